@@ -1,0 +1,15 @@
+#ifndef NSNT_CORE_DATA_DESCRIBE_H_
+#define NSNT_CORE_DATA_DESCRIBE_H_
+
+#include <span>
+
+#include "core/data/schema.h"
+
+namespace nsnt {
+
+// Returns `feature`, whose name, type and categories are set, with the statistics of `cells`.
+Feature Describe(Feature feature, std::span<const double> cells);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_DATA_DESCRIBE_H_

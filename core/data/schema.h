@@ -1,0 +1,52 @@
+#ifndef NSNT_CORE_DATA_SCHEMA_H_
+#define NSNT_CORE_DATA_SCHEMA_H_
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <string>
+#include <vector>
+
+namespace nsnt {
+
+// Every cell is a double: a finite number, a date as days since 1970-01-01, the index of a
+// category, or one of these two.
+inline constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+inline constexpr double kUnseenCategory = -1;
+
+inline bool IsMissing(double cell) { return std::isnan(cell); }
+
+enum class FeatureType : uint8_t { kNumeric, kCategorical, kDate };
+
+// A column that a model reads. v1::Feature documents the fields.
+struct Feature {
+  std::string name;
+  FeatureType type = FeatureType::kNumeric;
+  std::vector<std::string> categories;
+  double min = 0;
+  double max = 0;
+  double typical = 0;
+  double spread = 1;
+  bool whole_numbers = false;
+  int64_t missing_rows = 0;
+
+  bool IsCategorical() const { return type == FeatureType::kCategorical; }
+};
+
+// The columns that a model reads and the one that it predicts. v1::Schema documents the fields.
+struct Schema {
+  std::vector<Feature> features;
+  std::string target;
+  std::vector<std::string> classes;  // Empty for regression.
+  std::string treatment;             // Empty unless the model is causal.
+  std::string control_arm;
+  std::string treated_arm;
+
+  bool IsClassification() const { return !classes.empty(); }
+  int FeatureCount() const { return static_cast<int>(features.size()); }
+  int ClassCount() const { return static_cast<int>(classes.size()); }
+};
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_DATA_SCHEMA_H_

@@ -1,0 +1,61 @@
+#ifndef NSNT_CORE_DATA_TABLE_H_
+#define NSNT_CORE_DATA_TABLE_H_
+
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include "core/data/schema.h"
+
+namespace nsnt {
+
+// A subset of a table is a list of row indices, never a copy.
+using RowIndex = uint32_t;
+using RowList = std::vector<RowIndex>;
+using RowSpan = std::span<const RowIndex>;
+
+inline RowList AllRows(size_t count) {
+  RowList rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+// Cells (see schema.h) by column, one column for each feature of a schema, all equally long.
+struct Table {
+  // One row in place. Code that takes any row is a template over `row[feature]`, so that it takes
+  // this or a std::vector<double>.
+  struct RowView {
+    const Table* table;
+    size_t row;
+    double operator[](size_t feature) const { return table->columns[feature][row]; }
+  };
+
+  std::vector<std::vector<double>> columns;
+
+  size_t RowCount() const { return columns.empty() ? 0 : columns.front().size(); }
+  RowView Row(size_t row) const { return {this, row}; }
+
+  template <typename AnyRow>
+  void AppendRow(const AnyRow& row) {
+    for (size_t feature = 0; feature < columns.size(); ++feature) {
+      columns[feature].push_back(row[feature]);
+    }
+  }
+};
+
+// A table with its answers. Each vector has an entry a row.
+struct Dataset {
+  Schema schema;
+  Table table;
+  std::vector<double> target;    // The number, or the index of the class. Never missing.
+  std::vector<double> weights;   // Above zero.
+  std::vector<uint8_t> treated;  // 1 for the treated arm; empty without a treatment column.
+
+  size_t RowCount() const { return target.size(); }
+};
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_DATA_TABLE_H_

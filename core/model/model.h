@@ -1,0 +1,54 @@
+#ifndef NSNT_CORE_MODEL_MODEL_H_
+#define NSNT_CORE_MODEL_MODEL_H_
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "core/data/schema.h"
+#include "core/model/predictor.h"
+#include "nsnt/v1/explanation.pb.h"
+#include "nsnt/v1/training.pb.h"
+
+namespace nsnt {
+
+// How probabilities become a class.
+struct DecisionRule {
+  // Of two classes: `positive_class` is predicted where its probability is `threshold` or more.
+  int positive_class = 1;
+  double threshold = 0.5;
+  // Of more: the first class whose probability times its factor is highest. Empty means all 1.
+  std::vector<double> class_factors;
+
+  int Decide(std::span<const double> probabilities) const {
+    if (probabilities.size() == 2) {
+      return probabilities[positive_class] >= threshold ? positive_class : 1 - positive_class;
+    }
+    const auto merit = [&](size_t label) {
+      return probabilities[label] * (class_factors.empty() ? 1 : class_factors[label]);
+    };
+    size_t best = 0;
+    for (size_t label = 1; label < probabilities.size(); ++label) {
+      if (merit(label) > merit(best)) best = label;
+    }
+    return static_cast<int>(best);
+  }
+};
+
+// A trained model. It is shared as a std::shared_ptr<const Model>, so any thread may use it.
+struct Model {
+  Schema schema;
+  Predictor predictor;
+  DecisionRule decision;
+  std::vector<v1::LeafEvidence> evidence;  // One for each leaf.
+  v1::TrainOptions options;                // As given, with the kind filled in.
+  v1::TrainingReport report;
+};
+
+// The id of the rule of `leaf`.
+inline std::string RuleId(int leaf) { return absl::StrCat("R", leaf + 1); }
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_MODEL_MODEL_H_

@@ -1,0 +1,34 @@
+#ifndef NSNT_CORE_NETWORK_NETWORK_H_
+#define NSNT_CORE_NETWORK_NETWORK_H_
+
+#include <memory>
+
+#include "core/data/table.h"
+#include "core/network/spec.h"
+#include "core/tree/link.h"
+
+namespace nsnt {
+
+struct FlatNetwork;
+
+// A smooth network ready to serve. Immutable and thread-safe.
+class Network {
+ public:
+  // `spec` has no step layer, and every index in it is in range.
+  explicit Network(NetworkSpec spec);
+  ~Network();
+
+  const NetworkSpec& Spec() const { return spec_; }
+
+  // The scores of `rows`, vectorised across rows in float32. A row's scores do not depend on the
+  // other rows.
+  ScoreMatrix Scores(const Table& table, RowSpan rows) const;
+
+ private:
+  NetworkSpec spec_;
+  std::unique_ptr<const FlatNetwork> flat_;
+};
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_NETWORK_NETWORK_H_

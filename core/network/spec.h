@@ -1,0 +1,76 @@
+// A sparse network as plain data. Its signals are numbered in order: the inputs, then the units of
+// each layer. A unit may read any signal from before its own layer.
+#ifndef NSNT_CORE_NETWORK_SPEC_H_
+#define NSNT_CORE_NETWORK_SPEC_H_
+
+#include <cstdint>
+#include <vector>
+
+namespace nsnt {
+
+// Standardises a feature's cell: z = (cell - center) / scale. Categories keep the default.
+struct Scale {
+  double center = 0;
+  double scale = 1;
+};
+
+// One number that the network derives from a feature.
+struct Input {
+  enum class Kind : uint8_t {
+    kValue,     // z, or 0 where it is missing.
+    kRamp,      // That value's way from `low` to `high`, clamped to [0, 1].
+    kCategory,  // 1 where the feature is `category`, else 0 (missing and unseen too).
+    kMissing,   // 1 where the feature is missing, else 0.
+  };
+
+  Kind kind = Kind::kValue;
+  int feature = 0;
+  int category = 0;
+  double low = 0;
+  double high = 1;
+};
+
+struct Connection {
+  int source = 0;  // A signal.
+  double weight = 0;
+};
+
+// Computes u: its connections' weighted signals, summed in order, and then the bias.
+struct Unit {
+  std::vector<Connection> connections;
+  double bias = 0;
+};
+
+struct Layer {
+  enum class Activation : uint8_t {
+    kLinear,  // u
+    kTanh,    // tanh(contrast * u) + offset
+    kStep,    // (u >= 0 ? 1 : -1) + offset. Only the reference evaluates it.
+  };
+
+  Activation activation = Activation::kLinear;
+  double contrast = 1;
+  double offset = 0;
+  std::vector<Unit> units;
+};
+
+struct NetworkSpec {
+  std::vector<Scale> scales;  // One for each feature.
+  std::vector<Input> inputs;
+  // The last layer is linear, with a unit for each score: score = output.center + output.scale * u.
+  std::vector<Layer> layers;
+  Scale output;
+
+  // Weights and biases.
+  int64_t ParameterCount() const {
+    int64_t count = 0;
+    for (const Layer& layer : layers) {
+      for (const Unit& unit : layer.units) count += std::ssize(unit.connections) + 1;
+    }
+    return count;
+  }
+};
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_NETWORK_SPEC_H_

@@ -1,0 +1,59 @@
+// The one growth loop. Every kind of tree differs only in its SplitFinder.
+#ifndef NSNT_CORE_TREE_GROWTH_H_
+#define NSNT_CORE_TREE_GROWTH_H_
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/job.h"
+#include "core/data/table.h"
+#include "core/tree/tree.h"
+
+namespace nsnt {
+
+struct GrowthLimits {
+  static constexpr int kNone = std::numeric_limits<int>::max();
+
+  int max_leaves = kNone;
+  int max_depth = kNone;
+  // Larger leaves are steadier, but can hide a small group that really differs.
+  int min_leaf_rows = 1;
+  // The least share of its parent's rows in each child: the guard against end cuts.
+  double min_child_share = 0;
+
+  // The fewest rows that each child of a node with `parent_rows` may have.
+  size_t MinChildRows(size_t parent_rows) const {
+    const double share = std::ceil(min_child_share * static_cast<double>(parent_rows));
+    return std::max(static_cast<size_t>(min_leaf_rows), static_cast<size_t>(share));
+  }
+};
+
+struct SplitProposal {
+  Split split;
+  double gain = 0;  // The drop in the total loss, comparable between nodes.
+};
+
+class SplitFinder {
+ public:
+  virtual ~SplitFinder() = default;
+
+  // The best split of `rows` that leaves each side `min_child_rows`, or none if no split helps.
+  virtual std::optional<SplitProposal> Find(RowSpan rows, size_t min_child_rows) = 0;
+};
+
+// Grows a tree on `rows` of `table`, always taking the split with the highest gain next, so that
+// FirstLeaves gives every smaller tree. Leaves are left empty. Fails only when cancelled.
+absl::StatusOr<Tree> Grow(const Table& table, RowSpan rows, SplitFinder& finder,
+                          const GrowthLimits& limits, const Job& job);
+
+// The members of `rows` that reach each leaf, in their given order.
+std::vector<RowList> RowsByLeaf(const Tree& tree, const Table& table, RowSpan rows);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_TREE_GROWTH_H_

@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Installs the Debian 12 packages that are missing, as root or through sudo.
+# Usage: install-packages.sh GROUP...   where a group is build, test or ci.
+set -euo pipefail
+
+declare -A groups=(
+  [build]="g++ cmake ninja-build pkg-config libgrpc++-dev libprotobuf-dev protobuf-compiler
+    protobuf-compiler-grpc grpc-proto libabsl-dev libeigen3-dev libhwy-dev libssl-dev
+    prometheus-cpp-dev libcivetweb-dev zlib1g-dev libcsv-dev libcli11-dev libspdlog-dev
+    nlohmann-json3-dev libcpp-httplib-dev libonnx-dev"
+  [test]="libgtest-dev libgmock-dev libbenchmark-dev python3-pytest python3-grpcio
+    python3-protobuf python3-sklearn python3-pandas openssl"
+  [ci]="git ccache mold clang-format-19 clang-tidy-19 prometheus"
+)
+
+missing=()
+for group in "$@"; do
+  for package in ${groups[$group]}; do
+    status=$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null || true)
+    [[ $status == installed ]] || missing+=("$package")
+  done
+done
+((${#missing[@]})) || exit 0
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+echo "Installing ${missing[*]}" >&2
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  apt-get install -y -qq --no-install-recommends "${missing[@]}"

@@ -1,0 +1,38 @@
+set(NSNT_GENERATED ${PROJECT_BINARY_DIR}/generated CACHE INTERNAL "")
+file(MAKE_DIRECTORY ${NSNT_GENERATED})
+
+# nsnt_proto_library(NAME [GRPC] [ROOT folder] FILES a.proto ...) compiles files, named relative to
+# ROOT (default: this folder), into a library. GRPC adds their services.
+function(nsnt_proto_library name)
+  cmake_parse_arguments(ARG "GRPC" "ROOT" "FILES" ${ARGN})
+  if(NOT ARG_ROOT)
+    set(ARG_ROOT ${PROJECT_SOURCE_DIR}/proto)
+  endif()
+  add_library(${name} STATIC)
+  foreach(file ${ARG_FILES})
+    string(REGEX REPLACE "\\.proto$" "" stem ${NSNT_GENERATED}/${file})
+    set(outputs ${stem}.pb.cc ${stem}.pb.h)
+    set(plugin)
+    if(ARG_GRPC)
+      list(APPEND outputs ${stem}.grpc.pb.cc ${stem}.grpc.pb.h)
+      set(plugin --grpc_out=${NSNT_GENERATED}
+                 --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
+    endif()
+    add_custom_command(
+      OUTPUT ${outputs}
+      COMMAND protobuf::protoc -I ${ARG_ROOT} --cpp_out=${NSNT_GENERATED} ${plugin} ${file}
+      DEPENDS ${ARG_ROOT}/${file})
+    target_sources(${name} PRIVATE ${outputs})
+  endforeach()
+  target_include_directories(${name} SYSTEM PUBLIC $<BUILD_INTERFACE:${NSNT_GENERATED}>)
+  target_compile_options(${name} PRIVATE -w)
+  target_link_libraries(${name} PUBLIC protobuf::libprotobuf)
+  if(ARG_GRPC)
+    target_link_libraries(${name} PUBLIC gRPC::grpc++)
+  endif()
+endfunction()
+
+# The messages, which core uses, stay free of gRPC.
+file(GLOB messages CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} nsnt/v1/*.proto)
+list(REMOVE_ITEM messages nsnt/v1/service.proto)
+nsnt_proto_library(nsnt_proto FILES ${messages})

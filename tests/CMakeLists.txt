@@ -1,0 +1,30 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cc)
+add_library(nsnt_test_support STATIC ${support})
+target_link_libraries(nsnt_test_support PUBLIC nsnt_core)
+
+# nsnt_test(FOLDER LIBRARY...) builds the sources in FOLDER into one program: core/tree gives
+# core_tree_test. Tests run in the root of the checkout.
+function(nsnt_test folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/*.cc)
+  string(REPLACE "/" "_" name ${folder}_test)
+  if(sources)
+    add_executable(${name} ${sources})
+    # Test bodies take far longer to optimise than to run.
+    target_compile_options(${name} PRIVATE -O0)
+    target_link_libraries(${name} PRIVATE nsnt_test_support GTest::gmock GTest::gtest_main ${ARGN})
+    gtest_discover_tests(${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST)
+  endif()
+endfunction()
+
+nsnt_test(core/base)
+nsnt_test(core/data)
+nsnt_test(core/tree)
+nsnt_test(core/network hwy::hwy)
+nsnt_test(core/explain)
+nsnt_test(core/model)
+nsnt_test(core/train)
