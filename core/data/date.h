@@ -1,0 +1,27 @@
+// Dates as days since 1970-01-01 UTC, with the time of day as the fraction.
+#ifndef NSNT_CORE_DATA_DATE_H_
+#define NSNT_CORE_DATA_DATE_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace nsnt {
+
+// Which part comes first in a date such as 01/02/2024.
+enum class DateOrder : uint8_t { kDayFirst, kMonthFirst };
+
+// ISO 8601: 2024-01-31, or 2024-01-31T18:30:00 where there is a time, to the microsecond. Up to the
+// year 2200, a value of at most eight decimals parses back exactly. Outside the years 1 to 9999 it
+// gives the bare number of days.
+std::string FormatDate(double days);
+
+// Reads 2024-01-31, 2024/1/31, 31.01.2024, 1/31/24, 31 Jan 2024 or January 31, 2024, then perhaps a
+// time such as 18:30, 6:30:15.5 PM or T18:30:00+01:00. A time without a zone is UTC, and a
+// two-digit year lies from 1969 to 2068. `order` matters only where the text leaves it open.
+std::optional<double> ParseDate(std::string_view text, DateOrder order);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_DATA_DATE_H_

@@ -1,0 +1,128 @@
+#include "core/data/schema_proto.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/base/status_macros.h"
+
+namespace nsnt {
+namespace {
+
+absl::Status Invalid(const std::string& fault) {
+  return absl::InvalidArgumentError("the schema is invalid: " + fault);
+}
+
+bool AreDistinctNames(const std::vector<std::string>& names) {
+  std::vector<std::string_view> sorted(names.begin(), names.end());
+  std::ranges::sort(sorted);
+  return std::ranges::adjacent_find(sorted) == sorted.end() &&
+         (sorted.empty() || !sorted.front().empty());
+}
+
+v1::FeatureType ToProto(FeatureType type) {
+  if (type == FeatureType::kCategorical) return v1::FEATURE_TYPE_CATEGORICAL;
+  return type == FeatureType::kDate ? v1::FEATURE_TYPE_DATE : v1::FEATURE_TYPE_NUMERIC;
+}
+
+absl::Status Check(const Feature& feature) {
+  const auto invalid = [&](const char* fault) {
+    return Invalid("feature \"" + feature.name + "\" " + fault);
+  };
+  for (const double value : {feature.min, feature.max, feature.typical, feature.spread}) {
+    if (!std::isfinite(value)) return invalid("has a statistic that is not finite");
+  }
+  if (feature.min > feature.max) return invalid("has a min above its max");
+  if (feature.spread <= 0) return invalid("needs a spread above zero");
+  if (feature.missing_rows < 0) return invalid("has a negative count of missing rows");
+  if (!feature.IsCategorical()) {
+    return feature.categories.empty() ? absl::OkStatus()
+                                      : invalid("has categories but is not categorical");
+  }
+  if (!AreDistinctNames(feature.categories)) return invalid("has an empty or repeated category");
+  if (feature.typical != std::floor(feature.typical) || feature.typical < 0 ||
+      feature.typical >= static_cast<double>(feature.categories.size())) {
+    return invalid("needs a typical value that is the index of one of its categories");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Feature> FromProto(const v1::Feature& message) {
+  Feature feature{.name = message.name(),
+                  .categories = {message.categories().begin(), message.categories().end()},
+                  .min = message.min(),
+                  .max = message.max(),
+                  .typical = message.typical(),
+                  .spread = message.spread(),
+                  .whole_numbers = message.whole_numbers(),
+                  .missing_rows = message.missing_rows()};
+  if (message.type() == v1::FEATURE_TYPE_CATEGORICAL) {
+    feature.type = FeatureType::kCategorical;
+  } else if (message.type() == v1::FEATURE_TYPE_DATE) {
+    feature.type = FeatureType::kDate;
+  } else if (message.type() != v1::FEATURE_TYPE_NUMERIC) {
+    return Invalid("feature \"" + feature.name + "\" has no known type");
+  }
+  NSNT_RETURN_IF_ERROR(Check(feature));
+  return feature;
+}
+
+absl::Status CheckTarget(const Schema& schema, v1::Task task) {
+  if (task != (schema.IsClassification() ? v1::TASK_CLASSIFICATION : v1::TASK_REGRESSION) ||
+      schema.classes.size() == 1) {
+    return Invalid("the task must be regression without classes, or classification with several");
+  }
+  if (!AreDistinctNames(schema.classes)) return Invalid("a class is empty or repeated");
+  if (!schema.treatment.empty() && !AreDistinctNames({schema.control_arm, schema.treated_arm})) {
+    return Invalid("a treatment column needs two different arms");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+v1::Schema ToProto(const Schema& schema) {
+  v1::Schema message;
+  for (const Feature& feature : schema.features) {
+    v1::Feature& entry = *message.add_features();
+    entry.set_name(feature.name);
+    entry.set_type(ToProto(feature.type));
+    for (const std::string& category : feature.categories) entry.add_categories(category);
+    entry.set_min(feature.min);
+    entry.set_max(feature.max);
+    entry.set_typical(feature.typical);
+    entry.set_spread(feature.spread);
+    entry.set_whole_numbers(feature.whole_numbers);
+    entry.set_missing_rows(feature.missing_rows);
+  }
+  message.set_target(schema.target);
+  message.set_task(schema.IsClassification() ? v1::TASK_CLASSIFICATION : v1::TASK_REGRESSION);
+  for (const std::string& label : schema.classes) message.add_classes(label);
+  message.set_treatment(schema.treatment);
+  message.set_control_arm(schema.control_arm);
+  message.set_treated_arm(schema.treated_arm);
+  return message;
+}
+
+absl::StatusOr<Schema> FromProto(const v1::Schema& message) {
+  Schema schema{.target = message.target(),
+                .classes = {message.classes().begin(), message.classes().end()},
+                .treatment = message.treatment(),
+                .control_arm = message.control_arm(),
+                .treated_arm = message.treated_arm()};
+  std::vector<std::string> names;
+  for (const v1::Feature& entry : message.features()) {
+    NSNT_ASSIGN_OR_RETURN(Feature feature, FromProto(entry));
+    names.push_back(feature.name);
+    schema.features.push_back(std::move(feature));
+  }
+  if (names.empty()) return Invalid("it has no features");
+  if (!AreDistinctNames(names)) return Invalid("a feature's name is empty or repeated");
+  NSNT_RETURN_IF_ERROR(CheckTarget(schema, message.task()));
+  return schema;
+}
+
+}  // namespace nsnt
