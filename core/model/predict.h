@@ -1,0 +1,37 @@
+#ifndef NSNT_CORE_MODEL_PREDICT_H_
+#define NSNT_CORE_MODEL_PREDICT_H_
+
+#include <vector>
+
+#include "core/data/reader.h"
+#include "core/model/model.h"
+#include "nsnt/v1/prediction.pb.h"
+
+namespace nsnt {
+
+// What a predictor makes of some rows, in their order.
+struct Answers {
+  std::vector<int> leaves;
+  ScoreMatrix scores;
+  // The predicted number, or each class's probability, from which DecisionRule gives the class.
+  ScoreMatrix outputs;
+};
+
+// The one evaluation behind predictions, explanations and scores: of every row, or of `rows`.
+Answers Answer(const Predictor& predictor, const Table& table);
+Answers Answer(const Predictor& predictor, const Table& table, RowSpan rows);
+
+// The leaf of a row that was not answered.
+inline constexpr int kNoLeaf = -1;
+
+struct PredictedBatch {
+  v1::Predictions predictions;
+  std::vector<int> leaves;  // Of each row; kNoLeaf for one in `errors`.
+};
+
+// Answers `batch`, which was read by the model's schema. Its kept columns and notes are copied.
+PredictedBatch Predict(const Model& model, const Batch& batch, bool with_rule_ids);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_MODEL_PREDICT_H_
