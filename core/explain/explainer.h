@@ -1,0 +1,48 @@
+#ifndef NSNT_CORE_EXPLAIN_EXPLAINER_H_
+#define NSNT_CORE_EXPLAIN_EXPLAINER_H_
+
+#include <memory>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/base/job.h"
+#include "core/data/reader.h"
+#include "core/model/model.h"
+#include "nsnt/v1/explanation.pb.h"
+
+namespace nsnt {
+
+using Explanations = google::protobuf::RepeatedPtrField<v1::Explanation>;
+
+// The rules of one model, and the explanations of its predictions. Build one for each loaded model
+// and share it: it is thread-safe, and renders a rule once, when it is first needed.
+class Explainer {
+ public:
+  explicit Explainer(std::shared_ptr<const Model> model);
+  ~Explainer();
+
+  int RuleCount() const;
+
+  // The rule of `leaf`, from 0 to RuleCount() - 1. It lives as long as this object.
+  const v1::Rule& RuleAt(int leaf) const;
+
+  // The rule named `id`, or NOT_FOUND.
+  absl::StatusOr<const v1::Rule*> FindRule(std::string_view id) const;
+
+  // INVALID_ARGUMENT for options that do not fit the model. Explain checks them too; this lets a
+  // stream refuse them before its first row.
+  absl::Status CheckOptions(const v1::ExplainOptions& options) const;
+
+  // An explanation for each row of `batch`, which was read by the model's schema. A row takes from
+  // microseconds to, with a counterfactual, many milliseconds; `job` can cancel between rows.
+  absl::StatusOr<Explanations> Explain(const Batch& batch, const v1::ExplainOptions& options,
+                                       const Job& job) const;
+
+ private:
+  struct State;
+  std::unique_ptr<const State> state_;
+};
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_EXPLAIN_EXPLAINER_H_
