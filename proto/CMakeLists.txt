@@ -36,3 +36,6 @@ endfunction()
 file(GLOB messages CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} nsnt/v1/*.proto)
 list(REMOVE_ITEM messages nsnt/v1/service.proto)
 nsnt_proto_library(nsnt_proto FILES ${messages})
+
+nsnt_proto_library(nsnt_service GRPC FILES nsnt/v1/service.proto)
+target_link_libraries(nsnt_service PUBLIC nsnt_proto)
