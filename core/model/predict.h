@@ -21,6 +21,9 @@ struct Answers {
 Answers Answer(const Predictor& predictor, const Table& table);
 Answers Answer(const Predictor& predictor, const Table& table, RowSpan rows);
 
+// The name of the main output, wherever it appears.
+inline constexpr char kPredictionName[] = "prediction";
+
 // The leaf of a row that was not answered.
 inline constexpr int kNoLeaf = -1;
 

@@ -1,0 +1,222 @@
+#include "core/model/codec.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "core/base/status_macros.h"
+
+namespace nsnt {
+namespace {
+
+using StoredTerms = google::protobuf::RepeatedPtrField<v1::StoredTerm>;
+
+// Each table pairs every value of an enum with its number in the file.
+constexpr std::array kLinks = {std::pair{Link::kIdentity, v1::STORED_LINK_IDENTITY},
+                               std::pair{Link::kShares, v1::STORED_LINK_SHARES},
+                               std::pair{Link::kLogistic, v1::STORED_LINK_LOGISTIC},
+                               std::pair{Link::kSoftmax, v1::STORED_LINK_SOFTMAX}};
+constexpr std::array kSplitKinds = {
+    std::pair{Split::Kind::kAxis, v1::StoredSplit::KIND_AXIS},
+    std::pair{Split::Kind::kCategory, v1::StoredSplit::KIND_CATEGORY},
+    std::pair{Split::Kind::kMissing, v1::StoredSplit::KIND_MISSING},
+    std::pair{Split::Kind::kOblique, v1::StoredSplit::KIND_OBLIQUE}};
+constexpr std::array kTermKinds = {std::pair{Term::Kind::kValue, v1::StoredTerm::KIND_VALUE},
+                                   std::pair{Term::Kind::kCategory, v1::StoredTerm::KIND_CATEGORY},
+                                   std::pair{Term::Kind::kMissing, v1::StoredTerm::KIND_MISSING}};
+constexpr std::array kInputKinds = {
+    std::pair{Input::Kind::kValue, v1::StoredInput::KIND_VALUE},
+    std::pair{Input::Kind::kRamp, v1::StoredInput::KIND_RAMP},
+    std::pair{Input::Kind::kCategory, v1::StoredInput::KIND_CATEGORY},
+    std::pair{Input::Kind::kMissing, v1::StoredInput::KIND_MISSING}};
+
+template <typename Kind, typename Stored, size_t N>
+Stored StoredKind(const std::array<std::pair<Kind, Stored>, N>& kinds, Kind kind) {
+  return std::ranges::find(kinds, kind, &std::pair<Kind, Stored>::first)->second;
+}
+
+template <typename Kind, typename Stored, size_t N>
+absl::StatusOr<Kind> ReadKind(const std::array<std::pair<Kind, Stored>, N>& kinds, Stored stored) {
+  const auto found = std::ranges::find(kinds, stored, &std::pair<Kind, Stored>::second);
+  if (found == kinds.end()) return absl::InvalidArgumentError("a part is of no known kind");
+  return found->first;
+}
+
+void StoreTerms(const std::vector<Term>& terms, StoredTerms& stored) {
+  for (const Term& term : terms) {
+    v1::StoredTerm& entry = *stored.Add();
+    entry.set_kind(StoredKind(kTermKinds, term.kind));
+    entry.set_feature(term.feature);
+    entry.set_category(term.category);
+    entry.set_fill(term.fill);
+    entry.set_coefficient(term.coefficient);
+    entry.set_mean(term.mean);
+  }
+}
+
+absl::StatusOr<std::vector<Term>> ReadTerms(const StoredTerms& stored) {
+  std::vector<Term> terms;
+  for (const v1::StoredTerm& entry : stored) {
+    NSNT_ASSIGN_OR_RETURN(const Term::Kind kind, ReadKind(kTermKinds, entry.kind()));
+    terms.push_back({.kind = kind,
+                     .feature = entry.feature(),
+                     .category = entry.category(),
+                     .fill = entry.fill(),
+                     .coefficient = entry.coefficient(),
+                     .mean = entry.mean()});
+  }
+  return terms;
+}
+
+void StoreSplit(const Split& split, Children children, v1::StoredSplit& stored) {
+  stored.set_kind(StoredKind(kSplitKinds, split.kind));
+  stored.set_left(children.left);
+  stored.set_right(children.right);
+  stored.set_feature(split.feature);
+  stored.set_threshold(split.threshold);
+  stored.set_missing_right(split.missing_right);
+  stored.set_unseen_right(split.unseen_right);
+  for (const bool right : split.right_categories) stored.add_right_categories(right);
+  StoreTerms(split.terms, *stored.mutable_terms());
+}
+
+absl::StatusOr<Split> ReadSplit(const v1::StoredSplit& stored) {
+  Split split{
+      .feature = stored.feature(),
+      .threshold = stored.threshold(),
+      .missing_right = stored.missing_right(),
+      .unseen_right = stored.unseen_right(),
+      .right_categories = {stored.right_categories().begin(), stored.right_categories().end()}};
+  NSNT_ASSIGN_OR_RETURN(split.kind, ReadKind(kSplitKinds, stored.kind()));
+  NSNT_ASSIGN_OR_RETURN(split.terms, ReadTerms(stored.terms()));
+  return split;
+}
+
+void StoreLeaf(const Leaf& leaf, v1::StoredLeaf& stored) {
+  for (const Formula& formula : leaf.scores) {
+    v1::StoredFormula& entry = *stored.add_scores();
+    entry.set_intercept(formula.intercept);
+    StoreTerms(formula.terms, *entry.mutable_terms());
+    if (std::isfinite(formula.lower)) entry.set_lower(formula.lower);
+    if (std::isfinite(formula.upper)) entry.set_upper(formula.upper);
+  }
+}
+
+absl::StatusOr<Leaf> ReadLeaf(const v1::StoredLeaf& stored) {
+  Leaf leaf;
+  for (const v1::StoredFormula& entry : stored.scores()) {
+    Formula formula{.intercept = entry.intercept()};
+    NSNT_ASSIGN_OR_RETURN(formula.terms, ReadTerms(entry.terms()));
+    if (entry.has_lower()) formula.lower = entry.lower();
+    if (entry.has_upper()) formula.upper = entry.upper();
+    leaf.scores.push_back(std::move(formula));
+  }
+  return leaf;
+}
+
+void StoreLayer(const Layer& layer, v1::StoredLayer& stored) {
+  stored.set_tanh(layer.activation == Layer::Activation::kTanh);
+  stored.set_contrast(layer.contrast);
+  stored.set_offset(layer.offset);
+  for (const Unit& unit : layer.units) {
+    stored.add_biases(static_cast<float>(unit.bias));
+    stored.add_connection_counts(unit.connections.size());
+    for (const Connection& connection : unit.connections) {
+      stored.add_sources(connection.source);
+      stored.add_weights(static_cast<float>(connection.weight));
+    }
+  }
+}
+
+absl::StatusOr<Layer> ReadLayer(const v1::StoredLayer& stored) {
+  const auto& counts = stored.connection_counts();
+  if (counts.size() != stored.biases_size() || stored.sources_size() != stored.weights_size() ||
+      std::accumulate(counts.begin(), counts.end(), int64_t{0}) != stored.weights_size()) {
+    return absl::InvalidArgumentError("a layer's lists differ in length");
+  }
+  Layer layer{.activation = stored.tanh() ? Layer::Activation::kTanh : Layer::Activation::kLinear,
+              .contrast = stored.contrast(),
+              .offset = stored.offset()};
+  int next = 0;
+  for (int index = 0; index < counts.size(); ++index) {
+    Unit& unit = layer.units.emplace_back(Unit{.bias = stored.biases(index)});
+    for (; unit.connections.size() < counts[index]; ++next) {
+      unit.connections.push_back({static_cast<int>(stored.sources(next)), stored.weights(next)});
+    }
+  }
+  return layer;
+}
+
+}  // namespace
+
+v1::StoredLink ToStored(Link link) { return StoredKind(kLinks, link); }
+
+absl::StatusOr<Link> FromStored(v1::StoredLink stored) { return ReadKind(kLinks, stored); }
+
+v1::StoredTree ToStored(const Tree& tree) {
+  v1::StoredTree stored;
+  for (int split = 0; split < tree.SplitCount(); ++split) {
+    StoreSplit(tree.splits[split], tree.children[split], *stored.add_splits());
+  }
+  for (const Leaf& leaf : tree.leaves) StoreLeaf(leaf, *stored.add_leaves());
+  return stored;
+}
+
+absl::StatusOr<Tree> FromStored(const v1::StoredTree& stored) {
+  Tree tree{.leaves = {}};
+  for (const v1::StoredSplit& entry : stored.splits()) {
+    NSNT_ASSIGN_OR_RETURN(tree.splits.emplace_back(), ReadSplit(entry));
+    tree.children.push_back({.left = entry.left(), .right = entry.right()});
+  }
+  for (const v1::StoredLeaf& entry : stored.leaves()) {
+    NSNT_ASSIGN_OR_RETURN(tree.leaves.emplace_back(), ReadLeaf(entry));
+  }
+  return tree;
+}
+
+v1::StoredNetwork ToStored(const NetworkSpec& spec) {
+  v1::StoredNetwork stored;
+  for (const Scale& scale : spec.scales) {
+    stored.add_centers(scale.center);
+    stored.add_scales(scale.scale);
+  }
+  for (const Input& input : spec.inputs) {
+    v1::StoredInput& entry = *stored.add_inputs();
+    entry.set_kind(StoredKind(kInputKinds, input.kind));
+    entry.set_feature(input.feature);
+    entry.set_category(input.category);
+    entry.set_low(input.low);
+    entry.set_high(input.high);
+  }
+  for (const Layer& layer : spec.layers) StoreLayer(layer, *stored.add_layers());
+  stored.set_output_center(spec.output.center);
+  stored.set_output_scale(spec.output.scale);
+  return stored;
+}
+
+absl::StatusOr<NetworkSpec> FromStored(const v1::StoredNetwork& stored) {
+  if (stored.centers_size() != stored.scales_size()) {
+    return absl::InvalidArgumentError("the network's centers and scales differ in number");
+  }
+  NetworkSpec spec{.output = {.center = stored.output_center(), .scale = stored.output_scale()}};
+  for (int feature = 0; feature < stored.centers_size(); ++feature) {
+    spec.scales.push_back({.center = stored.centers(feature), .scale = stored.scales(feature)});
+  }
+  for (const v1::StoredInput& entry : stored.inputs()) {
+    NSNT_ASSIGN_OR_RETURN(const Input::Kind kind, ReadKind(kInputKinds, entry.kind()));
+    spec.inputs.push_back({.kind = kind,
+                           .feature = entry.feature(),
+                           .category = entry.category(),
+                           .low = entry.low(),
+                           .high = entry.high()});
+  }
+  for (const v1::StoredLayer& entry : stored.layers()) {
+    NSNT_ASSIGN_OR_RETURN(spec.layers.emplace_back(), ReadLayer(entry));
+  }
+  return spec;
+}
+
+}  // namespace nsnt

@@ -1,0 +1,143 @@
+#include "core/model/model_file.h"
+
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <google/protobuf/util/time_util.h>
+#include <openssl/sha.h>
+
+#include <climits>
+#include <utility>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
+#include "core/data/schema_proto.h"
+#include "core/model/check.h"
+#include "core/model/codec.h"
+
+namespace nsnt {
+namespace {
+
+constexpr size_t kChecksumBytes = SHA256_DIGEST_LENGTH;
+
+std::string Sha256(std::string_view bytes) {
+  std::string digest(kChecksumBytes, '\0');
+  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
+         reinterpret_cast<unsigned char*>(digest.data()));
+  return digest;
+}
+
+std::string ContentHash(const v1::ModelFile& file) {
+  return absl::BytesToHexString(Sha256(file.content()));
+}
+
+// Ordinary serialisation leaves the order of a map's entries open.
+std::string SerializeDeterministically(const google::protobuf::Message& message) {
+  std::string bytes;
+  google::protobuf::io::StringOutputStream sink(&bytes);
+  google::protobuf::io::CodedOutputStream stream(&sink);
+  stream.SetSerializationDeterministic(true);
+  message.SerializeToCodedStream(&stream);
+  stream.Trim();
+  return bytes;
+}
+
+v1::ModelContent ContentOf(const Model& model) {
+  v1::ModelContent content;
+  *content.mutable_schema() = ToProto(model.schema);
+  *content.mutable_tree() = ToStored(model.predictor.tree);
+  if (model.predictor.network) {
+    *content.mutable_network() = ToStored(model.predictor.network->Spec());
+  }
+  content.set_link(ToStored(model.predictor.link));
+  v1::StoredDecision& decision = *content.mutable_decision();
+  decision.set_positive_class(model.decision.positive_class);
+  decision.set_threshold(model.decision.threshold);
+  for (const double factor : model.decision.class_factors) decision.add_class_factors(factor);
+  content.mutable_evidence()->Add(model.evidence.begin(), model.evidence.end());
+  *content.mutable_options() = model.options;
+  *content.mutable_report() = model.report;
+  return content;
+}
+
+absl::StatusOr<std::shared_ptr<const Model>> ReadContent(const std::string& bytes) {
+  v1::ModelContent content;
+  if (!content.ParseFromString(bytes)) return absl::InvalidArgumentError("it does not parse");
+  auto model = std::make_shared<Model>();
+  NSNT_ASSIGN_OR_RETURN(model->schema, FromProto(content.schema()));
+  NSNT_ASSIGN_OR_RETURN(model->predictor.tree, FromStored(content.tree()));
+  NSNT_ASSIGN_OR_RETURN(model->predictor.link, FromStored(content.link()));
+  if (content.has_network()) {
+    NSNT_ASSIGN_OR_RETURN(NetworkSpec spec, FromStored(content.network()));
+    NSNT_RETURN_IF_ERROR(CheckNetwork(spec, model->schema));
+    model->predictor.network = std::make_shared<const Network>(std::move(spec));
+  }
+  const v1::StoredDecision& decision = content.decision();
+  model->decision = {
+      .positive_class = decision.positive_class(),
+      .threshold = decision.threshold(),
+      .class_factors = {decision.class_factors().begin(), decision.class_factors().end()}};
+  model->evidence.assign(content.evidence().begin(), content.evidence().end());
+  model->options = content.options();
+  model->report = content.report();
+  NSNT_RETURN_IF_ERROR(CheckModel(*model));
+  return model;
+}
+
+absl::Status Damaged(absl::string_view fault) {
+  return absl::DataLossError(absl::StrCat("this is not an intact nsnt model file: ", fault));
+}
+
+absl::StatusOr<Stamp> ReadStamp(const v1::ModelStamp& stamp) {
+  using google::protobuf::util::TimeUtil;
+  const google::protobuf::Timestamp& time = stamp.create_time();
+  if (time.seconds() < 0 || time.seconds() > TimeUtil::kTimestampMaxSeconds || time.nanos() < 0 ||
+      time.nanos() > 999'999'999) {
+    return Damaged("its time is invalid");
+  }
+  return Stamp{.created = absl::FromUnixSeconds(time.seconds()) + absl::Nanoseconds(time.nanos()),
+               .request_id = stamp.request_id()};
+}
+
+}  // namespace
+
+EncodedModel EncodeModel(const Model& model, const Stamp& stamp) {
+  v1::ModelFile file;
+  file.set_format_version(kModelFormatVersion);
+  file.set_content(SerializeDeterministically(ContentOf(model)));
+  const timespec time = absl::ToTimespec(stamp.created);
+  file.mutable_stamp()->mutable_create_time()->set_seconds(time.tv_sec);
+  file.mutable_stamp()->mutable_create_time()->set_nanos(static_cast<int32_t>(time.tv_nsec));
+  file.mutable_stamp()->set_request_id(stamp.request_id);
+  file.set_checksum(std::string(kChecksumBytes, '\0'));  // The last field, so it ends the file.
+
+  std::string bytes = SerializeDeterministically(file);
+  bytes.resize(bytes.size() - kChecksumBytes);
+  bytes += Sha256(bytes);
+  return {.bytes = std::move(bytes), .hash = ContentHash(file)};
+}
+
+absl::StatusOr<DecodedModel> DecodeModel(std::string_view bytes) {
+  if (bytes.size() < kChecksumBytes ||
+      !bytes.ends_with(Sha256(bytes.substr(0, bytes.size() - kChecksumBytes)))) {
+    return Damaged("its checksum does not match");
+  }
+  v1::ModelFile file;
+  if (bytes.size() > INT_MAX ||
+      !file.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    return Damaged("it does not parse");
+  }
+  if (file.format_version() == 0) return Damaged("it has no format version");
+  if (file.format_version() > kModelFormatVersion) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the model file has format version ", file.format_version(),
+        ", but this release reads up to version ", kModelFormatVersion, "; upgrade nsnt"));
+  }
+  NSNT_ASSIGN_OR_RETURN(Stamp stamp, ReadStamp(file.stamp()));
+  absl::StatusOr<std::shared_ptr<const Model>> model = ReadContent(file.content());
+  if (!model.ok()) return Damaged(model.status().message());
+  return DecodedModel{
+      .model = *std::move(model), .hash = ContentHash(file), .stamp = std::move(stamp)};
+}
+
+}  // namespace nsnt

@@ -1,0 +1,95 @@
+#include "core/model/predict.h"
+
+#include <string>
+
+namespace nsnt {
+namespace {
+
+// A tree's scores come from the leaves already found, which saves a second traversal.
+ScoreMatrix LeafScores(const Tree& tree, const Table& table, RowSpan rows,
+                       const std::vector<int>& leaves) {
+  ScoreMatrix scores(rows.size(), tree.leaves.front().scores.size());
+  double* next = scores.values.data();
+  for (size_t i = 0; i < rows.size(); ++i) {
+    for (const Formula& formula : tree.leaves[leaves[i]].scores) {
+      *next++ = formula.Evaluate(table.Row(rows[i]));
+    }
+  }
+  return scores;
+}
+
+ScoreMatrix Outputs(Link link, const ScoreMatrix& scores) {
+  if (link == Link::kIdentity || link == Link::kShares) return scores;
+  const size_t rows = scores.RowCount();
+  ScoreMatrix outputs(rows, link == Link::kLogistic ? 2 : scores.width);
+  for (size_t row = 0; row < rows; ++row) ApplyLink(link, scores.Row(row), outputs.Row(row));
+  return outputs;
+}
+
+void AddNumbers(const Answers& answers, size_t output, v1::Column& column) {
+  auto& numbers = *column.mutable_numbers();
+  numbers.Reserve(static_cast<int>(answers.leaves.size()));
+  for (size_t row = 0; row < answers.leaves.size(); ++row) {
+    numbers.AddAlreadyReserved(answers.leaves[row] == kNoLeaf ? kMissing
+                                                              : answers.outputs.Row(row)[output]);
+  }
+}
+
+void AddClasses(const Model& model, const Answers& answers, v1::Predictions& predictions) {
+  const std::vector<std::string>& classes = model.schema.classes;
+  auto& labels = *predictions.mutable_prediction()->mutable_texts();
+  labels.Reserve(static_cast<int>(answers.leaves.size()));
+  for (size_t row = 0; row < answers.leaves.size(); ++row) {
+    std::string& label = *labels.Add();
+    if (answers.leaves[row] == kNoLeaf) continue;
+    label = classes[model.decision.Decide(answers.outputs.Row(row))];
+  }
+  for (size_t label = 0; label < classes.size(); ++label) {
+    v1::Column& column = *predictions.add_probabilities();
+    column.set_name(classes[label]);
+    AddNumbers(answers, label, column);
+  }
+}
+
+}  // namespace
+
+Answers Answer(const Predictor& predictor, const Table& table) {
+  return Answer(predictor, table, AllRows(table.RowCount()));
+}
+
+Answers Answer(const Predictor& predictor, const Table& table, RowSpan rows) {
+  Answers answers;
+  answers.leaves.reserve(rows.size());
+  for (const RowIndex row : rows) answers.leaves.push_back(predictor.tree.FindLeaf(table.Row(row)));
+  answers.scores = predictor.IsExact() ? LeafScores(predictor.tree, table, rows, answers.leaves)
+                                       : predictor.Scores(table, rows);
+  answers.outputs = Outputs(predictor.link, answers.scores);
+  return answers;
+}
+
+PredictedBatch Predict(const Model& model, const Batch& batch, bool with_rule_ids) {
+  Answers answers = Answer(model.predictor, batch.table);
+  for (const v1::RowNote& error : batch.errors) {
+    answers.leaves[error.row() - batch.first_row] = kNoLeaf;
+  }
+  PredictedBatch result;
+  v1::Predictions& predictions = result.predictions;
+  predictions.mutable_prediction()->set_name(kPredictionName);
+  if (model.predictor.link == Link::kIdentity) {
+    AddNumbers(answers, 0, *predictions.mutable_prediction());
+  } else {
+    AddClasses(model, answers, predictions);
+  }
+  if (with_rule_ids) {
+    for (const int leaf : answers.leaves) {
+      predictions.add_rule_ids(leaf == kNoLeaf ? std::string() : RuleId(leaf));
+    }
+  }
+  predictions.mutable_kept()->Add(batch.kept.begin(), batch.kept.end());
+  predictions.mutable_warnings()->Add(batch.warnings.begin(), batch.warnings.end());
+  predictions.mutable_errors()->Add(batch.errors.begin(), batch.errors.end());
+  result.leaves = std::move(answers.leaves);
+  return result;
+}
+
+}  // namespace nsnt
