@@ -1,0 +1,84 @@
+#include "core/train/classes.h"
+
+#include <algorithm>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/base/decimal.h"
+#include "core/base/status_macros.h"
+#include "core/train/options.h"
+
+namespace nsnt {
+namespace {
+
+absl::StatusOr<int> FindClass(const Schema& schema, const std::string& label, const char* flag) {
+  constexpr int kListed = 10;
+  const std::vector<std::string>& classes = schema.classes;
+  const auto found = std::ranges::find(classes, label);
+  if (found != classes.end()) return static_cast<int>(found - classes.begin());
+  const int listed = std::min(kListed, schema.ClassCount());
+  return absl::InvalidArgumentError(
+      absl::StrCat(flag, " names \"", label, "\", but the classes of \"", schema.target,
+                   "\" are \"", absl::StrJoin(classes.begin(), classes.begin() + listed, "\", \""),
+                   listed < schema.ClassCount() ? "\" and others" : "\""));
+}
+
+std::vector<double> ClassShares(const Dataset& data, RowSpan rows) {
+  std::vector<double> shares(data.schema.classes.size());
+  for (const RowIndex row : rows)
+    shares[static_cast<size_t>(data.target[row])] += data.weights[row];
+  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
+  for (double& share : shares) share /= total;
+  return shares;
+}
+
+}  // namespace
+
+absl::Status ApplyClassWeights(const v1::TrainOptions& options, Dataset& data) {
+  if (!data.schema.IsClassification()) {
+    return RefuseClassOptions(
+        options, "needs classes, but the target is a number; pass --task classification if not");
+  }
+  std::vector<double> factors(data.schema.classes.size(), 1);
+  for (const auto& [label, weight] : options.class_weights()) {
+    NSNT_ASSIGN_OR_RETURN(const int index, FindClass(data.schema, label, "--class-weights"));
+    factors[index] = weight;
+  }
+  for (size_t row = 0; row < data.RowCount(); ++row) {
+    data.weights[row] *= factors[static_cast<size_t>(data.target[row])];
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<DecisionRule> ChooseDecisionRule(const v1::TrainOptions& options,
+                                                const Dataset& data, RowSpan rows) {
+  constexpr int kDigits = 6;
+  const Schema& schema = data.schema;
+  if (schema.ClassCount() > 2 && (options.has_threshold() || !options.positive_class().empty())) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(options.has_threshold() ? "--threshold" : "--positive-class",
+                     " needs two classes, but \"", schema.target, "\" has ", schema.ClassCount()));
+  }
+  DecisionRule rule;
+  if (!options.positive_class().empty()) {
+    NSNT_ASSIGN_OR_RETURN(rule.positive_class,
+                          FindClass(schema, options.positive_class(), "--positive-class"));
+  }
+  if (options.has_threshold()) rule.threshold = options.threshold();
+  if (!options.balanced()) return rule;
+
+  const std::vector<double> shares = ClassShares(data, rows);
+  if (shares.size() == 2) {
+    rule.threshold = RoundToDigits(shares[rule.positive_class], kDigits);
+    return rule;
+  }
+  for (const double share : shares) {
+    rule.class_factors.push_back(share > 0 ? RoundToDigits(1 / share, kDigits) : 0);
+  }
+  return rule;
+}
+
+}  // namespace nsnt

@@ -1,0 +1,21 @@
+// The options that speak of classes, applied to a table.
+#ifndef NSNT_CORE_TRAIN_CLASSES_H_
+#define NSNT_CORE_TRAIN_CLASSES_H_
+
+#include "absl/status/statusor.h"
+#include "core/data/table.h"
+#include "core/model/model.h"
+#include "nsnt/v1/training.pb.h"
+
+namespace nsnt {
+
+// Multiplies each row's weight by that of its class.
+absl::Status ApplyClassWeights(const v1::TrainOptions& options, Dataset& data);
+
+// The rule for a model that is fitted on `rows` of `data`, class weights included.
+absl::StatusOr<DecisionRule> ChooseDecisionRule(const v1::TrainOptions& options,
+                                                const Dataset& data, RowSpan rows);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_TRAIN_CLASSES_H_

@@ -1,0 +1,189 @@
+#include "core/train/evidence.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "core/train/intervals.h"
+#include "core/tree/growth.h"
+
+namespace nsnt {
+namespace {
+
+// Bounds the memory that the answers for a large leaf take.
+constexpr size_t kChunkRows = 4096;
+
+// A running mean, which is exact where all the values are equal, and range.
+struct Summary {
+  double count = 0;
+  double mean = 0;
+  double least = HUGE_VAL;
+  double greatest = -HUGE_VAL;
+
+  void Add(double value) {
+    mean += (value - mean) / ++count;
+    least = std::min(least, value);
+    greatest = std::max(greatest, value);
+  }
+};
+
+void AddRows(const ScoreMatrix& matrix, std::vector<Summary>& summaries) {
+  summaries.resize(matrix.width);
+  for (size_t row = 0; row < matrix.RowCount(); ++row) {
+    for (size_t i = 0; i < matrix.width; ++i) summaries[i].Add(matrix.Row(row)[i]);
+  }
+}
+
+void SetInterval(Bounds bounds, v1::Interval& interval) {
+  interval.set_lower(bounds.lower);
+  interval.set_upper(bounds.upper);
+}
+
+// What the model says of `rows`, which is not empty.
+v1::LeafEvidence DescribeOutputs(const Predictor& predictor, const Table& table, RowSpan rows) {
+  std::vector<Summary> outputs;
+  std::vector<Summary> scores;
+  for (size_t first = 0; first < rows.size(); first += kChunkRows) {
+    const Answers answers =
+        Answer(predictor, table, rows.subspan(first, std::min(kChunkRows, rows.size() - first)));
+    AddRows(answers.outputs, outputs);
+    AddRows(answers.scores, scores);
+  }
+  v1::LeafEvidence evidence;
+  for (const Summary& output : outputs) {
+    evidence.add_typical_outputs(output.mean);
+    SetInterval({output.least, output.greatest}, *evidence.add_output_ranges());
+  }
+  for (const Summary& score : scores) evidence.add_mean_scores(score.mean);
+  return evidence;
+}
+
+// The total weight of some rows, and as how many equal rows they count (Kish's effective size).
+struct Mass {
+  double weight = 0;
+  double rows = 0;
+};
+
+Mass MassOf(const Dataset& data, RowSpan rows) {
+  double weight = 0;
+  double squares = 0;
+  for (const RowIndex row : rows) {
+    weight += data.weights[row];
+    squares += data.weights[row] * data.weights[row];
+  }
+  return {.weight = weight, .rows = weight / squares * weight};
+}
+
+void AddShares(const Dataset& data, RowSpan rows, v1::Outcome& outcome) {
+  const Mass mass = MassOf(data, rows);
+  std::vector<double> weights(data.schema.classes.size());
+  for (const RowIndex row : rows)
+    weights[static_cast<size_t>(data.target[row])] += data.weights[row];
+  for (const double weight : weights) {
+    outcome.add_means(weight / mass.weight);
+    SetInterval(WilsonInterval(weight / mass.weight, mass.rows), *outcome.add_intervals());
+  }
+}
+
+void AddMean(const Dataset& data, RowSpan rows, v1::Outcome& outcome) {
+  const Mass mass = MassOf(data, rows);
+  const double origin = data.target[rows.front()];
+  double shift = 0;
+  for (const RowIndex row : rows) shift += data.weights[row] * (data.target[row] - origin);
+  const double mean = origin + shift / mass.weight;
+  outcome.add_means(mean);
+  if (mass.rows < 2) return;
+  double squares = 0;
+  for (const RowIndex row : rows)
+    squares += data.weights[row] * std::pow(data.target[row] - mean, 2);
+  const double half =
+      StudentT975(mass.rows - 1) * std::sqrt(squares / mass.weight / (mass.rows - 1));
+  SetInterval({mean - half, mean + half}, *outcome.add_intervals());
+}
+
+// A sample's rows, by leaf.
+struct Source {
+  v1::Sample sample;
+  std::vector<RowList> rows;
+};
+
+// The outcome on the first of `sources` that has rows in `leaf`.
+v1::Outcome DescribeOutcome(const Dataset& data, Link link, std::span<const Source> sources,
+                            int leaf) {
+  v1::Outcome outcome;
+  for (const auto& [sample, rows] : sources) {
+    outcome.set_sample(sample);
+    if (rows[leaf].empty()) continue;
+    outcome.set_rows(std::ssize(rows[leaf]));
+    (link == Link::kIdentity ? AddMean : AddShares)(data, rows[leaf], outcome);
+    break;
+  }
+  return outcome;
+}
+
+// For a leaf that no row reaches: a tree's own constants, or else the model's outputs on `rows`.
+v1::LeafEvidence DescribeEmptyLeaf(const Predictor& predictor, int leaf, const Table& table,
+                                   RowSpan rows) {
+  rows = rows.first(std::min(kChunkRows, rows.size()));
+  if (!predictor.IsExact()) return DescribeOutputs(predictor, table, rows);
+  const Predictor alone{.tree = {.leaves = {predictor.tree.leaves[leaf]}}, .link = predictor.link};
+  return DescribeOutputs(alone, table, rows);
+}
+
+}  // namespace
+
+std::vector<v1::LeafEvidence> GatherEvidence(const Fit& fit, const Dataset& data,
+                                             const Partition& parts) {
+  const Predictor& predictor = fit.predictor;
+  const auto source = [&](v1::Sample sample, RowSpan rows) {
+    return Source{sample, RowsByLeaf(predictor.tree, data.table, rows)};
+  };
+  std::vector<Source> sources;  // The most trustworthy first; the last is the support.
+  if (fit.estimation.empty()) {
+    sources.push_back(source(v1::SAMPLE_HELD_OUT, parts.held_out));
+    sources.push_back(source(v1::SAMPLE_VALIDATION, parts.validation));
+    sources.push_back(source(v1::SAMPLE_TRAINING, parts.training));
+  } else {
+    sources.push_back(source(v1::SAMPLE_ESTIMATION, fit.estimation));
+  }
+  std::vector<v1::LeafEvidence> leaves;
+  for (int leaf = 0; leaf < predictor.tree.LeafCount(); ++leaf) {
+    const RowList& support = sources.back().rows[leaf];
+    v1::LeafEvidence& evidence = leaves.emplace_back(
+        support.empty() ? DescribeEmptyLeaf(predictor, leaf, data.table, parts.training)
+                        : DescribeOutputs(predictor, data.table, support));
+    evidence.set_support(std::ssize(support));
+    *evidence.mutable_outcome() = DescribeOutcome(data, predictor.link, sources, leaf);
+    if (!fit.effects.empty()) *evidence.mutable_effect() = fit.effects[leaf];
+  }
+  return leaves;
+}
+
+double RuleFidelity(const Model& model, const Answers& answers) {
+  if (model.predictor.IsExact()) return 1;
+  const size_t rows = answers.leaves.size();
+  const auto typical = [&](size_t row) -> std::span<const double> {
+    const auto& outputs = model.evidence[answers.leaves[row]].typical_outputs();
+    return {outputs.data(), answers.outputs.width};
+  };
+  if (model.schema.IsClassification()) {
+    double agreed = 0;
+    for (size_t row = 0; row < rows; ++row) {
+      agreed +=
+          model.decision.Decide(typical(row)) == model.decision.Decide(answers.outputs.Row(row));
+    }
+    return agreed / static_cast<double>(rows);
+  }
+  Summary outputs;
+  for (const double output : answers.outputs.values) outputs.Add(output);
+  double variance = 0;
+  double unexplained = 0;
+  for (size_t row = 0; row < rows; ++row) {
+    variance += std::pow(answers.outputs.values[row] - outputs.mean, 2);
+    unexplained += std::pow(answers.outputs.values[row] - typical(row)[0], 2);
+  }
+  if (unexplained == 0) return 1;
+  return unexplained < variance ? 1 - unexplained / variance : 0;
+}
+
+}  // namespace nsnt

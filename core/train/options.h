@@ -1,0 +1,30 @@
+// Checks on training options. A message names an option by its flag: its field's name with dashes.
+#ifndef NSNT_CORE_TRAIN_OPTIONS_H_
+#define NSNT_CORE_TRAIN_OPTIONS_H_
+
+#include "absl/status/status.h"
+#include "core/tree/tree.h"
+#include "nsnt/v1/training.pb.h"
+
+namespace nsnt {
+
+struct TrainSettings {
+  // The most leaves that any model may have.
+  int leaf_limit = 4096;
+  // A tree for a neural tree to start from, over the table's features.
+  const Tree* start = nullptr;
+};
+
+// INVALID_ARGUMENT for options that are out of range or do not go together. Needs no data, so a
+// server can refuse before the upload.
+absl::Status CheckOptions(const v1::TrainOptions& options, const TrainSettings& settings);
+
+// INVALID_ARGUMENT for the first option given that only classes can use, with `why` after its flag.
+absl::Status RefuseClassOptions(const v1::TrainOptions& options, const char* why);
+
+// The kind asked for, or the default one.
+v1::ModelKind KindOf(const v1::TrainOptions& options);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_TRAIN_OPTIONS_H_

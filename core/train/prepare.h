@@ -1,0 +1,25 @@
+// What is done to a table before any kind of model is fitted.
+#ifndef NSNT_CORE_TRAIN_PREPARE_H_
+#define NSNT_CORE_TRAIN_PREPARE_H_
+
+#include "absl/status/statusor.h"
+#include "core/data/reader.h"
+#include "core/data/table.h"
+#include "nsnt/v1/training.pb.h"
+
+namespace nsnt {
+
+// The parts of a training run's table, which share no row.
+struct Partition {
+  RowList training;
+  RowList validation;
+  RowList held_out;
+};
+
+// Checks that the target can be learned, scales the weights to a mean near 1, and sets the held-out
+// rows aside, also from the features' typical values and spreads, which models fill and scale by.
+absl::StatusOr<Partition> Prepare(const v1::TrainOptions& options, TrainingTable& table);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_TRAIN_PREPARE_H_

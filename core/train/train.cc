@@ -1,0 +1,161 @@
+#include "core/train/train.h"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
+#include "core/model/check.h"
+#include "core/model/leaf_flags.h"
+#include "core/model/predict.h"
+#include "core/model/scores.h"
+#include "core/train/classes.h"
+#include "core/train/evidence.h"
+#include "core/train/fit.h"
+#include "core/train/prepare.h"
+
+namespace nsnt {
+namespace {
+
+// A model to hold the trained one against.
+struct Rival {
+  const char* name;
+  Predictor predictor;
+};
+
+struct Fitted {
+  Fit fit;
+  std::vector<Rival> rivals;
+};
+
+absl::StatusOr<Fit> FitKind(const Problem& problem, const Job&) {
+  switch (problem.options.kind()) {
+    default:
+      return absl::StatusOr<Fit>(absl::UnimplementedError("this kind of model is not available"));
+  }
+}
+
+// CART as it comes without options, on the same rows.
+absl::StatusOr<Fit> FitPlainCart(const Problem& problem, const Job& job) {
+  v1::TrainOptions options;
+  options.set_kind(v1::MODEL_KIND_CART);
+  options.set_seed(problem.options.seed());
+  Job renamed = job;
+  renamed.on_progress = [&](std::string_view, double fraction) {
+    job.Report("growing plain CART to compare with", fraction);
+  };
+  return absl::StatusOr<Fit>(absl::UnimplementedError("this kind of model is not available"));
+}
+
+absl::StatusOr<Fitted> FitModels(const Problem& problem, bool compare, const Job& job) {
+  const v1::ModelKind kind = problem.options.kind();
+  const bool exact = problem.options.exact();
+  compare &= kind == v1::MODEL_KIND_NEURAL_TREE || kind == v1::MODEL_KIND_OBLIQUE;
+  const double end = compare ? 0.9 : 1;
+  const double middle = exact ? end / 2 : end;
+
+  Fitted fitted;
+  NSNT_ASSIGN_OR_RETURN(fitted.fit, FitKind(problem, job.Part(0, middle)));
+  if (exact) {
+    Fit network = std::move(fitted.fit);
+    NSNT_ASSIGN_OR_RETURN(
+        fitted.fit,
+        absl::StatusOr<Fit>(absl::UnimplementedError("this kind of model is not available")));
+    std::vector<std::string>& notices = fitted.fit.notices;
+    notices.insert(notices.begin(), network.notices.begin(), network.notices.end());
+    if (compare) fitted.rivals.push_back({"neural-tree", std::move(network.predictor)});
+  }
+  if (compare) {
+    NSNT_ASSIGN_OR_RETURN(Fit cart, FitPlainCart(problem, job.Part(end, 1)));
+    fitted.rivals.insert(fitted.rivals.begin(), {"cart", std::move(cart.predictor)});
+  }
+  return fitted;
+}
+
+// The most trustworthy rows that there are.
+std::pair<v1::Sample, RowSpan> ReportRows(const Partition& parts) {
+  if (!parts.held_out.empty()) return {v1::SAMPLE_HELD_OUT, parts.held_out};
+  if (!parts.validation.empty()) return {v1::SAMPLE_VALIDATION, parts.validation};
+  return {v1::SAMPLE_TRAINING, parts.training};
+}
+
+v1::TrainingReport StartReport(const TrainingTable& table, const Partition& parts, const Fit& fit) {
+  v1::TrainingReport report;
+  report.set_training_rows(std::ssize(parts.training));
+  report.set_validation_rows(std::ssize(parts.validation));
+  report.set_held_out_rows(std::ssize(parts.held_out));
+  report.set_rows_without_target(table.rows_without_target);
+  for (const std::string& notice : table.notices) report.add_notices(notice);
+  for (const std::string& notice : fit.notices) report.add_notices(notice);
+  for (const std::string& warning : table.warnings) report.add_warnings(warning);
+  return report;
+}
+
+void AddScores(const std::vector<Rival>& rivals, const Dataset& data, const Partition& parts,
+               Model& model) {
+  const auto [sample, rows] = ReportRows(parts);
+  const Answers answers = Answer(model.predictor, data.table, rows);
+  model.report.set_sample(sample);
+  *model.report.mutable_scores() = ScoreOutputs(answers.outputs, model.decision, data, rows);
+  model.report.set_rule_fidelity(RuleFidelity(model, answers));
+  for (const Rival& rival : rivals) {
+    v1::Comparison& comparison = *model.report.add_comparisons();
+    comparison.set_name(rival.name);
+    *comparison.mutable_size() = SizeOf(rival.predictor);
+    *comparison.mutable_scores() =
+        ScoreOutputs(Answer(rival.predictor, data.table, rows).outputs, model.decision, data, rows);
+  }
+}
+
+std::vector<int64_t> CountLeafRows(const Tree& tree, const Table& table, RowSpan rows) {
+  std::vector<int64_t> counts(tree.leaves.size());
+  for (const RowIndex row : rows) ++counts[tree.FindLeaf(table.Row(row))];
+  return counts;
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
+                                                   const v1::TrainOptions& options,
+                                                   const TrainSettings& settings, const Job& job) {
+  constexpr double kFittingShare = 0.97;
+  NSNT_RETURN_IF_ERROR(CheckOptions(options, settings));
+  NSNT_RETURN_IF_ERROR(job.Check());
+  NSNT_ASSIGN_OR_RETURN(const Partition parts, Prepare(options, table));
+  Dataset& data = table.data;
+  auto model = std::make_shared<Model>();
+  model->schema = data.schema;
+  model->options = options;
+  model->options.set_kind(KindOf(options));
+
+  // Class weights steer the fit, but the figures describe the rows as they are.
+  std::vector<double> row_weights = data.weights;
+  NSNT_RETURN_IF_ERROR(ApplyClassWeights(options, data));
+  NSNT_ASSIGN_OR_RETURN(model->decision, ChooseDecisionRule(options, data, parts.training));
+  const Problem problem{.data = data,
+                        .options = model->options,
+                        .training = parts.training,
+                        .validation = parts.validation,
+                        .leaf_limit = settings.leaf_limit,
+                        .start = settings.start};
+  const bool compare = ReportRows(parts).first != v1::SAMPLE_TRAINING;
+  NSNT_ASSIGN_OR_RETURN(Fitted fitted, FitModels(problem, compare, job.Part(0, kFittingShare)));
+  data.weights = std::move(row_weights);
+
+  job.Report("writing the report", kFittingShare);
+  NSNT_RETURN_IF_ERROR(job.Check());
+  model->report = StartReport(table, parts, fitted.fit);
+  model->evidence = GatherEvidence(fitted.fit, data, parts);
+  model->predictor = std::move(fitted.fit.predictor);
+  FlagDoubtfulLeaves(CountLeafRows(model->predictor.tree, data.table, parts.training), *model);
+  AddScores(fitted.rivals, data, parts, *model);
+  if (const absl::Status status = CheckModel(*model); !status.ok()) {
+    return absl::InternalError(absl::StrCat("training gave an unusable model: ", status.message()));
+  }
+  NSNT_RETURN_IF_ERROR(job.Check());
+  job.Report("writing the report", 1);
+  return model;
+}
+
+}  // namespace nsnt
