@@ -1,6 +1,8 @@
 #ifndef NSNT_CORE_TREE_CART_H_
 #define NSNT_CORE_TREE_CART_H_
 
+#include <memory>
+
 #include "absl/status/statusor.h"
 #include "core/base/job.h"
 #include "core/data/table.h"
@@ -8,6 +10,10 @@
 #include "core/tree/tree.h"
 
 namespace nsnt {
+
+// CART's split search, for subsets of `rows`. `data` and `job` must outlive it. One finder can grow
+// several trees, which then share the ranking of the features.
+std::unique_ptr<SplitFinder> MakeCartFinder(const Dataset& data, RowSpan rows, const Job& job);
 
 // Grows CART best-first on `rows`, by weighted squared error or Gini impurity, with the leaves of
 // WithLeafMeans. Fails only when cancelled.

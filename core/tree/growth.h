@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <limits>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -42,14 +43,19 @@ class SplitFinder {
  public:
   virtual ~SplitFinder() = default;
 
-  // The best split of `rows` that leaves each side `min_child_rows`, or none if no split helps.
+  // The best split of `rows` that leaves each side `min_child_rows`, or none if none is worth
+  // making.
   virtual std::optional<SplitProposal> Find(RowSpan rows, size_t min_child_rows) = 0;
 };
 
 // Grows a tree on `rows` of `table`, always taking the split with the highest gain next, so that
-// FirstLeaves gives every smaller tree. Leaves are left empty. Fails only when cancelled.
+// FirstLeaves gives every smaller tree. Leaves are empty, and numbered from left to right. Fails
+// only when cancelled.
 absl::StatusOr<Tree> Grow(const Table& table, RowSpan rows, SplitFinder& finder,
                           const GrowthLimits& limits, const Job& job);
+
+// Moves the rows that go left to the front, keeping each side's order, and returns their number.
+size_t PartitionRows(const Split& split, const Table& table, std::span<RowIndex> rows);
 
 // The members of `rows` that reach each leaf, in their given order.
 std::vector<RowList> RowsByLeaf(const Tree& tree, const Table& table, RowSpan rows);

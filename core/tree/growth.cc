@@ -1,0 +1,79 @@
+#include "core/tree/growth.h"
+
+#include <span>
+#include <tuple>
+#include <utility>
+
+#include "core/base/status_macros.h"
+
+namespace nsnt {
+namespace {
+
+// A leaf that may yet be split, with its stretch of the shared row list.
+struct OpenLeaf {
+  int leaf = 0;
+  int depth = 0;
+  std::span<RowIndex> rows;
+  SplitProposal proposal;
+};
+
+// Of equal gains the shallower leaf goes first, then the older.
+bool SplitsLater(const OpenLeaf& a, const OpenLeaf& b) {
+  return std::tie(a.proposal.gain, b.depth, b.leaf) < std::tie(b.proposal.gain, a.depth, a.leaf);
+}
+
+}  // namespace
+
+absl::StatusOr<Tree> Grow(const Table& table, RowSpan rows, SplitFinder& finder,
+                          const GrowthLimits& limits, const Job& job) {
+  Tree tree;
+  std::vector<OpenLeaf> open;  // A heap.
+  const auto consider = [&](int leaf, int depth, std::span<RowIndex> members) {
+    const size_t min_child_rows = std::max<size_t>(1, limits.MinChildRows(members.size()));
+    if (tree.LeafCount() >= limits.max_leaves || depth >= limits.max_depth ||
+        members.size() < 2 * min_child_rows) {
+      return;
+    }
+    if (std::optional<SplitProposal> proposal = finder.Find(members, min_child_rows)) {
+      open.push_back({leaf, depth, members, *std::move(proposal)});
+      std::ranges::push_heap(open, SplitsLater);
+    }
+  };
+
+  RowList order(rows.begin(), rows.end());
+  consider(0, 0, order);
+  while (!open.empty() && tree.LeafCount() < limits.max_leaves && !job.Cancelled()) {
+    std::ranges::pop_heap(open, SplitsLater);
+    OpenLeaf next = std::move(open.back());
+    open.pop_back();
+    const size_t left_rows = PartitionRows(next.proposal.split, table, next.rows);
+    const int right = tree.SplitLeaf(next.leaf, std::move(next.proposal.split));
+    consider(next.leaf, next.depth + 1, next.rows.first(left_rows));
+    consider(right, next.depth + 1, next.rows.subspan(left_rows));
+  }
+  NSNT_RETURN_IF_ERROR(job.Check());
+  return FirstLeaves(tree, tree.LeafCount());
+}
+
+size_t PartitionRows(const Split& split, const Table& table, std::span<RowIndex> rows) {
+  RowList right(rows.size());
+  size_t left_count = 0;
+  size_t right_count = 0;
+  // Writing to both sides avoids a branch that cannot be predicted.
+  for (const RowIndex row : rows) {
+    const bool goes_right = split.GoesRight(table.Row(row));
+    rows[left_count] = right[right_count] = row;
+    left_count += goes_right ? 0 : 1;
+    right_count += goes_right ? 1 : 0;
+  }
+  std::copy_n(right.begin(), right_count, rows.subspan(left_count).begin());
+  return left_count;
+}
+
+std::vector<RowList> RowsByLeaf(const Tree& tree, const Table& table, RowSpan rows) {
+  std::vector<RowList> by_leaf(tree.leaves.size());
+  for (const RowIndex row : rows) by_leaf[tree.FindLeaf(table.Row(row))].push_back(row);
+  return by_leaf;
+}
+
+}  // namespace nsnt

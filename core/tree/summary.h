@@ -1,0 +1,76 @@
+// What the rows at each node of a tree say about the target.
+#ifndef NSNT_CORE_TREE_SUMMARY_H_
+#define NSNT_CORE_TREE_SUMMARY_H_
+
+#include <cstddef>
+#include <vector>
+
+#include "core/data/table.h"
+#include "core/tree/tree.h"
+
+namespace nsnt {
+
+// A value for every split and leaf of a tree.
+template <typename Value>
+class PerNode {
+ public:
+  explicit PerNode(const Tree& tree, const Value& value = {})
+      : leaf_count_(tree.LeafCount()), values_(tree.leaves.size() + tree.splits.size(), value) {}
+
+  Value& operator[](NodeId node) { return values_[leaf_count_ + node]; }
+  const Value& operator[](NodeId node) const { return values_[leaf_count_ + node]; }
+
+ private:
+  int leaf_count_;
+  std::vector<Value> values_;
+};
+
+// Starts every node at `empty`, calls Add(data, row) on the leaf of each of `rows`, and makes each
+// split the Merge of its children.
+template <typename Summary>
+PerNode<Summary> SummarizeNodes(const Tree& tree, const Dataset& data, RowSpan rows,
+                                const Summary& empty) {
+  PerNode<Summary> nodes(tree, empty);
+  for (const RowIndex row : rows) {
+    nodes[LeafNode(tree.FindLeaf(data.table.Row(row)))].Add(data, row);
+  }
+  for (int split = tree.SplitCount() - 1; split >= 0; --split) {
+    nodes[split] = nodes[tree.children[split].left];
+    nodes[split].Merge(nodes[tree.children[split].right]);
+  }
+  return nodes;
+}
+
+// The weighted mean of the target, or of each class's indicator, over some rows.
+class TargetSummary {
+ public:
+  explicit TargetSummary(const Schema& schema);
+
+  void Add(const Dataset& data, RowIndex row);
+  void Merge(const TargetSummary& other);
+
+  size_t rows() const { return rows_; }
+  double weight() const { return weight_; }
+
+  // The mean target, or the share of each class. Needs a row.
+  std::vector<double> Means() const;
+
+  // The weighted squared error around the means; for classes, the weight times the Gini impurity.
+  double Error() const;
+
+  // The weighted squared error of predicting `means` for these rows; for classes, the Brier score.
+  double ErrorOf(const std::vector<double>& means) const;
+
+ private:
+  void MergeNumbers(double weight, double mean, double squares);
+
+  size_t rows_ = 0;
+  double weight_ = 0;
+  double mean_ = 0;
+  double squares_ = 0;
+  std::vector<double> class_weights_;
+};
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_TREE_SUMMARY_H_
