@@ -1,0 +1,47 @@
+#ifndef NSNT_CORE_NETWORK_EXAMPLES_H_
+#define NSNT_CORE_NETWORK_EXAMPLES_H_
+
+#include <cstddef>
+#include <vector>
+
+#include "core/data/table.h"
+#include "core/network/flat_network.h"
+#include "core/network/spec.h"
+#include "core/tree/link.h"
+
+namespace nsnt {
+
+// Training rows as the kernels take them: standardised, in float32, and row by row, since batches
+// draw rows at random. Row weights are rescaled to a mean of 1.
+class Examples {
+ public:
+  // Every row of `data`, for networks with these feature scales and this output scale.
+  Examples(const Dataset& data, const std::vector<Scale>& scales, Scale output);
+
+  // Every row of `table`, with a teacher's `scores` as the answers.
+  Examples(const Table& table, const std::vector<double>& weights, const ScoreMatrix& scores,
+           Link link, const std::vector<Scale>& scales, Scale output);
+
+  Link GetLink() const { return link_; }
+
+  // Copies up to kBlockRows `rows` into a block for each feature, a block for each output and a
+  // block of weights. Each weight is multiplied by `factor`, and is 0 where the block is not
+  // filled.
+  void Load(RowSpan rows, float factor, Block* cells, Block* targets, Block& weights) const;
+
+ private:
+  void SetCellsAndWeights(const Table& table, const std::vector<double>& weights,
+                          const std::vector<Scale>& scales);
+  size_t Stride() const { return features_ + answers_ + 1; }
+  float* Answers(size_t row) { return &values_[row * Stride() + features_]; }
+
+  Link link_;
+  size_t features_;
+  size_t outputs_;
+  size_t answers_;  // Numbers stored a row: `outputs_`, or 1 for the index of one of many classes.
+  std::vector<float> values_;
+};
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_NETWORK_EXAMPLES_H_

@@ -1,0 +1,172 @@
+#include "core/network/start.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "core/base/random.h"
+#include "core/tree/cart.h"
+#include "core/tree/growth.h"
+#include "core/tree/link.h"
+
+namespace nsnt {
+namespace {
+
+// The mean standardised target of `rows`, or each class's share, with `prior` counted as one more
+// row.
+std::vector<double> SmoothedMeans(const Dataset& data, RowSpan rows, Scale output,
+                                  std::vector<double> prior) {
+  double weight = 0;
+  for (const RowIndex row : rows) weight += data.weights[row];
+  const auto count = static_cast<double>(rows.size());
+  for (const RowIndex row : rows) {
+    const double share = count * data.weights[row] / weight;
+    if (data.schema.IsClassification()) {
+      prior[static_cast<size_t>(data.target[row])] += share;
+    } else {
+      prior[0] += share * (data.target[row] - output.center) / output.scale;
+    }
+  }
+  for (double& mean : prior) mean /= count + 1;
+  return prior;
+}
+
+std::vector<double> ToScores(std::vector<double> means) {
+  if (means.size() == 2) return {std::log(means[1] / means[0])};
+  if (means.size() > 2) {
+    for (double& mean : means) mean = std::log(mean);
+  }
+  return means;
+}
+
+// Gives each leaf `share` of the distance from the overall scores to its own, and returns the former.
+std::vector<double> SetLeafScores(Tree& tree, const Dataset& data, RowSpan rows, Scale output,
+                                  double share) {
+  const int classes = data.schema.ClassCount();
+  const std::vector<double> even(std::max(classes, 1), classes == 0 ? 0 : 1.0 / classes);
+  const std::vector<double> overall = SmoothedMeans(data, rows, output, even);
+  std::vector<double> base = ToScores(overall);
+  const std::vector<RowList> members = RowsByLeaf(tree, data.table, rows);
+  for (int leaf = 0; leaf < tree.LeafCount(); ++leaf) {
+    const std::vector<double> own = ToScores(SmoothedMeans(data, members[leaf], output, overall));
+    tree.leaves[leaf].scores.resize(base.size());
+    for (size_t i = 0; i < base.size(); ++i) {
+      tree.leaves[leaf].scores[i] = {.intercept = share * (own[i] - base[i])};
+    }
+  }
+  return base;
+}
+
+// The signals that stand for the features: values and indicators, but not the ramps behind curves.
+std::vector<int> FeatureSignals(const Encoding& encoding) {
+  std::vector<int> signals;
+  for (int signal = 0; signal < encoding.SignalCount(); ++signal) {
+    const bool is_input = signal < std::ssize(encoding.front.inputs);
+    if (!is_input || encoding.front.inputs[signal].kind != Input::Kind::kRamp) {
+      signals.push_back(signal);
+    }
+  }
+  return signals;
+}
+
+void AddIdleConnections(Layer& layer, const std::vector<int>& sources) {
+  for (Unit& unit : layer.units) {
+    std::vector<int> present;
+    for (const Connection& connection : unit.connections) present.push_back(connection.source);
+    std::ranges::sort(present);
+    for (const int source : sources) {
+      if (!std::ranges::binary_search(present, source)) unit.connections.push_back({source, 0});
+    }
+  }
+}
+
+}  // namespace
+
+Scale TargetScale(const Dataset& data, RowSpan rows) {
+  if (data.schema.IsClassification()) return {};
+  double unit = 0;  // Working in units of the largest value keeps the squares in range.
+  for (const RowIndex row : rows) unit = std::max(unit, std::abs(data.target[row]));
+  if (unit == 0) return {};
+  double weight = 0;
+  double mean = 0;
+  double squares = 0;
+  for (const RowIndex row : rows) {
+    const double distance = data.target[row] / unit - mean;
+    weight += data.weights[row];
+    mean += distance * (data.weights[row] / weight);
+    squares += data.weights[row] * distance * (data.target[row] / unit - mean);
+  }
+  const double deviation = unit * std::sqrt(squares / weight);
+  return {.center = unit * mean, .scale = std::isnormal(deviation) ? deviation : 1};
+}
+
+NetworkSpec PaperStart(Tree tree, const Dataset& data, RowSpan rows, Contrast contrast) {
+  std::vector<double> base = {0};
+  if (data.schema.IsClassification()) {
+    base = SetLeafScores(tree, data, rows, {}, 1);
+  } else {
+    tree = WithLeafMeans(std::move(tree), data, rows);
+  }
+  NetworkSpec spec = Smooth(ToNetwork(tree, UnitRangeEncoding(data.schema)), contrast);
+  // The paper's leaf units give -1 or 1, and the output's bias makes up the difference.
+  LeafLayer(spec).offset = 0;
+  for (size_t i = 0; i < base.size(); ++i) {
+    Unit& output = OutputLayer(spec).units[i];
+    output.bias = base[i];
+    for (const Connection& connection : output.connections) output.bias += connection.weight;
+  }
+  return spec;
+}
+
+NetworkSpec SoftStart(Tree tree, const Dataset& data, RowSpan rows, const Encoding& encoding,
+                      Scale output, const SoftShape& shape) {
+  const std::vector<double> base = SetLeafScores(tree, data, rows, output, shape.leaf_share);
+  NetworkSpec spec = Smooth(ToNetwork(tree, encoding), shape.contrast);
+  spec.output = output;
+  for (size_t i = 0; i < base.size(); ++i) OutputLayer(spec).units[i].bias = base[i];
+  const std::vector<int> features = FeatureSignals(encoding);
+  if (shape.local > 0) {
+    // EXPERIMENT: sharpen by the local spread.
+    const auto paths = tree.Paths();
+    const auto members = RowsByLeaf(tree, data.table, rows);
+    std::vector<double> n(tree.SplitCount()), sq(tree.SplitCount());
+    for (int leaf = 0; leaf < tree.LeafCount(); ++leaf) {
+      const size_t stride = members[leaf].size() / 16 + 1;
+      for (const PathStep& step : paths[leaf]) {
+        const Split& split = tree.splits[step.split];
+        if (split.kind != Split::Kind::kAxis) continue;
+        const double t = encoding.Value(split.feature, split.threshold);
+        for (size_t i = 0; i < members[leaf].size(); i += stride) {
+          const double cell = data.table.columns[split.feature][members[leaf][i]];
+          if (IsMissing(cell)) continue;
+          n[step.split] += stride;
+          sq[step.split] += stride * std::abs(encoding.Value(split.feature, cell) - t);
+        }
+      }
+    }
+    for (int i = 0; i < tree.SplitCount(); ++i) {
+      if (n[i] == 0) continue;
+      const double f = std::pow(std::clamp(n[i] / (sq[i] + 1e-9), 0.5, 30.0), shape.local);
+      Unit& unit = SplitLayer(spec).units[i];
+      unit.bias *= f;
+      for (auto& c : unit.connections) c.weight *= f;
+    }
+  }
+  if (shape.free_splits) AddIdleConnections(SplitLayer(spec), features);
+  if (shape.linear_term) AddIdleConnections(OutputLayer(spec), features);
+  for (Unit& unit : LeafLayer(spec).units) unit.bias += shape.leaf_bias * (unit.connections.size());
+  return spec;
+}
+
+NetworkSpec WithoutIdleConnections(NetworkSpec spec) {
+  for (Layer& layer : spec.layers) {
+    for (Unit& unit : layer.units) {
+      std::erase_if(unit.connections, [](const Connection& link) { return link.weight == 0; });
+    }
+  }
+  return spec;
+}
+
+}  // namespace nsnt

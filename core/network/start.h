@@ -1,0 +1,39 @@
+#ifndef NSNT_CORE_NETWORK_START_H_
+#define NSNT_CORE_NETWORK_START_H_
+
+#include "core/data/table.h"
+#include "core/network/encoding.h"
+#include "core/network/spec.h"
+#include "core/network/to_network.h"
+#include "core/tree/tree.h"
+
+namespace nsnt {
+
+// The mean and standard deviation of a regression target over `rows`; the identity for classes.
+Scale TargetScale(const Dataset& data, RowSpan rows);
+
+// The untrained network of the paper's recipe for the splits of `tree`. Its leaves start from `rows`:
+// their mean, or for classes, which the paper leaves open, their smoothed log-odds.
+NetworkSpec PaperStart(Tree tree, const Dataset& data, RowSpan rows, Contrast contrast);
+
+struct SoftShape {
+  Contrast contrast = {.split = 1, .leaf = 0.5};
+  bool free_splits = false;  // Split units may read every feature.
+  bool linear_term = true;   // The output may read every feature.
+  double leaf_share = 0.3;   // Leaves start at this share of the tree's values.
+  double local = 0;
+  double leaf_bias = 0;
+  double jitter = 0;
+};
+
+// The untrained network of the soft recipe for the splits of `tree`. Its leaves start from `rows`.
+// Connections that the tree did not ask for start at zero.
+NetworkSpec SoftStart(Tree tree, const Dataset& data, RowSpan rows, const Encoding& encoding,
+                      Scale output, const SoftShape& shape);
+
+// Removes the connections whose weight is zero.
+NetworkSpec WithoutIdleConnections(NetworkSpec spec);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_NETWORK_START_H_

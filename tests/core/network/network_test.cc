@@ -1,0 +1,200 @@
+#include "core/network/network.h"
+
+#include <gtest/gtest.h>
+#include <hwy/targets.h>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "core/network/examples.h"
+#include "core/network/kernels.h"
+#include "core/network/reference.h"
+#include "core/network/start.h"
+#include "core/network/to_network.h"
+#include "tests/support/random_data.h"
+
+namespace nsnt {
+namespace {
+
+// A soft network with every kind of connection, all moved off their starting weights.
+NetworkSpec RandomNetwork(const Dataset& data, int leaves, Random& random) {
+  const RowList rows = AllRows(data.RowCount());
+  const Tree tree = RandomTree(data, {.leaves = leaves, .oblique = true}, random);
+  NetworkSpec spec = SoftStart(tree, data, rows, CurveEncoding(data, rows, 4),
+                               TargetScale(data, rows), {.free_splits = true});
+  for (Layer& layer : spec.layers) {
+    for (Unit& unit : layer.units) {
+      for (Connection& connection : unit.connections) connection.weight += 0.3 * random.Normal();
+    }
+  }
+  return spec;
+}
+
+TEST(ToNetworkTest, TheStepNetworkEqualsItsTreeOnEveryRow) {
+  for (int seed = 0; seed < 24; ++seed) {
+    Random random(seed);
+    const Dataset data = RandomDataset({.rows = 100, .missing_share = 0.2}, random);
+    const Tree tree = RandomTree(
+        data, {.leaves = 1 + seed, .scores = 1 + seed % 3, .oblique = seed % 2 == 1}, random);
+    const NetworkSpec spec = ToNetwork(tree, PlainEncoding(data.schema));
+    const Table table = WithEdgeRows(data, tree);
+    for (size_t row = 0; row < table.RowCount(); ++row) {
+      std::vector<double> expected;
+      for (const Formula& score : tree.leaves[tree.FindLeaf(table.Row(row))].scores) {
+        expected.push_back(score.intercept);
+      }
+      ASSERT_EQ(ReferenceScores(spec, table.Row(row)), expected) << seed << " row " << row;
+    }
+  }
+}
+
+TEST(ToNetworkTest, ALeafUnitReadsOnlyItsPath) {
+  Random random(1);
+  const Dataset data = RandomDataset({}, random);
+  const Tree tree = RandomTree(data, {.leaves = 64}, random);
+  NetworkSpec spec = ToNetwork(tree, PlainEncoding(data.schema));
+  const std::vector<Path> paths = tree.Paths();
+  ASSERT_EQ(SplitLayer(spec).units.size(), 63);
+  ASSERT_EQ(LeafLayer(spec).units.size(), 64);
+  for (size_t leaf = 0; leaf < paths.size(); ++leaf) {
+    EXPECT_EQ(LeafLayer(spec).units[leaf].connections.size(), paths[leaf].size());
+  }
+}
+
+TEST(EncodingTest, ACurveStartsCloseToTheSquash) {
+  Random random(2);
+  Dataset data = RandomDataset({.numeric = 1, .categorical = 0}, random);
+  Feature& feature = data.schema.features[0];
+  feature.max = 1e4;
+  const Encoding encoding = CurveEncoding(data, AllRows(data.RowCount()), 8);
+  for (const double z : {-1.0, 0.0, 0.5, 2.0, 30.0, 5000.0}) {
+    const double value = encoding.Value(0, feature.typical + z * feature.spread);
+    EXPECT_NEAR(value, 2 * std::asinh(z / 2), 0.3) << z;
+  }
+}
+
+// Runs a test once on each instruction set that this machine has.
+class KernelTest : public testing::TestWithParam<int64_t> {
+  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
+  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
+};
+
+INSTANTIATE_TEST_SUITE_P(, KernelTest, testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
+                         [](const auto& target) { return hwy::TargetName(target.param); });
+
+TEST_P(KernelTest, ScoresMatchTheReference) {
+  for (const int classes : {0, 2, 5}) {
+    Random random(classes);
+    Dataset data = RandomDataset({.rows = 150, .classes = classes}, random);
+    const Network network(RandomNetwork(data, 30, random));
+    data.table.columns[0][0] = 1e300;
+    data.table.columns[4][1] = kUnseenCategory;
+    const ScoreMatrix scores = network.Scores(data.table, AllRows(data.RowCount()));
+    for (size_t row = 0; row < data.RowCount(); ++row) {
+      const std::vector<double> expected = ReferenceScores(network.Spec(), data.table.Row(row));
+      ASSERT_EQ(scores.width, expected.size());
+      for (size_t i = 0; i < expected.size(); ++i) {
+        ASSERT_NEAR(scores.Row(row)[i], expected[i], 2e-5 * network.Spec().output.scale);
+      }
+    }
+  }
+}
+
+TEST_P(KernelTest, ARowsScoreIgnoresItsBatchMates) {
+  Random random(3);
+  const Dataset data = RandomDataset({.rows = 150}, random);
+  const Network network(RandomNetwork(data, 12, random));
+  const ScoreMatrix together = network.Scores(data.table, AllRows(data.RowCount()));
+  for (RowIndex row = 0; row < data.RowCount(); ++row) {
+    ASSERT_EQ(network.Scores(data.table, RowList{row}).values[0], together.values[row]);
+  }
+}
+
+// The loss that Backward differentiates, by the reference.
+double TotalLoss(const NetworkSpec& spec, const Dataset& data) {
+  const Link link = SmoothLink(data.schema.ClassCount());
+  const double factor = link == Link::kIdentity ? 0.5 / std::pow(spec.output.scale, 2) : 1;
+  double total = 0;
+  for (size_t row = 0; row < data.RowCount(); ++row) {
+    const std::vector<double> scores = ReferenceScores(spec, data.table.Row(row));
+    total += factor * data.weights[row] * Loss(link, scores, data.target[row]);
+  }
+  return total;
+}
+
+std::vector<float> KernelGradient(const NetworkSpec& spec, const Dataset& data) {
+  const FlatNetwork flat(spec);
+  const Examples examples(data, spec.scales, spec.output);
+  std::vector<Block> signals(flat.SignalCount());
+  std::vector<Block> deltas(flat.UnitCount());
+  std::vector<Block> targets(flat.OutputCount());
+  Block weights;
+  examples.Load(AllRows(data.RowCount()), 1, &signals[flat.CellSignal(0)], targets.data(), weights);
+  Forward(flat, flat.parameters.data(), kBlockRows, signals.data());
+  std::vector<float> gradient(flat.parameters.size());
+  Backward(flat, Readers(flat), flat.parameters.data(), signals.data(),
+           {examples.GetLink(), targets.data(), &weights}, 0, deltas.data(), gradient.data());
+  return gradient;
+}
+
+TEST_P(KernelTest, GradientsMatchFiniteDifferences) {
+  constexpr double kStep = 1e-5;
+  for (const int classes : {0, 2, 3}) {
+    Random random(10 + classes);
+    Dataset data = RandomDataset({.rows = 54, .classes = classes}, random);
+    for (size_t row = 0; row < data.RowCount(); ++row) data.weights[row] = row % 2 == 0 ? 0.5 : 1.5;
+    NetworkSpec spec = RandomNetwork(data, 6, random);
+    const std::vector<float> gradient = KernelGradient(spec, data);
+
+    size_t next = 0;
+    const auto check = [&](double& parameter) {
+      const double start = parameter;
+      parameter = start + kStep;
+      const double above = TotalLoss(spec, data);
+      parameter = start - kStep;
+      const double slope = (above - TotalLoss(spec, data)) / (2 * kStep);
+      parameter = start;
+      EXPECT_NEAR(gradient[next], slope, 1e-4 * std::max(1.0, std::abs(slope))) << next;
+      ++next;
+    };
+    for (Layer& layer : spec.layers) {
+      for (Unit& unit : layer.units) {
+        for (Connection& connection : unit.connections) check(connection.weight);
+        check(unit.bias);
+      }
+    }
+  }
+}
+
+TEST_P(KernelTest, AdamFollowsItsDefinition) {
+  const auto filled = [](float value) { return std::vector<float>(kParameterPadding, value); };
+  AdamState state{.parameters = filled(1),
+                  .average = filled(1),
+                  .gradient = filled(0.5),
+                  .first_moment = filled(0.2),
+                  .second_moment = filled(0.1),
+                  .rate = filled(2),
+                  .anchor = filled(0.5),
+                  .l2 = filled(1),
+                  .l1 = filled(0)};
+  state.l1[1] = 0.1;
+  state.l1[2] = 100;
+  ApplyAdam({.rate = 0.05,
+             .second_decay = 0.5,
+             .first_correction = 2,
+             .second_correction = 4,
+             .average_share = 0.25},
+            state);
+  // The gradient with its penalty is 1, so the moments become 0.28 and 0.55.
+  const double rate = 0.1 / std::sqrt(4 * 0.55);
+  const double moved = 1 - rate * 2 * 0.28;
+  EXPECT_NEAR(state.parameters.back(), moved, 1e-6);
+  EXPECT_NEAR(state.average.back(), 0.75 + 0.25 * moved, 1e-6);
+  EXPECT_NEAR(state.parameters[1], moved - rate * 0.1, 1e-6);
+  EXPECT_EQ(state.parameters[2], 0);
+  EXPECT_EQ(state.gradient, filled(0));
+}
+
+}  // namespace
+}  // namespace nsnt
