@@ -10,19 +10,12 @@
 
 #include "absl/status/statusor.h"
 #include "core/data/table.h"
+#include "core/data/table_limits.h"
 #include "nsnt/v1/data.pb.h"
 #include "nsnt/v1/prediction.pb.h"
 #include "nsnt/v1/training.pb.h"
 
 namespace nsnt {
-
-struct TableLimits {
-  int64_t max_rows = 50'000'000;  // Held at once: a training table, or one batch.
-  int max_columns = 10'000;
-  int max_categories = 10'000;  // In one column.
-  int max_classes = 1'000;
-  int64_t max_line_bytes = 1 << 20;
-};
 
 // A table read for training, with what the report should say of it.
 struct TrainingTable {
