@@ -1,0 +1,15 @@
+find_package(CLI11 CONFIG REQUIRED)
+
+add_library(nsnt_client STATIC client.cc)
+target_include_directories(nsnt_client
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(nsnt_client PUBLIC nsnt_service absl::status absl::statusor)
+
+file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
+add_executable(nsnt ${sources})
+target_link_libraries(nsnt PRIVATE nsnt_client nsnt_core CLI11::CLI11)
+set_source_files_properties(cli/parser.cc PROPERTIES
+  COMPILE_DEFINITIONS NSNT_VERSION="${PROJECT_VERSION}"
+  # The flags are parsed once, and optimising CLI11 takes longer than the rest of the command.
+  COMPILE_OPTIONS -O0)

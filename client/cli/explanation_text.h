@@ -1,0 +1,22 @@
+// Rules and explanations, for someone who knows the table and nothing of the method.
+#ifndef NSNT_CLIENT_CLI_EXPLANATION_TEXT_H_
+#define NSNT_CLIENT_CLI_EXPLANATION_TEXT_H_
+
+#include <string>
+
+#include "nsnt/v1/service.pb.h"
+
+namespace nsnt::cli {
+
+// A row's note, with where it applies.
+std::string NoteText(const v1::RowNote& note);
+
+std::string RulesHeading(const v1::GetModelResponse& model);
+std::string RuleText(const v1::Rule& rule, const v1::GetModelResponse& model);
+
+// Parts that `explanation` lacks are left out.
+std::string ExplanationText(const v1::Explanation& explanation, const v1::GetModelResponse& model);
+
+}  // namespace nsnt::cli
+
+#endif  // NSNT_CLIENT_CLI_EXPLANATION_TEXT_H_

@@ -1,0 +1,240 @@
+#include "client/cli/flags.h"
+
+#include <chrono>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_replace.h"
+#include "client/cli/flag_kinds.h"
+#include "core/base/status_macros.h"
+
+namespace nsnt::cli {
+namespace {
+
+using google::protobuf::Message;
+
+constexpr Field kModel = {"model", "", "NAME, NAME@3 or NAME@alias", "MODEL", true};
+constexpr Field kNewName = {"name", "", "The name to save the next version of", "NAME", true};
+
+Flag Required(Flag flag) {
+  flag.required = true;
+  return flag;
+}
+
+// The first group of a subcommand: fields of its request, then flags that are no part of it.
+FlagGroup Basics(Message& request, std::initializer_list<Field> fields,
+                 std::initializer_list<Flag> others) {
+  FlagGroup group = {"Options", FieldFlags(request, "", fields)};
+  group.flags.insert(group.flags.end(), others);
+  return group;
+}
+
+Flag CsvFile(Arguments& arguments) {
+  return Required(TextFlag("FILE", "", "A CSV file, or - for standard input", arguments.file));
+}
+
+FlagGroup ReadingFlags(Message& request) {
+  return {"Reading the file",
+          FieldFlags(request, "read.",
+                     {{"delimiter", "CHAR", "The cell separator. Default: found from the file"},
+                      {"decimal", ".|,", "The decimal mark. Default: found from the file"},
+                      {"encoding", "NAME", "The character set, as iconv names it. Default: UTF-8"},
+                      {"no_header", "", "There is no header; columns are column1, column2, ..."},
+                      {"missing_values", "TEXT", "Means missing, in place of NA, null, ? and so on",
+                       "--missing"},
+                      {"date_order", "", "How to read a date such as 01/02/2024"}})};
+}
+
+FlagGroup RowFlags(Message& request) {
+  return {"Rows", FieldFlags(request, "row_options.",
+                             {{"keep", "COL", "Copy this column to the output"},
+                              {"strict", "", "An unseen category is an error, not a warning"},
+                              {"skip_bad_rows", "", "Mark a bad row and go on; exit with 9"}})};
+}
+
+FlagGroup TrainBasics(Arguments& arguments) {
+  const auto set_validation = [&arguments](const std::string& path) {
+    arguments.validation_file = path;
+    return absl::OkStatus();
+  };
+  return Basics(arguments.train,
+                {kNewName,
+                 {"options.target", "COL", "The column to predict", nullptr, true},
+                 {"options.task", "", "Default: decided from the target"},
+                 {"options.kind", "", "Default: neural-tree"},
+                 {"options.exact", "", "Make a tree whose rules and formulas are the whole model"},
+                 {"options.seed", "N", "Seeds every random choice. Default: 0"},
+                 {"options.holdout", "SHARE", "Rows set aside for the report. Default: 0.1"},
+                 {"request_id", "ID", "A retry with the same id returns the same version"}},
+                {CsvFile(arguments),
+                 {"--validation", "FILE", "Rows to choose size and stopping on", set_validation},
+                 FormatFlag("text", arguments.json)});
+}
+
+std::vector<FlagGroup> TrainFlags(Arguments& arguments) {
+  const auto options = [&](std::initializer_list<Field> fields) {
+    return FieldFlags(arguments.train, "options.", fields);
+  };
+  return {
+      TrainBasics(arguments),
+      {"Columns", options({{"categorical", "COL", "Read this column as labels"},
+                           {"numeric", "COL", "Read this column as numbers"},
+                           {"ignore", "COL", "Leave this column out"},
+                           {"weight", "COL", "A column of row weights"}})},
+      {"Classes",
+       options({{"class_weights", "CLASS=W", "Multiply a class's weight", "--class-weight"},
+                {"positive_class", "CLASS", "Of two, the one that scores speak of"},
+                {"threshold", "P", "Predict it from this probability up. Default: 0.5"},
+                {"balanced", "", "Decide as if the classes were equally common"}})},
+      {"Size", options({{"max_leaves", "N", "The most rules. Default: chosen by validation"},
+                        {"max_depth", "N", "The most splits on a path"},
+                        {"max_terms", "N", "With --exact, the most terms in a formula. Default: 8"},
+                        {"min_leaf_rows", "N", "The fewest rows in a leaf"},
+                        {"min_child_share", "SHARE", "The least share of a split's rows on a side"},
+                        {"prune_lambda", "X", "The training error that a leaf must save"},
+                        {"honest", "", "Choose splits on half the rows, leaves on the rest"}})},
+      {"Neural trees",
+       FieldFlags(arguments.train, "",
+                  {{"options.recipe", "", "Default: soft"},
+                   {"start_from", "MODEL", "Start from this stored model's tree"},
+                   {"options.network.oblique_start", "", "Start from an oblique tree"},
+                   {"options.network.epochs", "N", "Passes over the training rows"},
+                   {"options.network.learning_rate", "X", "Adam's learning rate"},
+                   {"options.network.split_contrast", "X", "b1 in the split units' tanh(b1 u)"},
+                   {"options.network.leaf_contrast", "X", "b2 in the leaf units' tanh(b2 u)"},
+                   {"options.network.strict_connections", "", "Keep to the paper's connections"},
+                   {"options.network.time_budget_seconds", "SECONDS",
+                    "Stop fine-tuning after about this", "--time-budget"}})},
+      {"Oblique trees",
+       options({{"oblique.directions", "", "How to find a split's direction. Default: optimized"},
+                {"oblique.max_split_features", "N", "The most features in one split"},
+                {"oblique.separate_sample", "", "Fit data-driven directions on other rows"}})},
+      {"Causal trees",
+       options({{"causal.treatment", "COL", "The column that names each row's arm"},
+                {"causal.control_arm", "LABEL", "Default: 0, false, no or control"},
+                {"causal.treated_arm", "LABEL", "Of several arms, the one to compare"},
+                {"causal.estimator", "", "Default: reg"},
+                {"causal.treatment_share", "P", "The chance of treatment. Default: estimated"}})},
+      ReadingFlags(arguments.train)};
+}
+
+std::vector<FlagGroup> PredictFlags(Arguments& arguments) {
+  return {Basics(arguments.predict, {kModel, {"rule_ids", "", "Add each row's rule_id"}},
+                 {CsvFile(arguments), FormatFlag("csv", arguments.json),
+                  SwitchFlag("--raw", "Leave text that a spreadsheet would run", arguments.raw)}),
+          RowFlags(arguments.predict), ReadingFlags(arguments.predict)};
+}
+
+std::vector<FlagGroup> ExplainFlags(Arguments& arguments) {
+  return {Basics(arguments.explain,
+                 {kModel,
+                  {"options.explained_class", "CLASS", "The class that contributions speak of"},
+                  {"options.parts", "", "Give only these parts"}},
+                 {CsvFile(arguments), FormatFlag("text", arguments.json)}),
+          {"Find the smallest change that gives",
+           FieldFlags(arguments.explain, "options.counterfactual.",
+                      {{"target_class", "CLASS", "This class"},
+                       {"at_least", "X", "This number or more"},
+                       {"at_most", "X", "This number or less"}})},
+          {"Limits on that change, each repeatable",
+           ConstraintFlags(arguments.explain, {{"fixed", "", "It may not change"},
+                                               {"direction", "", "It may move only this way"},
+                                               {"min", "VALUE", "Its least new number or date"},
+                                               {"max", "VALUE", "Its greatest new number or date"},
+                                               {"categories", "LABEL", "It may change to this"}})},
+          RowFlags(arguments.explain),
+          ReadingFlags(arguments.explain)};
+}
+
+Flag TimeoutFlag(std::chrono::milliseconds& timeout) {
+  return {"--timeout", "SECONDS", "Give up on a call after this long. Default: 0, never",
+          [&timeout](const std::string& text) {
+            double seconds = 0;
+            if (!absl::SimpleAtod(text, &seconds) || !(seconds >= 0 && seconds <= 1e9)) {
+              return absl::InvalidArgumentError("expected seconds, not \"" + text + "\"");
+            }
+            timeout = std::chrono::ceil<std::chrono::milliseconds>(
+                std::chrono::duration<double>(seconds));
+            return absl::OkStatus();
+          }};
+}
+
+}  // namespace
+
+FlagGroup ConnectionFlags(ClientOptions& options) {
+  FlagGroup group = {
+      "Reaching the server",
+      {TextFlag("--server", "HOST:PORT", "Default: 127.0.0.1:50051", options.server),
+       TimeoutFlag(options.timeout),
+       TextFlag("--token", "TOKEN", "A bearer token; the variable hides it from ps", options.token),
+       ContentsFlag("--token-file", "A file that holds the token", options.token),
+       SwitchFlag("--tls", "Encrypt; the next four imply it", options.tls),
+       ContentsFlag("--tls-ca", "The authorities to trust. Default: the system's", options.tls_ca),
+       TextFlag("--tls-server-name", "NAME", "The name on the server's certificate",
+                options.tls_server_name),
+       ContentsFlag("--client-cert", "For mutual TLS, the certificate", options.client_cert),
+       ContentsFlag("--client-key", "For mutual TLS, its private key", options.client_key)}};
+  for (Flag& flag : group.flags) {
+    flag.variable =
+        "NSNT" + absl::StrReplaceAll(absl::AsciiStrToUpper(flag.name.substr(1)), {{"-", "_"}});
+  }
+  return group;
+}
+
+std::vector<Subcommand> Subcommands(Arguments& arguments) {
+  const auto run = [&arguments](absl::Status (*command)(const Client&, const Arguments&)) {
+    return [&arguments, command]() -> absl::Status {
+      NSNT_ASSIGN_OR_RETURN(const Client client, Client::Create(arguments.connection));
+      return command(client, arguments);
+    };
+  };
+  const Flag format = FormatFlag("text", arguments.json);
+  return {
+      {"train", "Train a model on a table", TrainFlags(arguments), run(Train)},
+      {"predict", "Predict each row of a table", PredictFlags(arguments), run(Predict)},
+      {"explain", "Predict each row and say why", ExplainFlags(arguments), run(Explain)},
+      {"rules",
+       "List a model's rules",
+       {Basics(arguments.rules, {kModel, {"rule_id", "ID", "Only this rule", "--id"}}, {format})},
+       run(Rules)},
+      {"evaluate",
+       "Score a model on rows whose targets are known",
+       {Basics(arguments.evaluate, {kModel}, {CsvFile(arguments), format}),
+        ReadingFlags(arguments.evaluate)},
+       run(Evaluate)},
+      {"models",
+       "List the stored models",
+       {Basics(arguments.models, {{"name", "", "Only this name's versions", "NAME"}}, {format})},
+       run(Models)},
+      {"show", "Describe one model", {Basics(arguments.show, {kModel}, {format})}, run(Show)},
+      {"alias",
+       "Point an alias at a version",
+       {Basics(arguments.alias,
+               {kModel, {"alias", "", "Callers of a bare name get the alias live", "ALIAS", true}},
+               {SwitchFlag("--delete", "Remove the alias from this name", arguments.delete_alias),
+                format})},
+       run(Alias)},
+      {"delete",
+       "Delete a version for good",
+       {Basics(arguments.deletion,
+               {{"model", "", "NAME@3", "MODEL", true},
+                {"all_versions", "", "Delete every version of a bare NAME"}},
+               {format})},
+       run(Delete)},
+      {"export",
+       "Write a model to a file",
+       {Basics(arguments.exported, {kModel, {"format", "", "What to write", nullptr, true}},
+               {Required(TextFlag("--output", "FILE", "Where to write it; - for standard output",
+                                  arguments.output))})},
+       run(Export)},
+      {"import",
+       "Store a model file",
+       {Basics(
+           arguments.imported, {kNewName},
+           {Required(TextFlag("FILE", "", "From export --format model", arguments.file)), format})},
+       run(Import)},
+      {"health", "Exit with 0 if the server is ready", {{"Options", {format}}}, run(Health)}};
+}
+
+}  // namespace nsnt::cli

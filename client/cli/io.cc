@@ -1,0 +1,131 @@
+#include "client/cli/io.h"
+
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "client/cli/text.h"
+#include "core/base/status_macros.h"
+
+namespace nsnt::cli {
+namespace {
+
+constexpr size_t kPieceBytes = 256 << 10;
+constexpr char kWipeLine[] = "\r\x1b[K";
+
+// UNKNOWN whatever the cause, so that a missing file never gets a missing model's exit code.
+absl::Status Failure(const std::string& action) {
+  return absl::UnknownError("cannot " + action + ": " + std::strerror(errno));
+}
+
+bool WriteAll(FILE* file, std::string_view bytes) {
+  return std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() && std::fflush(file) == 0;
+}
+
+struct Input {
+  std::string name;
+  std::shared_ptr<FILE> file;
+
+  static absl::StatusOr<Input> Open(const std::string& path) {
+    if (path == "-") return Input{"standard input", {stdin, [](FILE*) {}}};
+    FILE* file = std::fopen(path.c_str(), "rb");
+    if (file == nullptr) return Failure("read " + path);
+    return Input{path, {file, [](FILE* open) { std::fclose(open); }}};
+  }
+
+  // The size of a regular file; otherwise 0.
+  size_t Size() const {
+    struct stat facts{};
+    return fstat(fileno(file.get()), &facts) == 0 && S_ISREG(facts.st_mode) ? facts.st_size : 0;
+  }
+
+  // Waits a moment for input, and says whether Read would return at once.
+  bool Ready() const {
+    pollfd wanted = {.fd = fileno(file.get()), .events = POLLIN};
+    return poll(&wanted, 1, /*timeout=*/100) != 0;
+  }
+
+  // Empty at the end. Unlike fread, it does not hold back the rows of a slow pipe.
+  absl::StatusOr<std::string> Read() const {
+    std::string bytes(kPieceBytes, '\0');
+    const ssize_t count = TEMP_FAILURE_RETRY(read(fileno(file.get()), bytes.data(), bytes.size()));
+    if (count < 0) return Failure("read " + name);
+    bytes.resize(count);
+    return bytes;
+  }
+};
+
+}  // namespace
+
+absl::StatusOr<TableSource> OpenCsv(const std::string& path,
+                                    std::function<void(double)> on_progress) {
+  NSNT_ASSIGN_OR_RETURN(const Input input, Input::Open(path));
+  return [input, size = input.Size(), on_progress = std::move(on_progress),
+          done = size_t{0}]() mutable -> absl::StatusOr<std::optional<v1::Table>> {
+    v1::Table piece;
+    if (!input.Ready()) return piece;
+    NSNT_ASSIGN_OR_RETURN(*piece.mutable_csv(), input.Read());
+    done += piece.csv().size();
+    if (done == 0) {
+      return absl::InvalidArgumentError(input.name + " is empty; a table needs a header and rows");
+    }
+    if (piece.csv().empty()) return std::nullopt;
+    if (on_progress && size > 0) on_progress(static_cast<double>(done) / size);
+    return piece;
+  };
+}
+
+absl::StatusOr<std::string> ReadFile(const std::string& path) {
+  NSNT_ASSIGN_OR_RETURN(const Input input, Input::Open(path));
+  std::string bytes;
+  while (true) {
+    NSNT_ASSIGN_OR_RETURN(const std::string piece, input.Read());
+    if (piece.empty()) return bytes;
+    bytes += piece;
+  }
+}
+
+absl::Status WriteFile(const std::string& path, std::string_view bytes) {
+  if (path == "-") return Print(bytes);
+  FILE* file = std::fopen(path.c_str(), "wb");
+  if (file == nullptr) return Failure("write " + path);
+  absl::Status status = WriteAll(file, bytes) ? absl::OkStatus() : Failure("write " + path);
+  if (std::fclose(file) != 0) status.Update(Failure("write " + path));
+  return status;
+}
+
+bool PrintsToTerminal() { return isatty(STDOUT_FILENO) != 0; }
+
+absl::Status Print(std::string_view bytes) {
+  return WriteAll(stdout, bytes) ? absl::OkStatus() : Failure("write to standard output");
+}
+
+void Tell(std::string_view label, std::string_view message) {
+  const std::string wipe = isatty(STDERR_FILENO) != 0 ? kWipeLine : "";
+  WriteAll(stderr, wipe + "nsnt: " + std::string(label) + ": " + Printable(message) + "\n");
+}
+
+ProgressBar::ProgressBar() : visible_(isatty(STDERR_FILENO) != 0) {}
+
+void ProgressBar::Wipe() const {
+  if (visible_) WriteAll(stderr, kWipeLine);
+}
+
+void ProgressBar::Show(std::string_view stage, double fraction) const {
+  if (!visible_) return;
+  constexpr int kWidth = 24;
+  const double done = std::clamp(fraction, 0.0, 1.0);
+  const std::string bar(static_cast<int>(done * kWidth), '#');
+  std::fprintf(stderr, "\r[%-*s] %3.0f%% %.44s\x1b[K", kWidth, bar.c_str(), 100 * done,
+               Printable(stage).c_str());
+}
+
+}  // namespace nsnt::cli

@@ -1,0 +1,111 @@
+#include "client/cli/json.h"
+
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/struct.pb.h>
+#include <google/protobuf/timestamp.pb.h>
+#include <google/protobuf/util/time_util.h>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "client/cli/fields.h"
+#include "client/cli/text.h"
+#include "core/base/decimal.h"
+
+namespace nsnt::cli {
+namespace {
+
+using google::protobuf::DynamicCastToGenerated;
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+using google::protobuf::Reflection;
+
+// The value of a singular field, or entry `index` of a repeated one.
+std::string Element(const Message& message, const FieldDescriptor& field, int index = 0) {
+  const Reflection& reflection = *message.GetReflection();
+  const auto get = [&](auto singular, auto repeated) -> decltype(auto) {
+    return field.is_repeated() ? (reflection.*repeated)(message, &field, index)
+                               : (reflection.*singular)(message, &field);
+  };
+  switch (field.cpp_type()) {
+    case FieldDescriptor::CPPTYPE_BOOL:
+      return get(&Reflection::GetBool, &Reflection::GetRepeatedBool) ? "true" : "false";
+    case FieldDescriptor::CPPTYPE_INT32:
+      return absl::StrCat(get(&Reflection::GetInt32, &Reflection::GetRepeatedInt32));
+    case FieldDescriptor::CPPTYPE_INT64:
+      return absl::StrCat(get(&Reflection::GetInt64, &Reflection::GetRepeatedInt64));
+    case FieldDescriptor::CPPTYPE_UINT32:
+      return absl::StrCat(get(&Reflection::GetUInt32, &Reflection::GetRepeatedUInt32));
+    case FieldDescriptor::CPPTYPE_UINT64:
+      return absl::StrCat(get(&Reflection::GetUInt64, &Reflection::GetRepeatedUInt64));
+    case FieldDescriptor::CPPTYPE_FLOAT:
+      return JsonNumber(get(&Reflection::GetFloat, &Reflection::GetRepeatedFloat));
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      return JsonNumber(get(&Reflection::GetDouble, &Reflection::GetRepeatedDouble));
+    case FieldDescriptor::CPPTYPE_STRING:
+      return JsonString(get(&Reflection::GetString, &Reflection::GetRepeatedString));
+    case FieldDescriptor::CPPTYPE_ENUM: {
+      const int number = get(&Reflection::GetEnumValue, &Reflection::GetRepeatedEnumValue);
+      const auto* value = field.enum_type()->FindValueByNumber(number);
+      if (value == nullptr) return absl::StrCat(number);  // From a newer server.
+      return number == 0 ? "null" : JsonString(EnumWord(*value));
+    }
+    case FieldDescriptor::CPPTYPE_MESSAGE:
+      break;
+  }
+  return ToJson(field.is_repeated() ? reflection.GetRepeatedMessage(message, &field, index)
+                                    : reflection.GetMessage(message, &field));
+}
+
+std::string FieldValue(const Message& message, const FieldDescriptor& field) {
+  const Reflection& reflection = *message.GetReflection();
+  if (!field.is_repeated()) {
+    const bool unset = field.has_presence() && !reflection.HasField(message, &field);
+    return unset ? "null" : Element(message, field);
+  }
+  std::vector<std::string> elements;
+  for (int index = 0; index < reflection.FieldSize(message, &field); ++index) {
+    elements.push_back(Element(message, field, index));
+  }
+  if (!field.is_map()) return absl::StrCat("[", absl::StrJoin(elements, ","), "]");
+  std::ranges::sort(elements);
+  return absl::StrCat("{", absl::StrJoin(elements, ","), "}");
+}
+
+}  // namespace
+
+std::string JsonString(std::string_view text) {
+  // Printable spells controls as JSON does.
+  const std::string escaped = absl::StrReplaceAll({text.data(), text.size()},
+                                                  {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}});
+  return "\"" + Printable(escaped) + "\"";
+}
+
+std::string JsonNumber(double value) { return std::isfinite(value) ? FormatNumber(value) : "null"; }
+
+std::string ToJson(const Message& message) {
+  if (const auto* value = DynamicCastToGenerated<google::protobuf::Value>(&message)) {
+    if (value->has_number_value()) return JsonNumber(value->number_value());
+    return value->has_string_value() ? JsonString(value->string_value()) : "null";
+  }
+  if (const auto* time = DynamicCastToGenerated<google::protobuf::Timestamp>(&message)) {
+    return JsonString(google::protobuf::util::TimeUtil::ToString(*time));
+  }
+  const google::protobuf::Descriptor& type = *message.GetDescriptor();
+  if (type.map_key() != nullptr) {
+    return Element(message, *type.map_key()) + ":" + Element(message, *type.map_value());
+  }
+  std::string json = "{";
+  for (int index = 0; index < type.field_count(); ++index) {
+    const FieldDescriptor& field = *type.field(index);
+    absl::StrAppend(&json, index == 0 ? "\"" : ",\"", field.name(),
+                    "\":", FieldValue(message, field));
+  }
+  return json + "}";
+}
+
+}  // namespace nsnt::cli

@@ -1,0 +1,89 @@
+#include <grpc/support/log.h>
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "client/cli/commands.h"
+#include "client/cli/flags.h"
+#include "client/cli/io.h"
+#include "client/cli/parser.h"
+
+namespace nsnt::cli {
+namespace {
+
+// Scripts rely on these, and docs/cli.md lists them.
+enum ExitCode {
+  kSuccess = 0,
+  kFailure = 1,
+  kUsage = 2,
+  kBadInput = 3,
+  kNotFound = 4,
+  kNoAnswer = 5,
+  kNotAllowed = 6,
+  kPastLimit = 7,
+  kRefused = 8,
+  kSkippedRows = 9,
+};
+
+ExitCode ExitCodeOf(const absl::Status& status) {
+  if (SkippedRows(status)) return kSkippedRows;
+  switch (status.code()) {
+    case absl::StatusCode::kOk:
+      return kSuccess;
+    case absl::StatusCode::kInvalidArgument:
+    case absl::StatusCode::kOutOfRange:
+      return kBadInput;
+    case absl::StatusCode::kNotFound:
+      return kNotFound;
+    case absl::StatusCode::kUnavailable:
+    case absl::StatusCode::kDeadlineExceeded:
+      return kNoAnswer;
+    case absl::StatusCode::kUnauthenticated:
+    case absl::StatusCode::kPermissionDenied:
+      return kNotAllowed;
+    case absl::StatusCode::kResourceExhausted:
+      return kPastLimit;
+    case absl::StatusCode::kFailedPrecondition:
+    case absl::StatusCode::kAlreadyExists:
+      return kRefused;
+    default:
+      return kFailure;
+  }
+}
+
+void TellFailure(const absl::Status& status, const ClientOptions& connection) {
+  const std::string message(status.message());
+  if (absl::IsUnavailable(status)) {
+    Tell("error", absl::StrCat("no server answers at ", connection.server, " (", message, ")"));
+    Tell("hint",
+         "start one with nsnt-server, or name another with --server or NSNT_SERVER; "
+         "one that uses TLS needs --tls or --tls-ca");
+  } else if (absl::IsDeadlineExceeded(status)) {
+    Tell("error", absl::StrCat(connection.server, " did not finish within the --timeout"));
+  } else {
+    Tell("error", message);
+    if (absl::IsUnauthenticated(status)) Tell("hint", "set NSNT_TOKEN or pass --token-file");
+  }
+}
+
+int Main(int argc, char** argv) {
+  // gRPC's own log lines repeat what a call's status says.
+  gpr_set_log_function([](gpr_log_func_args*) {});
+
+  Arguments arguments;
+  const auto action = ParseCommandLine(argc, argv, ConnectionFlags(arguments.connection),
+                                       Subcommands(arguments), Print);
+  if (!action.ok()) {
+    Tell("error", std::string(action.status().message()));
+    return kUsage;
+  }
+  const absl::Status status = (*action)();
+  if (!status.ok()) TellFailure(status, arguments.connection);
+  return ExitCodeOf(status);
+}
+
+}  // namespace
+}  // namespace nsnt::cli
+
+int main(int argc, char** argv) { return nsnt::cli::Main(argc, argv); }

@@ -1,0 +1,232 @@
+#include "client/cli/model_text.h"
+
+#include <google/protobuf/util/time_util.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "client/cli/text.h"
+#include "core/base/decimal.h"
+#include "core/data/date.h"
+
+namespace nsnt::cli {
+namespace {
+
+std::string ThreePlaces(double value) { return Fixed(value, 3); }
+
+struct Measure {
+  const char* name;
+  const char* meaning;
+  bool (v1::Scores::*is_set)() const;
+  double (v1::Scores::*value)() const;
+  std::string (*format)(double);
+};
+
+using S = v1::Scores;
+constexpr std::array<Measure, 9> kMeasures = {{
+    {"R²", "1 is perfect, 0 no better than the mean", &S::has_r2, &S::r2, ThreePlaces},
+    {"RMSE", "typical error, large ones counting more", &S::has_rmse, &S::rmse, Rounded},
+    {"MAE", "average error", &S::has_mae, &S::mae, Rounded},
+    {"accuracy", "rows classed rightly", &S::has_accuracy, &S::accuracy, Percent},
+    {"balanced accuracy", "the same, each class counting equally", &S::has_balanced_accuracy,
+     &S::balanced_accuracy, Percent},
+    {"ROC AUC", "1 is perfect, 0.5 is guessing", &S::has_roc_auc, &S::roc_auc, ThreePlaces},
+    {"log loss", "lower is better", &S::has_log_loss, &S::log_loss, ThreePlaces},
+    {"calibration error", "how far probabilities are off", &S::has_calibration_error,
+     &S::calibration_error, ThreePlaces},
+    {"Qini", "gain a row over treating at random", &S::has_qini, &S::qini, Rounded},
+}};
+
+// A row for each measure that applies, with a cell for each model.
+std::vector<TextRow> ScoreRows(const std::vector<v1::Scores>& models) {
+  std::vector<TextRow> rows;
+  for (const Measure& measure : kMeasures) {
+    if (!(models.front().*measure.is_set)()) continue;
+    TextRow row = {measure.name};
+    for (const v1::Scores& scores : models) {
+      row.push_back((scores.*measure.is_set)() ? measure.format((scores.*measure.value)()) : "-");
+    }
+    row.emplace_back(measure.meaning);
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+std::string KindName(const v1::ModelSummary& summary) {
+  switch (summary.kind()) {
+    case v1::MODEL_KIND_CART:
+      return "plain tree";
+    case v1::MODEL_KIND_OBLIQUE:
+      return "oblique tree";
+    case v1::MODEL_KIND_CAUSAL:
+      return "causal tree";
+    default:
+      return summary.exact() ? "exact tree" : "neural tree";
+  }
+}
+
+// The first few labels.
+std::string Labels(const google::protobuf::RepeatedPtrField<std::string>& labels) {
+  constexpr int kShown = 6;
+  if (labels.size() <= kShown) return absl::StrJoin(labels, ", ");
+  return absl::StrCat(absl::StrJoin(labels.begin(), labels.begin() + kShown - 1, ", "), " and ",
+                      labels.size() - kShown + 1, " more");
+}
+
+std::string Purpose(const v1::Schema& schema) {
+  if (!schema.treatment().empty()) {
+    return absl::StrCat("estimates what ", schema.treatment(), " = ", schema.treated_arm(),
+                        " rather than ", schema.control_arm(), " does to ", schema.target());
+  }
+  if (schema.classes().empty()) return "predicts " + schema.target();
+  return absl::StrCat("predicts ", schema.target(), " (", Labels(schema.classes()), ")");
+}
+
+std::string Overview(const v1::GetModelResponse& model) {
+  const v1::ModelSummary& summary = model.summary();
+  const std::string kind = KindName(summary);
+  const bool vowel = kind.find_first_of("aeiou") == 0;
+  return Paragraph(absl::StrCat(VersionName(summary.model()), vowel ? " is an " : " is a ", kind,
+                                " of ", Count(summary.size().leaves(), "rule"), " that ",
+                                Purpose(model.schema()), ".")) +
+         Paragraph(FidelityText(model));
+}
+
+std::string ColumnsText(const v1::Schema& schema) {
+  std::vector<TextRow> rows;
+  for (const v1::Feature& feature : schema.features()) {
+    const std::string gaps =
+        feature.missing_rows() == 0 ? "" : "; missing in " + Count(feature.missing_rows(), "row");
+    if (feature.type() == v1::FEATURE_TYPE_CATEGORICAL) {
+      rows.push_back({feature.name(), "label", Labels(feature.categories()) + gaps});
+      continue;
+    }
+    const bool date = feature.type() == v1::FEATURE_TYPE_DATE;
+    const auto format = date ? FormatDate : FormatNumber;
+    const bool known = feature.min() <= feature.max() && feature.spread() > 0;
+    rows.push_back({feature.name(), date ? "date" : "number",
+                    known ? format(feature.min()) + " to " + format(feature.max()) + gaps : ""});
+  }
+  return "It reads " + Count(schema.features_size(), "column") + ":\n" + Tabulate(rows, "l", 2);
+}
+
+std::string SampleMeaning(v1::Sample sample) {
+  if (sample == v1::SAMPLE_HELD_OUT) return "which training never saw";
+  if (sample == v1::SAMPLE_VALIDATION) return "which steered training and so flatter it a little";
+  return "which flatter it, as none were set aside";
+}
+
+std::string ReportText(const v1::GetModelResponse& model) {
+  const v1::TrainingReport& report = model.report();
+  if (report.scores().rows() == 0) return "";  // An imported tree.
+  TextRow names = {"", "this model"};
+  TextRow leaves = {"rules", absl::StrCat(model.summary().size().leaves())};
+  TextRow parameters = {"learned numbers", absl::StrCat(model.summary().size().parameters())};
+  std::vector<v1::Scores> scores = {report.scores()};
+  for (const v1::Comparison& other : report.comparisons()) {
+    names.push_back(absl::StrReplaceAll(other.name(), {{"cart", "plain tree"}, {"-", " "}}));
+    leaves.push_back(absl::StrCat(other.size().leaves()));
+    parameters.push_back(absl::StrCat(other.size().parameters()));
+    scores.push_back(other.scores());
+  }
+  std::vector<TextRow> rows = ScoreRows(scores);
+  rows.insert(rows.begin(), names);
+  rows.insert(rows.end(), {leaves, parameters});
+  return absl::StrCat("\n",
+                      Paragraph(absl::StrCat(
+                          "It learned from ", Count(report.training_rows(), "row"),
+                          ". Its scores on ", SampleRows(report.scores().rows(), report.sample()),
+                          ", ", SampleMeaning(report.sample()), ":")),
+                      Tabulate(rows, "l" + std::string(scores.size(), 'r') + "l", 2));
+}
+
+std::string Description(const v1::GetModelResponse& model) {
+  return absl::StrCat(Overview(model), "\n", ColumnsText(model.schema()), ReportText(model));
+}
+
+std::string SavedAt(const v1::ModelSummary& summary) {
+  return google::protobuf::util::TimeUtil::ToString(
+      google::protobuf::util::TimeUtil::SecondsToTimestamp(summary.create_time().seconds()));
+}
+
+}  // namespace
+
+std::string VersionName(const v1::ModelVersion& version) {
+  return absl::StrCat(version.name(), "@", version.version());
+}
+
+std::string SampleRows(int64_t rows, v1::Sample sample) {
+  if (sample == v1::SAMPLE_HELD_OUT) return Count(rows, "held-out row");
+  return Count(rows, sample == v1::SAMPLE_VALIDATION ? "validation row" : "training row");
+}
+
+std::string FidelityText(const v1::GetModelResponse& model) {
+  if (model.summary().exact()) {
+    return "Its rules are exact: each row meets one rule, and that rule alone gives its "
+           "prediction.";
+  }
+  const std::string share = Percent(std::max(0.0, model.report().rule_fidelity()));
+  return absl::StrCat("Its rules are approximate, because a network makes each prediction: ",
+                      model.schema().classes().empty()
+                          ? "they account for " + share + " of the variation in its predictions"
+                          : "they give the network's class for " + share + " of rows",
+                      ". Train with --exact for rules that are the whole model.");
+}
+
+std::string TrainingText(const v1::TrainResponse& reply, v1::ModelKind kind) {
+  v1::GetModelResponse model;
+  *model.mutable_summary()->mutable_model() = reply.model();
+  *model.mutable_summary()->mutable_size() = reply.size();
+  model.mutable_summary()->set_kind(kind);
+  model.mutable_summary()->set_exact(reply.exact());
+  *model.mutable_schema() = reply.schema();
+  *model.mutable_report() = reply.report();
+  return Description(model);
+}
+
+std::string ModelText(const v1::GetModelResponse& model) {
+  const v1::ModelSummary& summary = model.summary();
+  std::string text = Description(model);
+  for (const std::string& notice : model.report().notices()) {
+    text += "\n" + Paragraph("Notice: " + notice);
+  }
+  for (const std::string& warning : model.report().warnings()) {
+    text += "\n" + Paragraph("Warning: " + warning);
+  }
+  return absl::StrCat(
+      text, "\n",
+      Tabulate({{"Saved", SavedAt(summary)},
+                {"Aliases", summary.aliases().empty() ? "none" : Labels(summary.aliases())},
+                {"Hash", summary.model().hash()}},
+               "l", 0));
+}
+
+std::string ModelListText(const std::vector<v1::ModelSummary>& models) {
+  std::vector<TextRow> rows = {{"MODEL", "KIND", "TARGET", "RULES", "SAVED", "ALIASES"}};
+  for (const v1::ModelSummary& model : models) {
+    const bool loaded = model.error().empty();
+    rows.push_back({VersionName(model.model()), loaded ? KindName(model) : "unreadable",
+                    model.target(), loaded ? absl::StrCat(model.size().leaves()) : "",
+                    model.has_create_time() ? SavedAt(model) : "",
+                    absl::StrJoin(model.aliases(), ", ")});
+  }
+  return Tabulate(rows, "lllrl", 0);
+}
+
+std::string EvaluationText(const v1::EvaluateResponse& reply) {
+  std::string text = absl::StrCat(Printable(VersionName(reply.model())), " on ",
+                                  Count(reply.scores().rows(), "row"), ":\n",
+                                  Tabulate(ScoreRows({reply.scores()}), "lrl", 2));
+  if (reply.scores().calibration().empty()) return text;
+  std::vector<TextRow> bins = {{"predicted", "happened", "rows"}};
+  for (const v1::CalibrationBin& bin : reply.scores().calibration()) {
+    bins.push_back({Percent(bin.predicted()), Percent(bin.observed()), absl::StrCat(bin.rows())});
+  }
+  return absl::StrCat(text, "\nIts probabilities beside what happened:\n", Tabulate(bins, "r", 2));
+}
+
+}  // namespace nsnt::cli

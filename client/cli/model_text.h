@@ -1,0 +1,30 @@
+// Models and their reports, for people.
+#ifndef NSNT_CLIENT_CLI_MODEL_TEXT_H_
+#define NSNT_CLIENT_CLI_MODEL_TEXT_H_
+
+#include <string>
+#include <vector>
+
+#include "nsnt/v1/service.pb.h"
+
+namespace nsnt::cli {
+
+// NAME@3.
+std::string VersionName(const v1::ModelVersion& version);
+
+// Such as "25 held-out rows".
+std::string SampleRows(int64_t rows, v1::Sample sample);
+
+// A sentence on how far a model's rules can be taken for the model.
+std::string FidelityText(const v1::GetModelResponse& model);
+
+// `kind` is the one that was asked for.
+std::string TrainingText(const v1::TrainResponse& reply, v1::ModelKind kind);
+
+std::string ModelText(const v1::GetModelResponse& model);
+std::string ModelListText(const std::vector<v1::ModelSummary>& models);
+std::string EvaluationText(const v1::EvaluateResponse& reply);
+
+}  // namespace nsnt::cli
+
+#endif  // NSNT_CLIENT_CLI_MODEL_TEXT_H_

@@ -1,0 +1,228 @@
+// The subcommands that answer each row of a table.
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/strings/cord.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/cli/commands.h"
+#include "client/cli/explanation_text.h"
+#include "client/cli/io.h"
+#include "client/cli/json.h"
+#include "client/cli/model_text.h"
+#include "client/cli/text.h"
+#include "core/base/decimal.h"
+#include "core/base/status_macros.h"
+
+namespace nsnt::cli {
+namespace {
+
+constexpr char kSkippedRowsMark[] = "nsnt/skipped-rows";
+
+// Tells of rows' warnings and errors on standard error, and counts the rows.
+class RowLog {
+ public:
+  void Warn(const v1::RowNote& note) {
+    if (++warnings_ <= kMostWarnings) Tell("warning", NoteText(note));
+  }
+
+  void Skip(const v1::RowNote& note) {
+    ++skipped_;
+    Tell("skipped", NoteText(note));
+  }
+
+  void AddRows(int64_t rows) { rows_ += rows; }
+
+  // The command's status, given the call's.
+  absl::Status Finish(const absl::Status& call) const {
+    if (warnings_ > kMostWarnings) {
+      Tell("warning", Count(warnings_ - kMostWarnings, "more warning") + "; --format json has all");
+    }
+    if (!call.ok() && rows_ > 0) {
+      Tell("warning", "the output is incomplete: it stops after " + Count(rows_, "row"));
+    }
+    if (!call.ok() || skipped_ == 0) return call;
+    absl::Status status = absl::InvalidArgumentError(
+        absl::StrCat("no answer for ", skipped_, " of ", Count(rows_, "row")));
+    status.SetPayload(kSkippedRowsMark, absl::Cord());
+    return status;
+  }
+
+ private:
+  static constexpr int64_t kMostWarnings = 20;
+  int64_t rows_ = 0;
+  int64_t warnings_ = 0;
+  int64_t skipped_ = 0;
+};
+
+int RowCount(const v1::Predictions& predictions) {
+  return predictions.prediction().numbers_size() + predictions.prediction().texts_size();
+}
+
+// Writes predictions as CSV, with a header before the first.
+class CsvWriter {
+ public:
+  explicit CsvWriter(const Arguments& arguments)
+      : raw_(arguments.raw), rule_ids_(arguments.predict.rule_ids()) {}
+
+  absl::Status Write(const v1::Predictions& predictions) {
+    std::vector<const v1::Column*> columns;
+    for (const v1::Column& column : predictions.kept()) columns.push_back(&column);
+    columns.push_back(&predictions.prediction());
+    for (const v1::Column& column : predictions.probabilities()) columns.push_back(&column);
+
+    std::string csv;
+    if (!started_) {
+      NSNT_ASSIGN_OR_RETURN(csv, Header(predictions));
+      started_ = true;
+    }
+    for (int row = 0; row < RowCount(predictions); ++row) {
+      const size_t start = csv.size();
+      for (const v1::Column* column : columns) {
+        if (column != columns.front()) csv += ',';
+        csv += Cell(*column, row);
+      }
+      if (rule_ids_) absl::StrAppend(&csv, ",", Cell(predictions.rule_ids(row)));
+      csv += csv.size() == start ? "\"\"\n" : "\n";  // Readers drop a blank line.
+    }
+    return Print(csv);
+  }
+
+ private:
+  absl::StatusOr<std::string> Header(const v1::Predictions& predictions) const {
+    std::vector<std::string> names;
+    for (const v1::Column& column : predictions.kept()) names.push_back(Cell(column.name()));
+    names.emplace_back("prediction");
+    for (const v1::Column& column : predictions.probabilities()) {
+      names.push_back(Cell("p_" + column.name()));
+    }
+    if (rule_ids_) names.emplace_back("rule_id");
+    for (int kept = 0; kept < predictions.kept_size(); ++kept) {
+      if (std::ranges::count(names, names[kept]) > 1) {
+        return absl::InvalidArgumentError("--keep would give the output two columns named " +
+                                          names[kept] + "; rename it, or use --format json");
+      }
+    }
+    return absl::StrJoin(names, ",") + "\n";
+  }
+
+  std::string Cell(const std::string& text) const {
+    const std::string cell = raw_ ? text : DefuseFormula(text);
+    return CsvCell(terminal_ ? Printable(cell) : cell);
+  }
+
+  std::string Cell(const v1::Column& column, int row) const {
+    if (column.numbers().empty()) return Cell(column.texts(row));
+    return std::isnan(column.numbers(row)) ? "" : FormatNumber(column.numbers(row));
+  }
+
+  bool raw_;
+  bool rule_ids_;
+  bool terminal_ = PrintsToTerminal();
+  bool started_ = false;
+};
+
+// The members of one row's object that hold its answer. They are named as in an explanation.
+std::string AnswerJson(const v1::Predictions& predictions, int row, bool answered) {
+  if (!answered) return R"("prediction":null,"probabilities":[],"rule_id":null)";
+  const v1::Column& answers = predictions.prediction();
+  const auto probability = [row](std::string* json, const v1::Column& column) {
+    absl::StrAppend(json, "{\"class_name\":", JsonString(column.name()),
+                    ",\"probability\":", JsonNumber(column.numbers(row)), "}");
+  };
+  return absl::StrCat(
+      "\"prediction\":",
+      answers.texts().empty() ? JsonNumber(answers.numbers(row)) : JsonString(answers.texts(row)),
+      ",\"probabilities\":[", absl::StrJoin(predictions.probabilities(), ",", probability),
+      "],\"rule_id\":",
+      predictions.rule_ids().empty() ? "null" : JsonString(predictions.rule_ids(row)));
+}
+
+std::string PredictionsJson(const v1::PredictStreamResponse& reply) {
+  const v1::Predictions& predictions = reply.part().predictions();
+  const std::string model = ToJson(reply.part().model());
+  // Both lists of notes are in row order.
+  auto warning = predictions.warnings().begin();
+  auto error = predictions.errors().begin();
+  std::string json;
+  for (int row = 0; row < RowCount(predictions); ++row) {
+    const int64_t index = reply.first_row() + row;
+    std::vector<std::string> warnings;
+    while (warning != predictions.warnings().end() && warning->row() == index) {
+      warnings.push_back(ToJson(*warning++));
+    }
+    const bool answered = error == predictions.errors().end() || error->row() != index;
+    const auto kept = [row](std::string* members, const v1::Column& column) {
+      absl::StrAppend(members, JsonString(column.name()), ":", JsonString(column.texts(row)));
+    };
+    absl::StrAppend(&json, "{\"row\":", index, ",", AnswerJson(predictions, row, answered),
+                    ",\"warnings\":[", absl::StrJoin(warnings, ","),
+                    "],\"error\":", answered ? "null" : ToJson(*error++), ",\"kept\":{",
+                    absl::StrJoin(predictions.kept(), ",", kept), "},\"model\":", model, "}\n");
+  }
+  return json;
+}
+
+// With the version, since a rule's id means nothing without it.
+std::string ExplanationJson(const v1::Explanation& explanation, const v1::ModelVersion& version) {
+  std::string json = ToJson(explanation);
+  json.pop_back();
+  return absl::StrCat(json, ",\"model\":", ToJson(version), "}\n");
+}
+
+// Progress through the file shows only where the answers go elsewhere than the terminal.
+absl::StatusOr<TableSource> OpenRows(const Arguments& arguments, const ProgressBar& bar) {
+  if (PrintsToTerminal()) return OpenCsv(arguments.file);
+  return OpenCsv(arguments.file, [&bar](double share) { bar.Show("reading", share); });
+}
+
+}  // namespace
+
+bool SkippedRows(const absl::Status& status) {
+  return status.GetPayload(kSkippedRowsMark).has_value();
+}
+
+absl::Status Predict(const Client& client, const Arguments& arguments) {
+  const ProgressBar bar;
+  NSNT_ASSIGN_OR_RETURN(const TableSource data, OpenRows(arguments, bar));
+  CsvWriter csv(arguments);
+  RowLog log;
+  const auto on_reply = [&](const v1::PredictStreamResponse& reply) {
+    const v1::Predictions& predictions = reply.part().predictions();
+    NSNT_RETURN_IF_ERROR(arguments.json ? Print(PredictionsJson(reply)) : csv.Write(predictions));
+    log.AddRows(RowCount(predictions));
+    for (const v1::RowNote& note : predictions.warnings()) log.Warn(note);
+    for (const v1::RowNote& note : predictions.errors()) log.Skip(note);
+    return absl::OkStatus();
+  };
+  return log.Finish(client.PredictStream(arguments.predict, data, on_reply));
+}
+
+absl::Status Explain(const Client& client, const Arguments& arguments) {
+  const ProgressBar bar;
+  NSNT_ASSIGN_OR_RETURN(const TableSource data, OpenRows(arguments, bar));
+  NSNT_ASSIGN_OR_RETURN(const auto model, FindModel(client, arguments.explain.model()));
+  v1::ExplainRequest request = arguments.explain;
+  request.set_model(VersionName(model.summary().model()));
+  RowLog log;
+  const auto on_reply = [&](const v1::ExplainStreamResponse& reply) {
+    std::string text;
+    for (const v1::Explanation& explanation : reply.part().explanations()) {
+      if (explanation.has_error()) log.Skip(explanation.error());
+      if (arguments.json) {
+        text += ExplanationJson(explanation, reply.part().model());
+      } else {
+        text += (explanation.row() == 0 ? "" : "\n") + ExplanationText(explanation, model);
+      }
+    }
+    NSNT_RETURN_IF_ERROR(Print(text));
+    log.AddRows(reply.part().explanations_size());
+    return absl::OkStatus();
+  };
+  return log.Finish(client.ExplainStream(request, data, on_reply));
+}
+
+}  // namespace nsnt::cli

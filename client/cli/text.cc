@@ -1,0 +1,157 @@
+#include "client/cli/text.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "core/base/decimal.h"
+
+namespace nsnt::cli {
+namespace {
+
+constexpr size_t kLineWidth = 96;
+
+// Characters, not bytes.
+size_t Width(std::string_view text) {
+  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
+}
+
+// Whether what follows a leading sign is only more signs, or a number such as 1,250.5, $3 or 1e-5.
+bool IsHarmless(std::string_view rest) {
+  if (rest.find_first_not_of("+- ") == std::string_view::npos) return true;
+  const size_t end = rest.find_first_not_of("0123456789.,% $€£");
+  if (end == std::string_view::npos) return true;
+  int exponent = 0;
+  return end > 0 && absl::ascii_isdigit(rest[end - 1]) && absl::ascii_tolower(rest[end]) == 'e' &&
+         absl::SimpleAtoi(std::string(rest.substr(end + 1)), &exponent);
+}
+
+struct Control {
+  size_t bytes = 0;  // 0 where there is none.
+  unsigned code_point = 0;
+};
+
+Control LeadingControl(std::string_view text) {
+  const auto byte = [&](size_t at) -> unsigned {
+    return at < text.size() ? static_cast<unsigned char>(text[at]) : 0;
+  };
+  if (byte(0) < 0x20 || byte(0) == 0x7F) return {1, byte(0)};
+  if (byte(0) == 0xC2 && byte(1) >= 0x80 && byte(1) <= 0x9F) return {2, byte(1)};
+  if (byte(0) == 0xE2 && (byte(1) & byte(2) & 0x80) != 0) {
+    const unsigned code = 0x2000 | (byte(1) & 0x3F) << 6 | (byte(2) & 0x3F);
+    if ((code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069)) return {3, code};
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string Printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const Control control = LeadingControl(text);
+    if (control.bytes == 0) {
+      result += text.front();
+    } else {
+      absl::StrAppendFormat(&result, "\\u%04x", control.code_point);
+    }
+    text.remove_prefix(std::max<size_t>(control.bytes, 1));
+  }
+  return result;
+}
+
+std::string PrintableLines(const std::string& text) {
+  std::vector<std::string> lines = absl::StrSplit(text, '\n');
+  for (std::string& line : lines) line = Printable(line);
+  return absl::StrJoin(lines, "\n");
+}
+
+std::string CsvCell(std::string_view text) {
+  std::string cell(text);
+  // Some spreadsheets split at semicolons and tabs, which would start a new, undefused cell.
+  if (text.find_first_of(",\"\r\n;\t") == std::string_view::npos) return cell;
+  return "\"" + absl::StrReplaceAll(cell, {{"\"", "\"\""}}) + "\"";
+}
+
+std::string DefuseFormula(std::string_view text) {
+  const size_t start = text.find_first_not_of(" \t\r\n");
+  if (start == std::string_view::npos) return std::string(text);
+  const char first = text[start];
+  const bool formula = first == '=' || first == '@' ||
+                       ((first == '+' || first == '-') && !IsHarmless(text.substr(start + 1)));
+  return (formula ? "'" : "") + std::string(text);
+}
+
+std::string Rounded(double value) {
+  if (value == 0) return "0";
+  const double size = std::abs(value);
+  return FormatNumber(size >= 1000 && size < 1e15 ? std::round(value) : RoundToDigits(value, 4));
+}
+
+std::string Signed(double value) { return (value > 0 ? "+" : "") + Rounded(value); }
+
+int PlacesFor(double size) {
+  return size > 0 ? std::max(0, 2 - static_cast<int>(std::floor(std::log10(size)))) : 0;
+}
+
+std::string Fixed(double value, int places) { return absl::StrFormat("%.*f", places, value); }
+
+std::string Percent(double share) {
+  if (share == 0) return "0%";
+  if (share == 1) return "100%";
+  if (share > 0 && share < 0.001) return "<0.1%";
+  if (share > 0.999 && share < 1) return ">99.9%";
+  return absl::StrFormat("%.1f%%", 100 * share);
+}
+
+std::string Count(int64_t count, const std::string& singular, const std::string& plural) {
+  std::string digits = absl::StrCat(count);
+  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  if (count == 1) return digits + " " + singular;
+  return digits + " " + (plural.empty() ? singular + "s" : plural);
+}
+
+std::string Tabulate(const std::vector<TextRow>& rows, std::string_view alignment, size_t indent) {
+  std::vector<size_t> widths;
+  for (const TextRow& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t column = 0; column < row.size(); ++column) {
+      widths[column] = std::max(widths[column], Width(Printable(row[column])));
+    }
+  }
+  std::string text;
+  for (const TextRow& row : rows) {
+    std::string line(indent, ' ');
+    for (size_t column = 0; column < row.size(); ++column) {
+      if (widths[column] == 0) continue;
+      const std::string cell = Printable(row[column]);
+      const std::string padding(widths[column] - Width(cell), ' ');
+      const bool right = alignment[std::min(column, alignment.size() - 1)] == 'r';
+      absl::StrAppend(&line, right ? padding : cell, right ? cell : padding, "  ");
+    }
+    absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
+  }
+  return text;
+}
+
+std::string Paragraph(std::string_view text, size_t indent) {
+  const std::string margin(indent, ' ');
+  std::string result;
+  std::string line;
+  for (const absl::string_view word : absl::StrSplit(Printable(text), ' ')) {
+    if (!line.empty() && indent + Width(line) + 1 + word.size() > kLineWidth) {
+      absl::StrAppend(&result, margin, line, "\n");
+      line.clear();
+    }
+    absl::StrAppend(&line, line.empty() ? "" : " ", word);
+  }
+  return absl::StrCat(result, margin, line, "\n");
+}
+
+}  // namespace nsnt::cli

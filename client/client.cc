@@ -1,0 +1,327 @@
+#include "nsnt/client.h"
+
+#include <google/protobuf/empty.pb.h>
+#include <google/protobuf/wrappers.pb.h>
+#include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/security/credentials.h>
+
+#include <algorithm>
+#include <future>
+#include <stop_token>
+#include <thread>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "core/base/status_macros.h"
+#include "nsnt/v1/service.grpc.pb.h"
+
+namespace nsnt {
+namespace {
+
+using Stub = v1::TreeService::Stub;
+
+constexpr size_t kFilePartBytes = 256 << 10;
+
+constexpr char kServiceConfig[] = R"({
+  "loadBalancingConfig": [{"round_robin": {}}],
+  "healthCheckConfig": {"serviceName": ""},
+  "methodConfig": [{
+    "name": [
+      {"service": "nsnt.v1.TreeService", "method": "Predict"},
+      {"service": "nsnt.v1.TreeService", "method": "PredictStream"},
+      {"service": "nsnt.v1.TreeService", "method": "Explain"},
+      {"service": "nsnt.v1.TreeService", "method": "ExplainStream"},
+      {"service": "nsnt.v1.TreeService", "method": "Evaluate"},
+      {"service": "nsnt.v1.TreeService", "method": "ListModels"},
+      {"service": "nsnt.v1.TreeService", "method": "GetModel"},
+      {"service": "nsnt.v1.TreeService", "method": "ListRules"},
+      {"service": "nsnt.v1.TreeService", "method": "GetRule"},
+      {"service": "nsnt.v1.TreeService", "method": "ExportModel"}],
+    "retryPolicy": {"maxAttempts": 3, "initialBackoff": "0.05s", "maxBackoff": "0.2s",
+                    "backoffMultiplier": 2, "retryableStatusCodes": ["UNAVAILABLE"]}}]})";
+
+// The two libraries number their codes alike.
+absl::Status FromGrpc(const grpc::Status& status) {
+  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+}
+
+absl::Status CheckOptions(const ClientOptions& options) {
+  if (options.server.empty()) {
+    return absl::InvalidArgumentError("the server's address is empty; give HOST:PORT");
+  }
+  if (options.client_cert.empty() != options.client_key.empty()) {
+    return absl::InvalidArgumentError("mutual TLS needs both a client certificate and its key");
+  }
+  if (!std::ranges::all_of(options.token, absl::ascii_isgraph)) {
+    return absl::InvalidArgumentError("the token may hold only visible ASCII characters");
+  }
+  if (options.timeout.count() < 0) return absl::InvalidArgumentError("the timeout is negative");
+  return absl::OkStatus();
+}
+
+std::shared_ptr<grpc::Channel> CreateChannel(const ClientOptions& options) {
+  grpc::ChannelArguments arguments;
+  arguments.SetServiceConfigJSON(kServiceConfig);
+  arguments.SetMaxReceiveMessageSize(-1);
+  // Otherwise gRPC sends even loopback calls, with their rows, to whatever http_proxy names.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  if (!options.tls_server_name.empty()) arguments.SetSslTargetNameOverride(options.tls_server_name);
+
+  const bool tls = options.tls || !options.tls_ca.empty() || !options.tls_server_name.empty() ||
+                   !options.client_cert.empty();
+  const auto credentials = tls ? grpc::SslCredentials({.pem_root_certs = options.tls_ca,
+                                                       .pem_private_key = options.client_key,
+                                                       .pem_cert_chain = options.client_cert})
+                               : grpc::InsecureChannelCredentials();
+  const bool list =
+      absl::ascii_isdigit(options.server[0]) && absl::StrContains(options.server, ',');
+  return grpc::CreateCustomChannel((list ? "ipv4:" : "") + options.server, credentials, arguments);
+}
+
+// Sends each piece of `source` until it ends, the call does, or `stop` is requested.
+absl::Status SendPieces(const TableSource& source, const std::stop_token& stop,
+                        const std::function<bool(v1::Table&)>& send) {
+  while (source && !stop.stop_requested()) {
+    NSNT_ASSIGN_OR_RETURN(std::optional<v1::Table> piece, source());
+    if (!piece || (piece->ByteSizeLong() > 0 && !send(*piece))) break;
+  }
+  return absl::OkStatus();
+}
+
+// Sends `request` and the pieces of `data` on a stream whose messages wrap it as `part`.
+template <typename Message, typename Reply, typename Request>
+absl::Status SendTable(grpc::ClientReaderWriter<Message, Reply>& stream, const Request& request,
+                       const TableSource& data, const std::stop_token& stop) {
+  Message first;
+  *first.mutable_part() = request;
+  if (!stream.Write(first)) return absl::OkStatus();  // Finish says why.
+  return SendPieces(data, stop, [&](v1::Table& piece) {
+    Message message;
+    message.mutable_part()->mutable_data()->Swap(&piece);
+    return stream.Write(message);
+  });
+}
+
+// Runs `send` on a second thread while this one takes the replies, as the server reads no further
+// until they are taken.
+template <typename Message, typename Reply>
+absl::Status Converse(grpc::ClientContext& context,
+                      grpc::ClientReaderWriter<Message, Reply>& stream,
+                      const std::function<absl::Status(const std::stop_token&)>& send,
+                      const ReplySink<Reply>& on_reply) {
+  absl::Status sent;
+  std::jthread sender([&](const std::stop_token& stop) {
+    sent = send(stop);
+    // Closing after a failure would pass half a table off as the whole.
+    if (!sent.ok()) {
+      context.TryCancel();
+    } else if (!stop.stop_requested()) {
+      stream.WritesDone();
+    }
+  });
+  absl::Status status;
+  for (Reply reply; status.ok() && stream.Read(&reply);) status = on_reply(reply);
+  if (!status.ok()) context.TryCancel();
+  sender.request_stop();
+  sender.join();
+  status.Update(sent);
+  status.Update(FromGrpc(stream.Finish()));
+  return status;
+}
+
+}  // namespace
+
+struct Client::Connection {
+  std::shared_ptr<grpc::Channel> channel;
+  std::unique_ptr<Stub> stub;
+  std::string token;
+  std::chrono::milliseconds timeout;
+
+  std::unique_ptr<grpc::ClientContext> NewContext() const {
+    auto context = std::make_unique<grpc::ClientContext>();
+    if (!token.empty()) context->AddMetadata("authorization", "Bearer " + token);
+    if (timeout.count() > 0) {
+      context->set_deadline(gpr_time_from_millis(timeout.count(), GPR_TIMESPAN));
+    }
+    return context;
+  }
+
+  template <typename Request, typename Reply>
+  absl::StatusOr<Reply> Call(grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
+                                                          Reply*),
+                             const Request& request) const {
+    Reply reply;
+    NSNT_RETURN_IF_ERROR(FromGrpc((*stub.*method)(NewContext().get(), request, &reply)));
+    return reply;
+  }
+};
+
+Client::Client(std::shared_ptr<const Connection> connection) : connection_(std::move(connection)) {}
+
+absl::StatusOr<Client> Client::Create(const ClientOptions& options) {
+  NSNT_RETURN_IF_ERROR(CheckOptions(options));
+  const std::shared_ptr<grpc::Channel> channel = CreateChannel(options);
+  return Client(std::make_shared<const Connection>(
+      Connection{channel, v1::TreeService::NewStub(channel), options.token, options.timeout}));
+}
+
+absl::Status Client::CheckHealth() const {
+  // These two have the wire form of the health service's messages. Compiling health.proto in would
+  // clash with a program that has its own copy.
+  const google::protobuf::Empty request;
+  google::protobuf::Int32Value reply;
+  constexpr int kServing = 1;
+
+  const auto context = connection_->NewContext();
+  std::promise<grpc::Status> done;
+  std::future<grpc::Status> status = done.get_future();
+  grpc::TemplatedGenericStub<google::protobuf::Empty, google::protobuf::Int32Value>(
+      connection_->channel)
+      .UnaryCall(context.get(), "/grpc.health.v1.Health/Check", {}, &request, &reply,
+                 [&](const grpc::Status& result) { std::exchange(done, {}).set_value(result); });
+  NSNT_RETURN_IF_ERROR(FromGrpc(status.get()));
+  return reply.value() == kServing ? absl::OkStatus()
+                                   : absl::UnavailableError("the server is not serving");
+}
+
+absl::StatusOr<v1::TrainResponse> Client::Train(const v1::TrainRequest& request) const {
+  return connection_->Call(&Stub::Train, request);
+}
+
+absl::StatusOr<v1::PredictResponse> Client::Predict(const v1::PredictRequest& request) const {
+  return connection_->Call(&Stub::Predict, request);
+}
+
+absl::StatusOr<v1::ExplainResponse> Client::Explain(const v1::ExplainRequest& request) const {
+  return connection_->Call(&Stub::Explain, request);
+}
+
+absl::StatusOr<v1::TrainResponse> Client::TrainStream(
+    const v1::TrainRequest& request, const TableSource& data, const TableSource& validation,
+    const ReplySink<v1::TrainProgress>& on_progress) const {
+  const auto context = connection_->NewContext();
+  const auto stream = connection_->stub->TrainStream(context.get());
+  const auto send = [&](const std::stop_token& stop) {
+    NSNT_RETURN_IF_ERROR(SendTable(*stream, request, data, stop));
+    return SendPieces(validation, stop, [&](v1::Table& piece) {
+      v1::TrainStreamRequest message;
+      message.mutable_part()->mutable_validation()->Swap(&piece);
+      return stream->Write(message);
+    });
+  };
+  absl::StatusOr<v1::TrainResponse> result = absl::InternalError("the server sent no result");
+  const ReplySink<v1::TrainStreamResponse> on_reply = [&](const v1::TrainStreamResponse& reply) {
+    if (reply.has_result()) result = reply.result();
+    return reply.has_progress() && on_progress ? on_progress(reply.progress()) : absl::OkStatus();
+  };
+  NSNT_RETURN_IF_ERROR(Converse(*context, *stream, send, on_reply));
+  return result;
+}
+
+absl::Status Client::PredictStream(const v1::PredictRequest& request, const TableSource& data,
+                                   const ReplySink<v1::PredictStreamResponse>& on_reply) const {
+  const auto context = connection_->NewContext();
+  const auto stream = connection_->stub->PredictStream(context.get());
+  return Converse(
+      *context, *stream,
+      [&](const std::stop_token& stop) { return SendTable(*stream, request, data, stop); },
+      on_reply);
+}
+
+absl::Status Client::ExplainStream(const v1::ExplainRequest& request, const TableSource& data,
+                                   const ReplySink<v1::ExplainStreamResponse>& on_reply) const {
+  const auto context = connection_->NewContext();
+  const auto stream = connection_->stub->ExplainStream(context.get());
+  return Converse(
+      *context, *stream,
+      [&](const std::stop_token& stop) { return SendTable(*stream, request, data, stop); },
+      on_reply);
+}
+
+absl::StatusOr<v1::EvaluateResponse> Client::Evaluate(const v1::EvaluateRequest& request,
+                                                      const TableSource& data) const {
+  const auto context = connection_->NewContext();
+  v1::EvaluateResponse reply;
+  const auto stream = connection_->stub->Evaluate(context.get(), &reply);
+  absl::Status status;
+  if (stream->Write(request)) {
+    status = SendPieces(data, {}, [&](v1::Table& piece) {
+      v1::EvaluateRequest message;
+      message.mutable_data()->Swap(&piece);
+      return stream->Write(message);
+    });
+  }
+  if (status.ok()) {
+    stream->WritesDone();
+  } else {
+    context->TryCancel();
+  }
+  status.Update(FromGrpc(stream->Finish()));
+  NSNT_RETURN_IF_ERROR(status);
+  return reply;
+}
+
+absl::StatusOr<v1::ListModelsResponse> Client::ListModels(
+    const v1::ListModelsRequest& request) const {
+  return connection_->Call(&Stub::ListModels, request);
+}
+
+absl::StatusOr<v1::GetModelResponse> Client::GetModel(const v1::GetModelRequest& request) const {
+  return connection_->Call(&Stub::GetModel, request);
+}
+
+absl::StatusOr<v1::ListRulesResponse> Client::ListRules(const v1::ListRulesRequest& request) const {
+  return connection_->Call(&Stub::ListRules, request);
+}
+
+absl::StatusOr<v1::GetRuleResponse> Client::GetRule(const v1::GetRuleRequest& request) const {
+  return connection_->Call(&Stub::GetRule, request);
+}
+
+absl::StatusOr<v1::SetAliasResponse> Client::SetAlias(const v1::SetAliasRequest& request) const {
+  return connection_->Call(&Stub::SetAlias, request);
+}
+
+absl::StatusOr<v1::DeleteAliasResponse> Client::DeleteAlias(
+    const v1::DeleteAliasRequest& request) const {
+  return connection_->Call(&Stub::DeleteAlias, request);
+}
+
+absl::StatusOr<v1::DeleteModelResponse> Client::DeleteModel(
+    const v1::DeleteModelRequest& request) const {
+  return connection_->Call(&Stub::DeleteModel, request);
+}
+
+absl::StatusOr<v1::ExportModelResponse> Client::ExportModel(
+    const v1::ExportModelRequest& request) const {
+  const auto context = connection_->NewContext();
+  const auto stream = connection_->stub->ExportModel(context.get(), request);
+  v1::ExportModelResponse whole;
+  for (v1::ExportModelResponse part; stream->Read(&part);) {
+    if (part.has_model()) *whole.mutable_model() = part.model();
+    whole.mutable_data()->append(part.data());
+  }
+  NSNT_RETURN_IF_ERROR(FromGrpc(stream->Finish()));
+  return whole;
+}
+
+absl::StatusOr<v1::ImportModelResponse> Client::ImportModel(
+    const v1::ImportModelRequest& request) const {
+  const auto context = connection_->NewContext();
+  v1::ImportModelResponse reply;
+  const auto stream = connection_->stub->ImportModel(context.get(), &reply);
+  if (request.file().empty()) stream->Write(request);
+  v1::ImportModelRequest part;
+  part.set_name(request.name());
+  for (size_t start = 0; start < request.file().size(); start += kFilePartBytes) {
+    part.set_file(request.file().substr(start, kFilePartBytes));
+    if (!stream->Write(part)) break;
+  }
+  stream->WritesDone();
+  NSNT_RETURN_IF_ERROR(FromGrpc(stream->Finish()));
+  return reply;
+}
+
+}  // namespace nsnt

@@ -1,0 +1,163 @@
+"""Runs the real programs for tests, and finds the optional tables and tools."""
+
+import csv
+import functools
+import io
+import json
+import math
+import os
+import random
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import grpc
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("NSNT_BIN", ROOT / "build/bin")).resolve()
+DATA = Path(os.environ.get("NSNT_DATA", ROOT.parent / "shared/data"))
+
+# Only a hung program should meet this, even on a busy machine.
+PATIENCE_SECONDS = 300
+
+
+def environment(extra=None):
+    """The caller's environment, without settings that would steer the programs."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("NSNT_")}
+    return kept | {name: str(value) for name, value in (extra or {}).items()}
+
+
+class Result(subprocess.CompletedProcess):
+    """A finished command, with its output as text."""
+
+    def json(self):
+        return json.loads(self.stdout)
+
+    def json_lines(self):
+        return [json.loads(line) for line in self.stdout.split("\n")[:-1]]
+
+    def csv_rows(self):
+        return list(csv.DictReader(io.StringIO(self.stdout, newline="")))
+
+
+def run(*command, stdin=b"", env=None, code=0, **settings):
+    """Runs a program, and checks that it exits with `code`, unless that is None."""
+    done = subprocess.run(
+        [str(word) for word in command],
+        input=stdin.encode() if isinstance(stdin, str) else stdin,
+        env=environment(env),
+        timeout=PATIENCE_SECONDS,
+        **({"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | settings),
+    )
+    stdout, stderr = ((text or b"").decode() for text in (done.stdout, done.stderr))
+    assert code in (None, done.returncode), f"{done.args} exited with {done.returncode}: {stderr}"
+    return Result(done.args, done.returncode, stdout, stderr)
+
+
+def nsnt(*arguments, **settings):
+    """Runs the command, as `run` does."""
+    return run(BIN / "nsnt", *arguments, **settings)
+
+
+class Server:
+    """An nsnt-server on free loopback ports, unless `flags` or `env` name others.
+
+    Once it serves, `grpc`, `metrics` and `http` are its addresses as HOST:PORT, or None if off.
+    """
+
+    def __init__(self, folder, *flags, store=None, env=None, program=None, **popen):
+        self.store = Path(store or folder / "store")
+        self.log_path = folder / "server.log"
+        ports = dict.fromkeys(["NSNT_LISTEN", "NSNT_METRICS", "NSNT_HTTP"], "127.0.0.1:0")
+        with self.log_path.open("wb") as log:
+            self.process = subprocess.Popen(
+                [program or BIN / "nsnt-server", *map(str, flags)],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                env=environment(ports | {"NSNT_STORE": self.store} | (env or {})),
+                **popen,
+            )
+
+    def wait_until_serving(self):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not (ready := [event for event in self.events() if event["event"] == "serving"]):
+            alive = self.process.poll() is None and time.monotonic() < deadline
+            assert alive, f"the server did not start: {self.log_path.read_text()}"
+            time.sleep(0.02)
+        self.grpc, self.metrics, self.http = map(ready[0].get, ["grpc", "metrics", "http"])
+        return self
+
+    def events(self):
+        """The structured log so far."""
+        lines = self.log_path.read_bytes().split(b"\n")[:-1]
+        return [json.loads(line) for line in lines if line.startswith(b"{")]
+
+    @functools.cached_property
+    def channel(self):
+        """A channel without TLS, and with gRPC's default limits."""
+        return grpc.insecure_channel(self.grpc, [("grpc.enable_http_proxy", 0)])
+
+    def nsnt(self, *arguments, env=None, **settings):
+        """Runs the command against this server, as `run` does."""
+        return nsnt(*arguments, env={"NSNT_SERVER": self.grpc} | (env or {}), **settings)
+
+    def stop(self):
+        """Sends SIGTERM, and returns the exit code."""
+        if "channel" in vars(self):
+            self.channel.close()
+        self.process.terminate()
+        try:
+            return self.process.wait(PATIENCE_SECONDS)
+        finally:
+            self.process.kill()
+
+    def close(self):
+        """Stops a server that still runs, and checks that it ends cleanly."""
+        running = self.process.returncode is None
+        code = self.stop()
+        assert code == 0 or not running, f"exit code {code}: {self.log_path.read_text()[-4000:]}"
+
+
+def shared_table(name):
+    """The path of a real table such as "regression/housing"; skips the test without it."""
+    path = DATA / f"{name}.csv"
+    if not path.exists():
+        pytest.skip(f"needs {name}.csv in the folder that NSNT_DATA names")
+    return path
+
+
+def tool(name):
+    """The path of an outside program, in NSNT_TOOLS or on PATH; skips the test without it."""
+    prefix = os.environ.get("NSNT_TOOLS")
+    path = (prefix and shutil.which(name, path=f"{prefix}/bin")) or shutil.which(name)
+    if not path:
+        pytest.skip(f"needs {name} on PATH or in the prefix that NSNT_TOOLS names")
+    return Path(path)
+
+
+def write_loans(path, rows=400, seed=0):
+    """Writes a synthetic table, and returns `path`.
+
+    Its features are age, income (with gaps), debt_ratio, region (with gaps) and offer, a randomised
+    0 or 1. Its targets are defaulted (yes or no), rate (a number) and grade (A, B or C): train on
+    one, and --ignore the others. An offer takes 2 off the rate of those under 40.
+    """
+    chance = random.Random(seed)
+    with path.open("w", newline="") as file:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow("age income debt_ratio region offer defaulted rate grade".split())
+        for _ in range(rows):
+            age, income = chance.randint(20, 70), round(chance.lognormvariate(10.8, 0.4), -2)
+            debt, offer = round(chance.random(), 2), chance.randint(0, 1)
+            region = chance.choice(["north", "south", "east", "west"])
+            risk = 5 * (debt - 0.55) - 2 * math.log(income / 50000) + (region == "south")
+            defaulted = "yes" if risk + chance.gauss(0, 1) > 0 else "no"
+            rate = round(8 + risk - 2 * offer * (age < 40) + chance.gauss(0, 0.7), 2)
+            grade = "ABC"[sum(risk + chance.gauss(0, 0.5) > edge for edge in (-1, 1))]
+            known_income = int(income) if chance.random() > 0.08 else ""
+            known_region = region if chance.random() > 0.05 else ""
+            table.writerow([age, known_income, debt, known_region, offer, defaulted, rate, grade])
+    return path
