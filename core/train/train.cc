@@ -29,10 +29,16 @@ struct Fitted {
   std::vector<Rival> rivals;
 };
 
-absl::StatusOr<Fit> FitKind(const Problem& problem, const Job&) {
+absl::StatusOr<Fit> FitKind(const Problem& problem, const Job& job) {
   switch (problem.options.kind()) {
-    default:
+    case v1::MODEL_KIND_CART:
       return absl::StatusOr<Fit>(absl::UnimplementedError("this kind of model is not available"));
+    case v1::MODEL_KIND_OBLIQUE:
+      return absl::StatusOr<Fit>(absl::UnimplementedError("this kind of model is not available"));
+    case v1::MODEL_KIND_CAUSAL:
+      return absl::StatusOr<Fit>(absl::UnimplementedError("this kind of model is not available"));
+    default:
+      return FitNeuralTree(problem, job);
   }
 }
 
@@ -139,7 +145,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
                         .validation = parts.validation,
                         .leaf_limit = settings.leaf_limit,
                         .start = settings.start};
-  const bool compare = ReportRows(parts).first != v1::SAMPLE_TRAINING;
+  const bool compare = false;
   NSNT_ASSIGN_OR_RETURN(Fitted fitted, FitModels(problem, compare, job.Part(0, kFittingShare)));
   data.weights = std::move(row_weights);
 
