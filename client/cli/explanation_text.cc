@@ -31,8 +31,8 @@ int ClassIndex(const v1::Schema& schema, const std::string& name) {
 }
 
 std::string EffectText(double effect, const v1::Schema& schema) {
-  return absl::StrCat(schema.treatment(), " = ", schema.treated_arm(), " changes ", schema.target(),
-                      " by ", Signed(effect));
+  return absl::StrCat(schema.treatment(), " = ", schema.treated_arm(), " changes ",
+                      OutcomeName(schema), " by ", Signed(effect));
 }
 
 std::string ConditionsText(const v1::Rule& rule) {
@@ -213,10 +213,6 @@ std::string BoundaryText(const v1::Boundary& nearest, const v1::Schema& schema) 
 
 }  // namespace
 
-std::string NoteText(const v1::RowNote& note) {
-  return absl::StrCat("row ", note.row() + 1, ": ", note.message());
-}
-
 std::string RulesHeading(const v1::GetModelResponse& model) {
   return Paragraph(absl::StrCat(VersionName(model.summary().model()), " has ",
                                 Count(model.summary().size().leaves(), "rule"), ". ",
@@ -251,7 +247,7 @@ std::string ExplanationText(const v1::Explanation& explanation, const v1::GetMod
 
   const v1::Rule& rule = explanation.rule();
   const int output =
-      schema.classes().empty() ? 0 : ClassIndex(schema, explanation.explained_class());
+      explanation.probabilities().empty() ? 0 : ClassIndex(schema, explanation.explained_class());
   std::string text = absl::StrCat(
       headline, DecisionText(explanation, model),
       Paragraph(absl::StrCat(explanation.exact() ? "Because it meets rule " : "It meets rule ",

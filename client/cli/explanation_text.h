@@ -8,9 +8,6 @@
 
 namespace nsnt::cli {
 
-// A row's note, with where it applies.
-std::string NoteText(const v1::RowNote& note);
-
 std::string RulesHeading(const v1::GetModelResponse& model);
 std::string RuleText(const v1::Rule& rule, const v1::GetModelResponse& model);
 

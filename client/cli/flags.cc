@@ -43,7 +43,8 @@ FlagGroup ReadingFlags(Message& request) {
                       {"no_header", "", "There is no header; columns are column1, column2, ..."},
                       {"missing_values", "TEXT", "Means missing, in place of NA, null, ? and so on",
                        "--missing"},
-                      {"date_order", "", "How to read a date such as 01/02/2024"}})};
+                      {"date_order", "", "How to read a date such as 01/02/2024"},
+                      {"exact_labels", "", "Letter case and spaces tell labels apart"}})};
 }
 
 FlagGroup RowFlags(Message& request) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -80,7 +81,7 @@ std::string Labels(const google::protobuf::RepeatedPtrField<std::string>& labels
 std::string Purpose(const v1::Schema& schema) {
   if (!schema.treatment().empty()) {
     return absl::StrCat("estimates what ", schema.treatment(), " = ", schema.treated_arm(),
-                        " rather than ", schema.control_arm(), " does to ", schema.target());
+                        " rather than ", schema.control_arm(), " does to ", OutcomeName(schema));
   }
   if (schema.classes().empty()) return "predicts " + schema.target();
   return absl::StrCat("predicts ", schema.target(), " (", Labels(schema.classes()), ")");
@@ -107,7 +108,7 @@ std::string ColumnsText(const v1::Schema& schema) {
     }
     const bool date = feature.type() == v1::FEATURE_TYPE_DATE;
     const auto format = date ? FormatDate : FormatNumber;
-    const bool known = feature.min() <= feature.max() && feature.spread() > 0;
+    const bool known = feature.max() < std::numeric_limits<double>::max();
     rows.push_back({feature.name(), date ? "date" : "number",
                     known ? format(feature.min()) + " to " + format(feature.max()) + gaps : ""});
   }
@@ -159,8 +160,14 @@ std::string VersionName(const v1::ModelVersion& version) {
   return absl::StrCat(version.name(), "@", version.version());
 }
 
+std::string OutcomeName(const v1::Schema& schema) {
+  if (schema.classes().empty()) return schema.target();
+  return absl::StrCat("the chance of ", schema.target(), " = ", *schema.classes().rbegin());
+}
+
 std::string SampleRows(int64_t rows, v1::Sample sample) {
   if (sample == v1::SAMPLE_HELD_OUT) return Count(rows, "held-out row");
+  if (sample == v1::SAMPLE_ESTIMATION) return Count(rows, "estimation row");
   return Count(rows, sample == v1::SAMPLE_VALIDATION ? "validation row" : "training row");
 }
 

@@ -12,6 +12,9 @@ namespace nsnt::cli {
 // NAME@3.
 std::string VersionName(const v1::ModelVersion& version);
 
+// What a causal tree's effect is on: the target, or the chance of the later of its two classes.
+std::string OutcomeName(const v1::Schema& schema);
+
 // Such as "25 held-out rows".
 std::string SampleRows(int64_t rows, v1::Sample sample);
 

@@ -26,12 +26,12 @@ constexpr char kSkippedRowsMark[] = "nsnt/skipped-rows";
 class RowLog {
  public:
   void Warn(const v1::RowNote& note) {
-    if (++warnings_ <= kMostWarnings) Tell("warning", NoteText(note));
+    if (++warnings_ <= kMostWarnings) Tell("warning", note.message());
   }
 
   void Skip(const v1::RowNote& note) {
     ++skipped_;
-    Tell("skipped", NoteText(note));
+    Tell("skipped", note.message());
   }
 
   void AddRows(int64_t rows) { rows_ += rows; }

@@ -24,7 +24,7 @@ def server_factory(tmp_path_factory):
 
 @pytest.fixture
 def start_server(tmp_path_factory):
-    """start_server(*flags, store=None, env=None, **popen) gives a Server that ends with the test."""
+    """start_server(*flags, store=None, env=None, **popen) gives a Server for one test."""
     with server_factory(tmp_path_factory) as start:
         yield start
 

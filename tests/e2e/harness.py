@@ -147,8 +147,8 @@ def write_loans(path, rows=400, seed=0):
     """
     chance = random.Random(seed)
     with path.open("w", newline="") as file:
+        file.write("age,income,debt_ratio,region,offer,defaulted,rate,grade\n")
         table = csv.writer(file, lineterminator="\n")
-        table.writerow("age income debt_ratio region offer defaulted rate grade".split())
         for _ in range(rows):
             age, income = chance.randint(20, 70), round(chance.lognormvariate(10.8, 0.4), -2)
             debt, offer = round(chance.random(), 2), chance.randint(0, 1)
