@@ -27,7 +27,7 @@ Tree WithLeafMeans(Tree tree, const Dataset& data, RowSpan rows) {
   PerNode<TargetSummary> nodes = SummarizeNodes(tree, data, rows, TargetSummary(data.schema));
   for (int split = 0; split < tree.SplitCount(); ++split) {
     for (const NodeId child : {tree.children[split].left, tree.children[split].right}) {
-      if (nodes[child].rows() == 0) nodes[child] = nodes[split];
+      if (nodes[child].Weight() == 0) nodes[child] = nodes[split];
     }
   }
   for (int leaf = 0; leaf < tree.LeafCount(); ++leaf) {

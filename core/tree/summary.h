@@ -2,7 +2,6 @@
 #ifndef NSNT_CORE_TREE_SUMMARY_H_
 #define NSNT_CORE_TREE_SUMMARY_H_
 
-#include <cstddef>
 #include <vector>
 
 #include "core/data/table.h"
@@ -41,6 +40,27 @@ PerNode<Summary> SummarizeNodes(const Tree& tree, const Dataset& data, RowSpan r
   return nodes;
 }
 
+// A weighted mean, with the weighted squares around it.
+struct Moments {
+  double weight = 0;
+  double mean = 0;
+  double squares = 0;
+
+  // Updating the mean, rather than a sum, gives equal values exactly their value and no squares.
+  void Merge(const Moments& other) {
+    if (other.weight == 0) return;
+    const double share = other.weight / (weight + other.weight);
+    const double gap = other.mean - mean;
+    squares += other.squares + weight * share * gap * gap;
+    mean += share * gap;
+    weight += other.weight;
+  }
+
+  double SquaresAround(double center) const {
+    return squares + weight * (mean - center) * (mean - center);
+  }
+};
+
 // The weighted mean of the target, or of each class's indicator, over some rows.
 class TargetSummary {
  public:
@@ -49,25 +69,20 @@ class TargetSummary {
   void Add(const Dataset& data, RowIndex row);
   void Merge(const TargetSummary& other);
 
-  size_t rows() const { return rows_; }
-  double weight() const { return weight_; }
+  double Weight() const { return target_.weight; }
 
   // The mean target, or the share of each class. Needs a row.
   std::vector<double> Means() const;
 
   // The weighted squared error around the means; for classes, the weight times the Gini impurity.
+  // Needs a row.
   double Error() const;
 
-  // The weighted squared error of predicting `means` for these rows; for classes, the Brier score.
-  double ErrorOf(const std::vector<double>& means) const;
+  // What predicting `means` for these rows would add to that error.
+  double ExcessError(const std::vector<double>& means) const;
 
  private:
-  void MergeNumbers(double weight, double mean, double squares);
-
-  size_t rows_ = 0;
-  double weight_ = 0;
-  double mean_ = 0;
-  double squares_ = 0;
+  Moments target_;  // Of classes, only its weight means anything.
   std::vector<double> class_weights_;
 };
 

@@ -1,0 +1,218 @@
+#include "core/train/tree_method.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/decimal.h"
+#include "core/base/random.h"
+#include "core/base/status_macros.h"
+#include "core/train/fit.h"
+#include "core/train/folds.h"
+#include "core/tree/cart.h"
+#include "core/tree/prune.h"
+
+namespace nsnt {
+namespace {
+
+constexpr int kFolds = 5;
+// Above this many rows, one tenth set aside chooses the size as well as cross-validation does.
+constexpr size_t kMostCrossValidatedRows = 50'000;
+constexpr double kSetAsideShare = 0.1;
+constexpr double kEndCutGuard = 0.1;
+constexpr int kMinLeafRows = 5;
+constexpr int kHonestMinLeafRows = 20;
+constexpr uint64_t kHonestyStream = 1;
+constexpr uint64_t kFoldStream = 2;
+
+bool SetsSize(const v1::TrainOptions& options) {
+  return options.has_max_leaves() || options.has_max_depth() || options.has_prune_lambda();
+}
+
+// A tree before pruning, with the lambda at which each split goes.
+struct Unpruned {
+  Tree tree;
+  std::vector<double> lambdas;
+  std::vector<double> held_out_gains;  // Where it had rows to be checked on.
+};
+
+absl::StatusOr<Unpruned> GrowUnpruned(const Dataset& data, const TreeMethod& method,
+                                      const Fold& fold, const Job& job) {
+  Unpruned grown;
+  NSNT_ASSIGN_OR_RETURN(grown.tree, method.grow(fold.fit, method.limits, job));
+  double weight = 0;
+  for (const RowIndex row : fold.fit) weight += data.weights[row];
+  grown.lambdas = PruningPrices(grown.tree, method.gains(grown.tree, fold.fit));
+  for (double& lambda : grown.lambdas) lambda /= weight;
+  if (!fold.check.empty()) {
+    grown.held_out_gains = method.held_out_gains(grown.tree, fold.fit, fold.check);
+  }
+  return grown;
+}
+
+// The rows of the tree to keep, and then those of any others that only help to choose its size.
+std::vector<Fold> PlanFolds(const Problem& problem, const RowList& rows) {
+  if (problem.options.has_prune_lambda() || rows.size() < 2) return {{.fit = rows}};
+  if (!problem.validation.empty()) return {{.fit = rows, .check = problem.validation}};
+  const Random random = Random(problem.options.seed()).Fork(kFoldStream);
+  if (rows.size() > kMostCrossValidatedRows) {
+    return {SetAside(problem.data, rows, kSetAsideShare, random)};
+  }
+  std::vector<Fold> folds = CrossValidationFolds(
+      problem.data, rows, std::min(kFolds, static_cast<int>(rows.size())), random);
+  folds.insert(folds.begin(), {.fit = rows});
+  return folds;
+}
+
+// Of one lambda for each size of the first tree, the one at which all trees together save the most
+// on their held-out rows. Of equals, the one that prunes more.
+double BestLambda(const std::vector<Unpruned>& trees) {
+  std::vector<std::pair<double, double>> splits;  // Lambda and held-out gain.
+  for (const Unpruned& tree : trees) {
+    for (size_t i = 0; i < tree.held_out_gains.size(); ++i) {
+      splits.emplace_back(tree.lambdas[i], tree.held_out_gains[i]);
+    }
+  }
+  std::ranges::sort(splits, std::greater<>());
+  std::vector<double> steps = trees.front().lambdas;
+  steps.push_back(0);
+  std::ranges::sort(steps, std::greater<>());
+
+  double best_lambda = 2 * steps.front();
+  double best_gain = 0;
+  double gain = 0;
+  auto next = splits.begin();
+  for (size_t i = 1; i < steps.size(); ++i) {
+    if (steps[i] == steps[i - 1]) continue;
+    const double lambda = std::sqrt(steps[i]) * std::sqrt(steps[i - 1]);
+    for (; next != splits.end() && next->first > lambda; ++next) gain += next->second;
+    if (gain > best_gain) {
+      best_gain = gain;
+      best_lambda = lambda;
+    }
+  }
+  return best_lambda;
+}
+
+std::string DescribeChoice(const Problem& problem, const std::vector<Fold>& folds) {
+  if (folds.size() > 1) return absl::StrCat(folds.size() - 1, "-fold cross-validation");
+  if (!problem.validation.empty()) return "the validation rows";
+  return absl::StrCat(folds.front().check.size(), " training rows set aside");
+}
+
+absl::StatusOr<Tree> GrowAndPrune(const Problem& problem, const TreeMethod& method,
+                                  const RowList& rows, std::vector<std::string>& notices,
+                                  const Job& job) {
+  const std::vector<Fold> folds = PlanFolds(problem, rows);
+  std::vector<Unpruned> trees(folds.size());
+  std::atomic<int> done = 0;
+  job.ParallelFor(folds.size(), [&](size_t i) {
+    absl::StatusOr<Unpruned> grown =
+        GrowUnpruned(problem.data, method, folds[i], folds.size() > 1 ? job.Subtask() : job);
+    if (grown.ok()) trees[i] = *std::move(grown);
+    job.Report("growing the tree", ++done / static_cast<double>(folds.size()));
+  });
+  NSNT_RETURN_IF_ERROR(job.Check());  // Growth fails in no other way.
+
+  const Unpruned& kept = trees.front();
+  if (problem.options.has_prune_lambda()) {
+    return Prune(kept.tree, kept.lambdas, problem.options.prune_lambda());
+  }
+  const double lambda = BestLambda(trees);
+  Tree pruned = Prune(kept.tree, kept.lambdas, lambda);
+  if (pruned.LeafCount() < kept.tree.LeafCount()) {
+    notices.push_back(absl::StrCat("the tree was pruned from ", kept.tree.LeafCount(),
+                                   " leaves to ", pruned.LeafCount(), " at lambda ",
+                                   FormatNumber(RoundToDigits(lambda, 4)), ", chosen by ",
+                                   DescribeChoice(problem, folds)));
+  }
+  return pruned;
+}
+
+// Halves that are not balanced over classes or arms, since balancing would tie the rows that
+// estimate the leaves to the outcomes that chose the splits.
+Fold RandomHalves(RowList rows, Random random) {
+  random.Shuffle(rows);
+  const auto middle = rows.begin() + std::ssize(rows) / 2;
+  std::sort(rows.begin(), middle);
+  std::sort(middle, rows.end());
+  return {.fit = {rows.begin(), middle}, .check = {middle, rows.end()}};
+}
+
+void MergeThinLeaves(const Problem& problem, const TreeMethod& method, Fit& fit) {
+  Tree& tree = fit.predictor.tree;
+  const int before = tree.LeafCount();
+  tree = MergeFailingChildren(tree, problem.data.table, fit.estimation, [&](RowSpan child, size_t) {
+    return std::cmp_greater_equal(method.support(child), method.limits.min_leaf_rows);
+  });
+  if (tree.LeafCount() < before) {
+    fit.notices.push_back(absl::StrCat("the ", before, " leaves were merged into ",
+                                       tree.LeafCount(),
+                                       ", as some had too few rows in the estimation half"));
+  }
+}
+
+}  // namespace
+
+GrowthLimits TreeLimits(const Problem& problem, bool guarded, int min_leaf_rows) {
+  return problem.Limits(
+      {.min_leaf_rows = min_leaf_rows, .min_child_share = guarded ? kEndCutGuard : 0});
+}
+
+TreeMethod CartMethod(const Problem& problem) {
+  const Dataset& data = problem.data;
+  const bool honest = problem.options.honest();
+  // A tiny table must still be able to split.
+  const int steady_rows = std::clamp(static_cast<int>(problem.training.size() / 20), 1,
+                                     honest ? kHonestMinLeafRows : kMinLeafRows);
+  return {
+      .honest = honest,
+      .limits = TreeLimits(problem, honest, SetsSize(problem.options) ? 1 : steady_rows),
+      .grow = [&data](RowSpan rows, const GrowthLimits& limits,
+                      const Job& job) { return GrowCart(data, rows, limits, job); },
+      .gains = [&data](const Tree& tree,
+                       RowSpan rows) { return ErrorGains(tree, data, rows, rows); },
+      .held_out_gains = [&data](const Tree& tree, RowSpan fitted,
+                                RowSpan scored) { return ErrorGains(tree, data, fitted, scored); },
+  };
+}
+
+absl::StatusOr<Fit> FitSplits(const Problem& problem, const TreeMethod& method, const Job& job) {
+  Fold halves = method.honest ? RandomHalves(problem.training,
+                                             Random(problem.options.seed()).Fork(kHonestyStream))
+                              : Fold{.fit = problem.training};
+  Fit fit{.estimation = std::move(halves.check)};
+  Tree& tree = fit.predictor.tree;
+  const double grown = method.refine ? 0.7 : 1;
+  job.Report("growing the tree", 0);
+  if (SetsSize(problem.options) && !problem.options.has_prune_lambda()) {
+    NSNT_ASSIGN_OR_RETURN(tree, method.grow(halves.fit, method.limits, job.Part(0, grown)));
+  } else {
+    NSNT_ASSIGN_OR_RETURN(
+        tree, GrowAndPrune(problem, method, halves.fit, fit.notices, job.Part(0, grown)));
+  }
+  if (method.refine) {
+    NSNT_ASSIGN_OR_RETURN(
+        tree, method.refine(std::move(tree), halves.fit, method.limits, job.Part(grown, 1)));
+  }
+  if (method.honest) MergeThinLeaves(problem, method, fit);
+  return fit;
+}
+
+absl::StatusOr<Fit> FitMeans(const Problem& problem, const TreeMethod& method, const Job& job) {
+  NSNT_ASSIGN_OR_RETURN(Fit fit, FitSplits(problem, method, job));
+  Predictor& predictor = fit.predictor;
+  predictor.tree = WithLeafMeans(std::move(predictor.tree), problem.data,
+                                 method.honest ? fit.estimation : problem.training);
+  predictor.link = problem.data.schema.IsClassification() ? Link::kShares : Link::kIdentity;
+  return fit;
+}
+
+absl::StatusOr<Fit> FitCart(const Problem& problem, const Job& job) {
+  return FitMeans(problem, CartMethod(problem), job);
+}
+
+}  // namespace nsnt
