@@ -32,11 +32,11 @@ struct Fitted {
 absl::StatusOr<Fit> FitKind(const Problem& problem, const Job& job) {
   switch (problem.options.kind()) {
     case v1::MODEL_KIND_CART:
-      return absl::StatusOr<Fit>(absl::UnimplementedError("this kind of model is not available"));
+      return FitCart(problem, job);
     case v1::MODEL_KIND_OBLIQUE:
       return absl::StatusOr<Fit>(absl::UnimplementedError("this kind of model is not available"));
     case v1::MODEL_KIND_CAUSAL:
-      return absl::StatusOr<Fit>(absl::UnimplementedError("this kind of model is not available"));
+      return FitCausal(problem, job);
     default:
       return FitNeuralTree(problem, job);
   }
@@ -51,7 +51,12 @@ absl::StatusOr<Fit> FitPlainCart(const Problem& problem, const Job& job) {
   renamed.on_progress = [&](std::string_view, double fraction) {
     job.Report("growing plain CART to compare with", fraction);
   };
-  return absl::StatusOr<Fit>(absl::UnimplementedError("this kind of model is not available"));
+  return FitCart({.data = problem.data,
+                  .options = options,
+                  .training = problem.training,
+                  .validation = problem.validation,
+                  .leaf_limit = problem.leaf_limit},
+                 renamed);
 }
 
 absl::StatusOr<Fitted> FitModels(const Problem& problem, bool compare, const Job& job) {
