@@ -1,0 +1,20 @@
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(prometheus-cpp CONFIG REQUIRED)
+
+# Everything but the ports. It calls nothing in gRPC, so ThreadSanitizer and libFuzzer can use it.
+file(GLOB sources CONFIGURE_DEPENDS api/*.cc monitoring/*.cc runtime/*.cc store/*.cc)
+add_library(nsnt_backend STATIC ${sources})
+target_link_libraries(nsnt_backend
+  PUBLIC nsnt_core nsnt_service
+  PRIVATE nlohmann_json::nlohmann_json prometheus-cpp::pull OpenSSL::Crypto)
+
+nsnt_proto_library(nsnt_health ROOT /usr/share/grpc-proto FILES grpc/health/v1/health.proto)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc rpc/*.cc)
+add_executable(nsnt-server ${sources})
+target_compile_definitions(nsnt-server PRIVATE NSNT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(nsnt-server
+  PRIVATE nsnt_backend nsnt_health gRPC::grpc++_reflection absl::synchronization CLI11::CLI11)
+# The flags are parsed once, and CLI11 is slow to optimise.
+set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0)

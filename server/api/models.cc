@@ -1,0 +1,209 @@
+#include "server/api/models.h"
+
+#include <algorithm>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "core/base/status_macros.h"
+#include "core/data/schema_proto.h"
+#include "core/model/export.h"
+
+namespace nsnt::server {
+namespace {
+
+constexpr int kLargestPage = 1000;
+
+absl::StatusOr<int> PageSize(int asked) {
+  if (asked < 0) return absl::InvalidArgumentError("page_size cannot be negative");
+  return asked == 0 ? kLargestPage : std::min(asked, kLargestPage);
+}
+
+absl::Status BadPageToken() {
+  return absl::InvalidArgumentError("page_token is not one that this listing gave; start again");
+}
+
+void Summarize(const ServedModel& served, v1::ModelSummary& summary) {
+  const Model& model = *served.model;
+  Identify(served, *summary.mutable_model());
+  summary.mutable_create_time()->set_seconds(absl::ToUnixSeconds(served.stamp.created));
+  summary.set_kind(model.options.kind());
+  summary.set_exact(model.predictor.IsExact());
+  summary.set_task(model.schema.IsClassification() ? v1::TASK_CLASSIFICATION : v1::TASK_REGRESSION);
+  summary.set_target(model.schema.target);
+  *summary.mutable_size() = served.size;
+}
+
+void AddAliases(const Lineage& lineage, v1::ModelSummary& summary) {
+  for (const std::string& alias : lineage.AliasesOf(summary.model().version())) {
+    summary.add_aliases(alias);
+  }
+}
+
+void IdentifyFormer(const std::string& name, const FormerVersion& former,
+                    v1::ModelVersion& version) {
+  version.set_name(name);
+  version.set_version(former.version);
+  version.set_hash(former.hash);
+}
+
+// Where a page of rules starts. Its token is VERSION:LEAF.
+struct RulePlace {
+  ServedPtr served;
+  int leaf = 0;
+};
+
+absl::StatusOr<RulePlace> FindRulePlace(const Store& store, const v1::ListRulesRequest& request) {
+  NSNT_ASSIGN_OR_RETURN(Reference reference, Reference::Parse(request.model()));
+  RulePlace place;
+  if (!request.page_token().empty()) {
+    const std::pair<std::string, std::string> parts = absl::StrSplit(request.page_token(), ':');
+    reference.version = ParseVersion(parts.first).value_or(0);
+    place.leaf = ParseVersion(parts.second).value_or(0);
+    if (reference.version == 0 || place.leaf == 0) return BadPageToken();
+  }
+  NSNT_ASSIGN_OR_RETURN(place.served, store.LineageOf(reference.name)->Resolve(reference));
+  if (place.leaf >= place.served->explainer.RuleCount()) return BadPageToken();
+  return place;
+}
+
+absl::StatusOr<std::string> Render(const ServedModel& served, v1::ExportFormat format) {
+  switch (format) {
+    case v1::EXPORT_FORMAT_MODEL:
+      return EncodeModel(*served.model, {.created = served.stamp.created}).bytes;
+    case v1::EXPORT_FORMAT_ONNX:
+      return ExportOnnx(*served.model);
+    case v1::EXPORT_FORMAT_SQL:
+      return ExportSql(*served.model);
+    case v1::EXPORT_FORMAT_SVG:
+      return ExportSvg(*served.model);
+    default:
+      return absl::InvalidArgumentError("set format to model, ONNX, SQL or SVG");
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<v1::ListModelsResponse> ListModels(Backend& backend,
+                                                  const v1::ListModelsRequest& request) {
+  NSNT_ASSIGN_OR_RETURN(const int page_size, PageSize(request.page_size()));
+  if (!request.name().empty()) NSNT_RETURN_IF_ERROR(CheckName(request.name()));
+  // The token is the page's first version, as NAME@3.
+  const absl::StatusOr<Reference> start =
+      request.page_token().empty() ? Reference{} : Reference::Parse(request.page_token());
+  if (!start.ok() || (!start->name.empty() && start->version == 0)) return BadPageToken();
+
+  v1::ListModelsResponse response;
+  for (const auto& [name, lineage] : backend.store->List()) {
+    if (!request.name().empty() && name != request.name()) continue;
+    for (const auto& [number, version] : lineage->versions) {
+      if (std::tie(name, number) < std::tie(start->name, start->version)) continue;
+      if (response.models_size() == page_size) {
+        response.set_next_page_token(absl::StrCat(name, "@", number));
+        return response;
+      }
+      v1::ModelSummary& summary = *response.add_models();
+      if (version.served) {
+        Summarize(*version.served, summary);
+      } else {
+        IdentifyFormer(name, {.version = number}, *summary.mutable_model());
+        summary.set_error(std::string(version.error.message()));
+      }
+      AddAliases(*lineage, summary);
+    }
+  }
+  return response;
+}
+
+absl::StatusOr<v1::GetModelResponse> GetModel(Backend& backend,
+                                              const v1::GetModelRequest& request) {
+  NSNT_ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(request.model()));
+  const LineagePtr lineage = backend.store->LineageOf(reference.name);
+  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, lineage->Resolve(reference));
+  v1::GetModelResponse response;
+  Summarize(*served, *response.mutable_summary());
+  AddAliases(*lineage, *response.mutable_summary());
+  *response.mutable_schema() = ToProto(served->model->schema);
+  *response.mutable_options() = served->model->options;
+  *response.mutable_report() = served->model->report;
+  return response;
+}
+
+absl::StatusOr<v1::ListRulesResponse> ListRules(Backend& backend,
+                                                const v1::ListRulesRequest& request) {
+  NSNT_ASSIGN_OR_RETURN(const int page_size, PageSize(request.page_size()));
+  NSNT_ASSIGN_OR_RETURN(const RulePlace start, FindRulePlace(*backend.store, request));
+  const Explainer& explainer = start.served->explainer;
+  v1::ListRulesResponse response;
+  Identify(*start.served, *response.mutable_model());
+  response.set_total_rules(explainer.RuleCount());
+  size_t bytes = 0;
+  for (int leaf = start.leaf; leaf < explainer.RuleCount(); ++leaf) {
+    const v1::Rule& rule = explainer.RuleAt(leaf);
+    bytes += rule.ByteSizeLong();
+    if (response.rules_size() == page_size || (bytes > kReplyBytes && leaf > start.leaf)) {
+      response.set_next_page_token(absl::StrCat(start.served->version, ":", leaf));
+      break;
+    }
+    *response.add_rules() = rule;
+  }
+  return response;
+}
+
+absl::StatusOr<v1::GetRuleResponse> GetRule(Backend& backend, const v1::GetRuleRequest& request) {
+  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Find(request.model()));
+  NSNT_ASSIGN_OR_RETURN(const v1::Rule* rule, served->explainer.FindRule(request.rule_id()));
+  v1::GetRuleResponse response;
+  Identify(*served, *response.mutable_model());
+  *response.mutable_rule() = *rule;
+  return response;
+}
+
+absl::StatusOr<v1::ExportModelResponse> ExportModel(Backend& backend,
+                                                    const v1::ExportModelRequest& request) {
+  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Find(request.model()));
+  v1::ExportModelResponse response;
+  Identify(*served, *response.mutable_model());
+  NSNT_ASSIGN_OR_RETURN(*response.mutable_data(), Render(*served, request.format()));
+  return response;
+}
+
+absl::StatusOr<v1::SetAliasResponse> SetAlias(Backend& backend,
+                                              const v1::SetAliasRequest& request) {
+  NSNT_ASSIGN_OR_RETURN(const Store::AliasMove move,
+                        backend.store->SetAlias(request.model(), request.alias()));
+  v1::SetAliasResponse response;
+  Identify(*move.target, *response.mutable_model());
+  response.set_previous_version(move.previous_version);
+  return response;
+}
+
+absl::StatusOr<v1::DeleteAliasResponse> DeleteAlias(Backend& backend,
+                                                    const v1::DeleteAliasRequest& request) {
+  NSNT_ASSIGN_OR_RETURN(const FormerVersion former,
+                        backend.store->DeleteAlias(request.name(), request.alias()));
+  v1::DeleteAliasResponse response;
+  IdentifyFormer(request.name(), former, *response.mutable_model());
+  return response;
+}
+
+absl::StatusOr<v1::DeleteModelResponse> DeleteModel(Backend& backend,
+                                                    const v1::DeleteModelRequest& request) {
+  NSNT_ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(request.model()));
+  if (request.all_versions() ? !reference.IsBare() : reference.version == 0) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("name one version by its number, such as ", reference.name,
+                     "@1, or give the bare name and ask for all versions"));
+  }
+  NSNT_ASSIGN_OR_RETURN(const std::vector<FormerVersion> deleted,
+                        backend.store->Delete(reference.name, reference.version));
+  v1::DeleteModelResponse response;
+  for (const FormerVersion& former : deleted) {
+    IdentifyFormer(reference.name, former, *response.add_deleted());
+  }
+  return response;
+}
+
+}  // namespace nsnt::server

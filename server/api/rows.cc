@@ -1,0 +1,238 @@
+#include "server/api/rows.h"
+
+#include <algorithm>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
+#include "core/model/predict.h"
+#include "server/api/slices.h"
+
+namespace nsnt::server {
+namespace {
+
+// Work is counted in multiply-adds of a network; this many take about a tenth of a millisecond.
+constexpr size_t kQuickWork = 200'000;
+constexpr size_t kWorkPerCell = 100;
+constexpr size_t kWorkPerExplanation = 20'000;
+
+// The reply for some rows, with the leaf that each reached.
+template <typename Response>
+struct Answered {
+  Response reply;
+  std::vector<int> leaves;
+};
+
+absl::StatusOr<Answered<v1::PredictResponse>> AnswerRows(const ServedModel& served,
+                                                         const v1::PredictRequest& request,
+                                                         const Batch& batch, const Job& job) {
+  NSNT_RETURN_IF_ERROR(job.Check());
+  PredictedBatch predicted = nsnt::Predict(*served.model, batch, request.rule_ids());
+  Answered<v1::PredictResponse> answered{.leaves = std::move(predicted.leaves)};
+  Identify(served, *answered.reply.mutable_model());
+  *answered.reply.mutable_predictions() = std::move(predicted.predictions);
+  return answered;
+}
+
+absl::StatusOr<Answered<v1::ExplainResponse>> AnswerRows(const ServedModel& served,
+                                                         const v1::ExplainRequest& request,
+                                                         const Batch& batch, const Job& job) {
+  Answered<v1::ExplainResponse> answered;
+  Identify(served, *answered.reply.mutable_model());
+  NSNT_ASSIGN_OR_RETURN(*answered.reply.mutable_explanations(),
+                        served.explainer.Explain(batch, request.options(), job));
+  for (size_t row = 0; row < batch.table.RowCount(); ++row) {
+    answered.leaves.push_back(served.model->predictor.tree.FindLeaf(batch.table.Row(row)));
+  }
+  for (const v1::RowNote& bad : batch.errors) {
+    answered.leaves[bad.row() - batch.first_row] = kNoLeaf;
+  }
+  return answered;
+}
+
+// How many rows to answer in one step, between which a call can be cancelled or found too large.
+size_t RowsPerStep(const ServedModel& served, const v1::PredictRequest& /*request*/) {
+  constexpr size_t kOutputsPerStep = 1 << 16;
+  return std::max<size_t>(1, kOutputsPerStep / (1 + served.model->schema.classes.size()));
+}
+
+size_t RowsPerStep(const ServedModel& /*served*/, const v1::ExplainRequest& /*request*/) {
+  return 256;
+}
+
+size_t RowCountAtMost(const v1::Table& table) {
+  size_t rows = table.rows_size();
+  for (const v1::Column& column : table.columns()) {
+    rows = std::max<size_t>(rows, column.numbers_size() + column.texts_size());
+  }
+  return rows + std::ranges::count_if(table.csv(), [](char c) { return c == '\n' || c == '\r'; });
+}
+
+size_t WorkPerRow(const ServedModel& served, const v1::PredictRequest& /*request*/) {
+  const Model& model = *served.model;
+  return kWorkPerCell * (model.schema.features.size() + model.schema.classes.size()) +
+         (model.predictor.IsExact() ? 0 : served.size.parameters());
+}
+
+size_t WorkPerRow(const ServedModel& served, const v1::ExplainRequest& request) {
+  const auto& parts = request.options().parts();
+  const bool contributions =
+      parts.empty() || std::ranges::count(parts, v1::EXPLANATION_PART_CONTRIBUTIONS) > 0;
+  const bool searches = request.options().has_counterfactual() ||
+                        (contributions && !served.model->predictor.IsExact());
+  if (searches) return kQuickWork + 1;
+  return kWorkPerExplanation + WorkPerRow(served, v1::PredictRequest::default_instance());
+}
+
+template <typename Request>
+bool IsQuickOn(const ServedModel& served, const Request& settings, const v1::Table& data) {
+  return RowCountAtMost(data) * WorkPerRow(served, settings) <= kQuickWork;
+}
+
+template <typename Request>
+bool IsQuickOrUnknown(const Backend& backend, const Request& request) {
+  const absl::StatusOr<ServedPtr> served = backend.store->Find(request.model());
+  return !served.ok() || IsQuickOn(**served, request, request.data());
+}
+
+// Answers a batch too large for one step, within the limit on a message.
+template <typename Response, typename Request>
+absl::StatusOr<Answered<Response>> AnswerInSteps(const ServedModel& served, const Request& request,
+                                                 const Batch& batch, size_t byte_limit,
+                                                 const Job& job) {
+  const size_t step = RowsPerStep(served, request);
+  Answered<Response> whole;
+  size_t bytes = 0;
+  for (size_t first = 0; first < batch.table.RowCount(); first += step) {
+    NSNT_ASSIGN_OR_RETURN(Answered<Response> part,
+                          AnswerRows(served, request, Slice(batch, first, step), job));
+    bytes += part.reply.ByteSizeLong();
+    if (bytes > byte_limit) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat("the reply would be over ", byte_limit,
+                       " bytes (the server's --max-message-bytes); send fewer rows, or use the "
+                       "streaming form of the call"));
+    }
+    if (first == 0) {
+      whole = std::move(part);
+    } else {
+      Append(std::move(part.reply), whole.reply);
+      whole.leaves.insert(whole.leaves.end(), part.leaves.begin(), part.leaves.end());
+    }
+  }
+  return whole;
+}
+
+template <typename Response, typename Request>
+absl::StatusOr<Response> AnswerTable(Backend& backend, const Request& request, const Job& job) {
+  const Limits& limits = backend.config.limits;
+  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Find(request.model()));
+  BatchReader reader(served->model->schema, request.row_options(), request.read(), limits.table);
+  NSNT_ASSIGN_OR_RETURN(const Batch batch, reader.Read(request.data(), /*last=*/true));
+  const size_t byte_limit = std::max<size_t>(limits.max_message_bytes, kReplyBytes);
+  absl::StatusOr<Answered<Response>> answered =
+      batch.table.RowCount() <= RowsPerStep(*served, request)
+          ? AnswerRows(*served, request, batch, job)
+          : AnswerInSteps<Response>(*served, request, batch, byte_limit, job);
+  if (!answered.ok()) return answered.status();
+  served->traffic.Record(batch, answered->leaves);
+  return std::move(answered->reply);
+}
+
+}  // namespace
+
+absl::StatusOr<v1::PredictResponse> Predict(Backend& backend, const v1::PredictRequest& request,
+                                            const Job& job) {
+  return AnswerTable<v1::PredictResponse>(backend, request, job);
+}
+
+absl::StatusOr<v1::ExplainResponse> Explain(Backend& backend, const v1::ExplainRequest& request,
+                                            const Job& job) {
+  return AnswerTable<v1::ExplainResponse>(backend, request, job);
+}
+
+bool IsQuick(const Backend& backend, const v1::PredictRequest& request) {
+  return IsQuickOrUnknown(backend, request);
+}
+
+bool IsQuick(const Backend& backend, const v1::ExplainRequest& request) {
+  return IsQuickOrUnknown(backend, request);
+}
+
+template <typename Request, typename Response>
+bool RowStream<Request, Response>::IsQuick(const Request& request) const {
+  // A short piece of CSV can complete many rows that the reader has held back.
+  const v1::Table& data = request.part().data();
+  return served_ && data.csv().empty() && IsQuickOn(*served_, settings_.part(), data);
+}
+
+template <typename Request, typename Response>
+absl::Status RowStream<Request, Response>::Start(const Request& first) {
+  settings_ = first;
+  auto& settings = *settings_.mutable_part();
+  settings.clear_data();
+  NSNT_ASSIGN_OR_RETURN(served_, backend_.store->Find(settings.model()));
+  if constexpr (std::is_same_v<Request, v1::ExplainStreamRequest>) {
+    NSNT_RETURN_IF_ERROR(served_->explainer.CheckOptions(settings.options()));
+  }
+  reader_.emplace(served_->model->schema, settings.row_options(), settings.read(),
+                  backend_.config.limits.table);
+  rows_per_reply_ = RowsPerStep(*served_, settings);
+  return absl::OkStatus();
+}
+
+template <typename Request, typename Response>
+absl::Status RowStream<Request, Response>::Add(const Request& request) {
+  if (!reader_) NSNT_RETURN_IF_ERROR(Start(request));
+  return Read(request.part().data());
+}
+
+template <typename Request, typename Response>
+absl::Status RowStream<Request, Response>::Close() {
+  if (!reader_) return absl::InvalidArgumentError("the stream ended before its first message");
+  closed_ = true;
+  return Read(v1::Table::default_instance());
+}
+
+template <typename Request, typename Response>
+absl::Status RowStream<Request, Response>::Read(const v1::Table& piece) {
+  NSNT_ASSIGN_OR_RETURN(batch_, reader_->Read(piece, closed_));
+  next_row_ = 0;
+  return absl::OkStatus();
+}
+
+template <typename Request, typename Response>
+absl::StatusOr<Response> RowStream<Request, Response>::Next(const Job& job) {
+  // The size of a reply is known only once it is made: one that is too large is made again.
+  for (size_t count = rows_per_reply_;;) {
+    std::optional<Batch> slice;
+    if (next_row_ > 0 || count < batch_.table.RowCount()) slice = Slice(batch_, next_row_, count);
+    const Batch& rows = slice ? *slice : batch_;
+    NSNT_ASSIGN_OR_RETURN(auto answered, AnswerRows(*served_, settings_.part(), rows, job));
+    const size_t bytes = answered.reply.ByteSizeLong();
+    count = rows.table.RowCount();
+    if (bytes > kReplyBytes && count > 1) {
+      rows_per_reply_ = count = std::max<size_t>(1, count * (kReplyBytes / 2) / bytes);
+      continue;
+    }
+    if (bytes < kReplyBytes / 4) {
+      rows_per_reply_ = std::min(2 * rows_per_reply_, RowsPerStep(*served_, settings_.part()));
+    }
+    served_->traffic.Record(rows, answered.leaves);
+    next_row_ += count;
+    replied_ = true;
+    Response response;
+    *response.mutable_part() = std::move(answered.reply);
+    if constexpr (std::is_same_v<Response, v1::PredictStreamResponse>) {
+      response.set_first_row(rows.first_row);
+    }
+    return response;
+  }
+}
+
+template class RowStream<v1::PredictStreamRequest, v1::PredictStreamResponse>;
+template class RowStream<v1::ExplainStreamRequest, v1::ExplainStreamResponse>;
+
+}  // namespace nsnt::server

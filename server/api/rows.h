@@ -1,0 +1,63 @@
+// Predict and Explain, for one table or a stream. They count their rows in the model's metrics.
+#ifndef NSNT_SERVER_API_ROWS_H_
+#define NSNT_SERVER_API_ROWS_H_
+
+#include <cstddef>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "core/base/job.h"
+#include "core/data/reader.h"
+#include "server/api/backend.h"
+
+namespace nsnt::server {
+
+// A reply past the message limit is RESOURCE_EXHAUSTED.
+absl::StatusOr<v1::PredictResponse> Predict(Backend& backend, const v1::PredictRequest& request,
+                                            const Job& job);
+absl::StatusOr<v1::ExplainResponse> Explain(Backend& backend, const v1::ExplainRequest& request,
+                                            const Job& job);
+
+// Whether a request of a few kilobytes takes so little time that it may hold a transport's thread.
+bool IsQuick(const Backend& backend, const v1::PredictRequest& request);
+bool IsQuick(const Backend& backend, const v1::ExplainRequest& request);
+
+// Answers rows as they arrive. After Add or Close, call Next for as long as HasReply. It holds the
+// rows of one message at a time, and is spent after an error.
+template <typename StreamRequest, typename StreamResponse>
+class RowStream {
+ public:
+  using Request = StreamRequest;
+
+  explicit RowStream(Backend& backend) : backend_(backend) {}
+
+  // As the function above, for Add(request) and its replies.
+  bool IsQuick(const Request& request) const;
+
+  absl::Status Add(const Request& request);
+  absl::Status Close();
+
+  bool HasReply() const { return next_row_ < batch_.table.RowCount() || (closed_ && !replied_); }
+  absl::StatusOr<StreamResponse> Next(const Job& job);
+
+ private:
+  absl::Status Start(const Request& first);
+  absl::Status Read(const v1::Table& piece);
+
+  Backend& backend_;
+  Request settings_;  // The first message, without its data.
+  ServedPtr served_;
+  std::optional<BatchReader> reader_;
+  Batch batch_;
+  size_t next_row_ = 0;
+  size_t rows_per_reply_ = 0;
+  bool closed_ = false;
+  bool replied_ = false;
+};
+
+using PredictStream = RowStream<v1::PredictStreamRequest, v1::PredictStreamResponse>;
+using ExplainStream = RowStream<v1::ExplainStreamRequest, v1::ExplainStreamResponse>;
+
+}  // namespace nsnt::server
+
+#endif  // NSNT_SERVER_API_ROWS_H_

@@ -1,0 +1,58 @@
+#include "server/api/slices.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+namespace nsnt::server {
+namespace {
+
+using Columns = google::protobuf::RepeatedPtrField<v1::Column>;
+
+std::vector<v1::RowNote> NotesBetween(const std::vector<v1::RowNote>& notes, int64_t first,
+                                      int64_t end) {
+  return {std::ranges::lower_bound(notes, first, {}, &v1::RowNote::row),
+          std::ranges::lower_bound(notes, end, {}, &v1::RowNote::row)};
+}
+
+void AppendColumns(const Columns& part, Columns& whole) {
+  for (int column = 0; column < part.size(); ++column) whole[column].MergeFrom(part[column]);
+}
+
+}  // namespace
+
+Batch Slice(const Batch& batch, size_t first, size_t count) {
+  const size_t end = std::min(first + count, batch.table.RowCount());
+  Batch slice;
+  slice.first_row = batch.first_row + static_cast<int64_t>(first);
+  for (const std::vector<double>& column : batch.table.columns) {
+    slice.table.columns.emplace_back(column.begin() + first, column.begin() + end);
+  }
+  for (const v1::Column& column : batch.kept) {
+    v1::Column& cells = slice.kept.emplace_back();
+    cells.set_name(column.name());
+    cells.mutable_texts()->Add(column.texts().begin() + first, column.texts().begin() + end);
+  }
+  const int64_t end_row = batch.first_row + static_cast<int64_t>(end);
+  slice.warnings = NotesBetween(batch.warnings, slice.first_row, end_row);
+  slice.errors = NotesBetween(batch.errors, slice.first_row, end_row);
+  return slice;
+}
+
+void Append(v1::PredictResponse part, v1::PredictResponse& whole) {
+  v1::Predictions& more = *part.mutable_predictions();
+  v1::Predictions& all = *whole.mutable_predictions();
+  AppendColumns(more.probabilities(), *all.mutable_probabilities());
+  AppendColumns(more.kept(), *all.mutable_kept());
+  more.clear_probabilities();
+  more.clear_kept();
+  all.MergeFrom(more);
+}
+
+void Append(v1::ExplainResponse part, v1::ExplainResponse& whole) {
+  for (v1::Explanation& explanation : *part.mutable_explanations()) {
+    whole.mutable_explanations()->Add(std::move(explanation));
+  }
+}
+
+}  // namespace nsnt::server

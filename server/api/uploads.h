@@ -1,0 +1,96 @@
+// Operations that take their input in parts. Call Add for each message, then Finish once, on a
+// thread of FinishQueue. Each is spent after an error.
+#ifndef NSNT_SERVER_API_UPLOADS_H_
+#define NSNT_SERVER_API_UPLOADS_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "core/base/job.h"
+#include "core/data/reader.h"
+#include "core/train/train.h"
+#include "server/api/backend.h"
+
+namespace nsnt::server {
+
+// Holds one upload to its share of the server: a slot, and a number of bytes.
+class Upload {
+ protected:
+  explicit Upload(Backend& backend) : backend_(backend) {}
+
+  absl::Status TakeUploadSlot();
+  absl::Status Count(const google::protobuf::Message& message);
+  bool IsFirstMessage() const { return messages_ == 1; }
+  absl::Status CheckStarted() const;
+
+  Backend& backend_;
+  Slots::Slot slot_;
+
+ private:
+  int64_t messages_ = 0;
+  int64_t bytes_ = 0;
+};
+
+class Training : Upload {
+ public:
+  using Request = v1::TrainRequest;
+
+  explicit Training(Backend& backend) : Upload(backend) {}
+  ~Training();
+
+  absl::Status Add(const Request& request);
+  WorkQueue& FinishQueue() const { return reader_ ? backend_.trainers : backend_.workers; }
+  absl::StatusOr<v1::TrainResponse> Finish(const Job& job);
+
+ private:
+  absl::Status Start(const Request& first);
+  absl::Status CheckNotStopping() const;
+  absl::StatusOr<ServedPtr> RunAndRecord(const Job& job);
+  absl::StatusOr<ServedPtr> Run(const Job& caller);
+
+  Request settings_;  // The first message, without its data.
+  TrainSettings train_settings_;
+  ServedPtr start_;
+  ServedPtr saved_;                       // Set from the start for a retry.
+  std::optional<TrainingReader> reader_;  // Set while the run counts as queued.
+};
+
+class Evaluation : Upload {
+ public:
+  using Request = v1::EvaluateRequest;
+
+  explicit Evaluation(Backend& backend) : Upload(backend) {}
+
+  absl::Status Add(const Request& request);
+  WorkQueue& FinishQueue() const { return backend_.workers; }
+  absl::StatusOr<v1::EvaluateResponse> Finish(const Job& job);
+
+ private:
+  ServedPtr served_;
+  v1::ReadOptions read_;
+  std::optional<LabelledReader> reader_;
+};
+
+class Import : Upload {
+ public:
+  using Request = v1::ImportModelRequest;
+
+  explicit Import(Backend& backend) : Upload(backend) {}
+
+  absl::Status Add(const Request& request);
+  WorkQueue& FinishQueue() const { return backend_.writer; }
+  absl::StatusOr<v1::ImportModelResponse> Finish(const Job& job);
+
+ private:
+  absl::StatusOr<std::shared_ptr<const Model>> Build() const;
+
+  std::string name_;
+  std::string file_;
+  std::optional<v1::OutsideTree> tree_;
+};
+
+}  // namespace nsnt::server
+
+#endif  // NSNT_SERVER_API_UPLOADS_H_

@@ -1,0 +1,60 @@
+#ifndef NSNT_SERVER_CONFIG_H_
+#define NSNT_SERVER_CONFIG_H_
+
+#include <cstdint>
+#include <string>
+
+#include "core/data/reader.h"
+
+namespace nsnt::server {
+
+// What a caller may ask of the server. docs/operations.md describes each limit.
+struct Limits {
+  int max_message_bytes = 64 << 20;
+  int64_t max_upload_bytes = int64_t{4} << 30;
+  TableLimits table;
+  int max_leaves = 4096;
+  int max_trainings = 1;
+  int max_queued_trainings = 8;  // Those still uploading count too.
+  int max_uploads = 16;          // Evaluations and imports in progress.
+  int max_queued_calls = 1024;
+};
+
+// Paths of PEM files. Without `cert`, the ports speak plain text.
+struct TlsFiles {
+  std::string cert;
+  std::string key;
+  std::string client_ca;  // Where set, a caller needs a certificate that this authority signed.
+};
+
+// A port to bind. Port 0 stands for any free one.
+struct Address {
+  std::string host;  // An IPv6 address keeps its brackets. Empty for a port that is off.
+  int port = 0;
+
+  bool IsOff() const { return host.empty(); }
+  bool IsLoopback() const {
+    return host == "localhost" || host == "[::1]" || host.starts_with("127.");
+  }
+  std::string Text() const { return host + ":" + std::to_string(port); }
+};
+
+// How one server runs; its flags fill this in.
+struct Config {
+  Address listen = {"127.0.0.1", 50051};
+  Address metrics = {"127.0.0.1", 9464};
+  Address http = {"127.0.0.1", 8080};
+  std::string store = "nsnt-store";
+  bool read_only = false;
+  TlsFiles tls;
+  std::string tokens_file;
+  int threads = 1;
+  int training_niceness = 10;
+  int drain_seconds = 8;           // Under the 10 that `docker stop` allows.
+  int max_connection_seconds = 0;  // 0 for no limit.
+  Limits limits;
+};
+
+}  // namespace nsnt::server
+
+#endif  // NSNT_SERVER_CONFIG_H_

@@ -1,0 +1,118 @@
+// nsnt-server: opens the store, serves until SIGTERM or SIGINT, then drains.
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "absl/synchronization/mutex.h"
+#include "core/base/status_macros.h"
+#include "server/api/backend.h"
+#include "server/flags.h"
+#include "server/rpc/rpc_server.h"
+#include "server/runtime/files.h"
+#include "server/runtime/log.h"
+
+namespace nsnt::server {
+namespace {
+
+using Clock = std::chrono::system_clock;
+
+// Call it before any thread starts. A blocked signal waits to be taken, even by PID 1.
+sigset_t BlockStopSignals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
+
+absl::StatusOr<Tokens> LoadTokens(const std::string& path) {
+  if (path.empty()) return Tokens();
+  NSNT_ASSIGN_OR_RETURN(const std::string text, ReadFile(path));
+  return Tokens::Parse(text);
+}
+
+void WarnIfOpen(const Config& config, const Address& address) {
+  if (address.IsOff() || address.IsLoopback()) return;
+  const auto warn = [&](const std::string& message) {
+    Log(Level::kWarning, "open_port", {{"address", address.Text()}, {"message", message}});
+  };
+  if (config.tokens_file.empty() && config.tls.client_ca.empty()) {
+    warn("anyone who can reach this port can use the server; set --tokens or --tls-client-ca");
+  }
+  if (config.tls.cert.empty()) {
+    warn("rows and tokens cross the network unencrypted; set --tls-cert and --tls-key");
+  }
+}
+
+void FollowStoreUntil(const sigset_t& signals, Store& store) {
+  constexpr timespec kInterval = {.tv_sec = 1};
+  while (sigtimedwait(&signals, nullptr, &kInterval) < 0) {
+    Guarded([&] {
+      store.Refresh();
+      return absl::OkStatus();
+    }).IgnoreError();
+  }
+}
+
+// Gives callers that watch health the time to turn to another replica.
+void WaitForCallsToStopArriving(const Metrics& metrics, Clock::time_point deadline) {
+  constexpr std::chrono::milliseconds kQuiet(100);
+  for (int64_t seen = -1; seen != metrics.CallsStarted() && Clock::now() < deadline;) {
+    seen = metrics.CallsStarted();
+    std::this_thread::sleep_for(kQuiet);
+  }
+}
+
+absl::Status Serve(const Config& config) {
+  const sigset_t stop_signals = BlockStopSignals();
+  NSNT_ASSIGN_OR_RETURN(Tokens tokens, LoadTokens(config.tokens_file));
+  NSNT_ASSIGN_OR_RETURN(auto store, Store::Open(config.store, config.read_only));
+  Backend backend(config, std::move(tokens), std::move(store));
+
+  NSNT_ASSIGN_OR_RETURN(const auto rpc, RpcServer::Start(backend));
+  std::vector<LogField> facts = {{"grpc", rpc->BoundAddress().Text()}};
+  WarnIfOpen(config, rpc->BoundAddress());
+  if (!config.metrics.IsOff()) {
+    NSNT_ASSIGN_OR_RETURN(const Address bound, backend.metrics.Serve(config.metrics));
+    facts.push_back({"metrics", bound.Text()});
+  }
+  facts.insert(facts.end(), {{"store", config.store},
+                             {"read_only", config.read_only},
+                             {"threads", config.threads},
+                             {"version", std::string(NSNT_VERSION)}});
+  Log(Level::kInfo, "serving", facts);
+
+  FollowStoreUntil(stop_signals, *backend.store);
+
+  const Clock::time_point start = Clock::now();
+  const std::chrono::milliseconds allowed = std::chrono::seconds(config.drain_seconds);
+  backend.stopping = true;
+  rpc->MarkUnready();
+  Log(Level::kInfo, "draining");
+  WaitForCallsToStopArriving(backend.metrics, start + allowed / 4);
+  rpc->Stop(start + allowed);
+  Log(Level::kInfo, "stopped");
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace nsnt::server
+
+int main(int argc, char** argv) {
+  using namespace nsnt::server;
+  const std::variant<Config, int> flags = ParseFlags(argc, argv);
+  if (const int* exit_code = std::get_if<int>(&flags)) return *exit_code;
+  // Debian's Abseil leaves this debugging aid on, at a sixth of the cost of a call.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  const absl::Status status = Serve(std::get<Config>(flags));
+  if (status.ok()) return 0;
+  Log(Level::kError, "cannot_start", {{"message", std::string(status.message())}});
+  return 1;
+}

@@ -1,0 +1,77 @@
+#include "server/rpc/call.h"
+
+#include <grpcpp/impl/codegen/proto_utils.h>
+
+#include "absl/strings/str_cat.h"
+#include "server/rpc/unary.h"
+
+namespace nsnt::server {
+namespace {
+
+class UnaryCall final : public Call<grpc::ServerUnaryReactor> {
+ public:
+  UnaryCall(const Method& method, grpc::CallbackServerContext& context, WorkQueue& queue,
+            std::function<absl::Status(const Job&)> work)
+      : Call(method, context), work_queue_(queue), work_(std::move(work)) {}
+
+ private:
+  absl::Status Begin() override {
+    return Offload(work_queue_, [this]() -> absl::Status {
+      NSNT_RETURN_IF_ERROR(work_(job_));
+      return Succeed();
+    });
+  }
+
+  WorkQueue& work_queue_;
+  const std::function<absl::Status(const Job&)> work_;
+};
+
+}  // namespace
+
+absl::Status Method::Authorize(const grpc::CallbackServerContext& context) const {
+  if (backend.tokens.IsOpen()) return absl::OkStatus();
+  const auto header = context.client_metadata().find("authorization");
+  if (header == context.client_metadata().end()) return backend.tokens.Check("", role);
+  return backend.tokens.Check({header->second.data(), header->second.size()}, role);
+}
+
+grpc::Status ToGrpc(const absl::Status& status) {
+  if (status.ok()) return grpc::Status::OK;
+  // Clients drop a status over 8 KiB, and a byte can take three on the wire.
+  constexpr size_t kLongestMessage = 2000;
+  std::string message(status.message());
+  if (message.size() > kLongestMessage) {
+    size_t end = kLongestMessage;
+    while (end > 0 && (message[end] & 0xC0) == 0x80) --end;  // Not inside a UTF-8 character.
+    message.replace(end, std::string::npos, "...");
+  }
+  return {static_cast<grpc::StatusCode>(status.code()), message};
+}
+
+absl::Status Parse(const grpc::ByteBuffer& bytes, google::protobuf::Message& message) {
+  grpc::ByteBuffer shared = bytes;
+  if (grpc::GenericDeserialize<grpc::ProtoBufferReader, google::protobuf::Message>(&shared,
+                                                                                   &message)
+          .ok()) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "the request is not a valid ", message.GetTypeName(), " message; is all its text UTF-8?"));
+}
+
+absl::Status Serialize(const google::protobuf::Message& message, grpc::ByteBuffer& bytes) {
+  const size_t size = message.ByteSizeLong();
+  if (size > INT_MAX) return absl::ResourceExhaustedError("the reply is over 2 GiB");
+  grpc::Slice slice(size);
+  message.SerializeWithCachedSizesToArray(const_cast<uint8_t*>(slice.begin()));
+  grpc::ByteBuffer(&slice, 1).Swap(&bytes);
+  return absl::OkStatus();
+}
+
+grpc::ServerUnaryReactor* StartUnaryCall(const Method& method, grpc::CallbackServerContext& context,
+                                         WorkQueue& queue,
+                                         std::function<absl::Status(const Job&)> work) {
+  return (new UnaryCall(method, context, queue, std::move(work)))->Start();
+}
+
+}  // namespace nsnt::server

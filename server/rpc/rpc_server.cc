@@ -1,0 +1,110 @@
+#include "server/rpc/rpc_server.h"
+
+#include <google/protobuf/stubs/logging.h>
+#include <grpc/grpc.h>
+#include <grpc/support/log.h>
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/impl/service_type.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+
+#include <future>
+#include <string>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
+#include "grpc/health/v1/health.pb.h"
+#include "server/api/backend.h"
+#include "server/rpc/tree_service.h"
+#include "server/runtime/files.h"
+
+namespace nsnt::server {
+namespace {
+
+void SendLibraryLogsToOurs() {
+  gpr_set_log_function([](gpr_log_func_args* entry) {
+    Log(entry->severity == GPR_LOG_SEVERITY_ERROR ? Level::kWarning : Level::kInfo, "grpc",
+        {{"message", std::string(entry->message)}});
+  });
+  // Protobuf logs a malformed request, of which its caller is told anyway.
+  google::protobuf::SetLogHandler(nullptr);
+}
+
+absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> Credentials(const TlsFiles& tls) {
+  if (tls.cert.empty()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options;
+  auto& identity = options.pem_key_cert_pairs.emplace_back();
+  NSNT_ASSIGN_OR_RETURN(identity.cert_chain, ReadFile(tls.cert));
+  NSNT_ASSIGN_OR_RETURN(identity.private_key, ReadFile(tls.key));
+  if (!tls.client_ca.empty()) {
+    NSNT_ASSIGN_OR_RETURN(options.pem_root_certs, ReadFile(tls.client_ca));
+    options.client_certificate_request = GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY;
+  }
+  return grpc::SslServerCredentials(options);
+}
+
+void SetTransportOptions(const Config& config, grpc::ServerBuilder& builder) {
+  builder.SetMaxReceiveMessageSize(config.limits.max_message_bytes);
+  // Otherwise a second server shares the port without a word.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  // Pings find a caller that has vanished, which frees its place in the training queue; and a
+  // caller may ping through a long training run.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 60'000);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  if (config.max_connection_seconds > 0) {
+    builder.AddChannelArgument(GRPC_ARG_MAX_CONNECTION_AGE_MS,
+                               config.max_connection_seconds * 1000);
+  }
+}
+
+}  // namespace
+
+RpcServer::RpcServer(Backend& backend) : backend_(backend), address_(backend.config.listen) {
+  services_.push_back(MakeTreeService(backend));
+}
+
+RpcServer::~RpcServer() {
+  if (server_) server_->Shutdown(std::chrono::system_clock::now());
+}
+
+absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(Backend& backend) {
+  SendLibraryLogsToOurs();
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  // gRPC serves health without its descriptor, which reflection needs linked in.
+  grpc::health::v1::HealthCheckRequest::descriptor();
+
+  const Config& config = backend.config;
+  NSNT_ASSIGN_OR_RETURN(const auto credentials, Credentials(config.tls));
+  std::unique_ptr<RpcServer> rpc(new RpcServer(backend));
+  grpc::ServerBuilder builder;
+  SetTransportOptions(config, builder);
+  builder.AddListeningPort(config.listen.Text(), credentials, &rpc->address_.port);
+  for (const auto& service : rpc->services_) builder.RegisterService(service.get());
+  rpc->server_ = builder.BuildAndStart();
+  if (!rpc->server_) {
+    return absl::UnavailableError(absl::StrCat(
+        "cannot listen on ", config.listen.Text(), ": is it in use? Give --listen another address",
+        config.tls.cert.empty() ? "" : ", or check that the TLS files are PEM and match"));
+  }
+  rpc->server_->GetHealthCheckService()->SetServingStatus("nsnt.v1.TreeService", true);
+  return rpc;
+}
+
+void RpcServer::MarkUnready() { server_->GetHealthCheckService()->Shutdown(); }
+
+void RpcServer::Stop(std::chrono::system_clock::time_point deadline) {
+  const auto stopped = std::async(std::launch::async, [&] { server_->Shutdown(deadline); });
+  // A watch on health never ends by itself, and would hold the server until the deadline.
+  constexpr std::chrono::milliseconds kPatience(500);
+  for (bool was_idle = false; stopped.wait_for(kPatience) != std::future_status::ready;) {
+    const bool idle = backend_.metrics.CallsInFlight() == 0;
+    if (idle && was_idle) grpc_server_cancel_all_calls(server_->c_server());
+    was_idle = idle;
+  }
+}
+
+}  // namespace nsnt::server

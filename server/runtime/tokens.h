@@ -1,0 +1,39 @@
+#ifndef NSNT_SERVER_RUNTIME_TOKENS_H_
+#define NSNT_SERVER_RUNTIME_TOKENS_H_
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace nsnt::server {
+
+// An admin may also do all that a reader may.
+enum class Role { kRead, kAdmin };
+
+// The bearer tokens that a server accepts. The default lets everyone in.
+class Tokens {
+ public:
+  // Reads lines of "read TOKEN" and "admin TOKEN", skipping blank ones and # comments. There must
+  // be a token. An error never quotes the text.
+  static absl::StatusOr<Tokens> Parse(const std::string& text);
+
+  bool IsOpen() const { return grants_.empty(); }
+
+  // `authorization` is that header's value, or empty. UNAUTHENTICATED without a known token;
+  // PERMISSION_DENIED for one that is too weak.
+  absl::Status Check(std::string_view authorization, Role needed) const;
+
+ private:
+  struct Grant {
+    std::string token;
+    Role role;
+  };
+
+  std::vector<Grant> grants_;
+};
+
+}  // namespace nsnt::server
+
+#endif  // NSNT_SERVER_RUNTIME_TOKENS_H_

@@ -1,0 +1,48 @@
+#ifndef NSNT_SERVER_RUNTIME_WORK_QUEUE_H_
+#define NSNT_SERVER_RUNTIME_WORK_QUEUE_H_
+
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace nsnt::server {
+
+// Threads that run tasks in the order given. Thread-safe. Its destructor runs what is left.
+class WorkQueue {
+ public:
+  // At most `capacity` tasks wait. The threads, and those they start, are `niceness` nicer.
+  WorkQueue(int threads, size_t capacity, int niceness = 0);
+  ~WorkQueue();
+
+  // RESOURCE_EXHAUSTED when full. `task` must not throw. `owner` has one task waiting at most.
+  absl::Status Submit(const void* owner, std::function<void()> task);
+
+  // Drops the task of `owner` if it has not started, and says whether it did.
+  bool Withdraw(const void* owner);
+
+ private:
+  struct Task {
+    const void* owner;
+    std::function<void()> run;
+  };
+
+  // Waits for a task; empty once the queue is closed and drained.
+  std::function<void()> Take();
+
+  const size_t capacity_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Task> tasks_;
+  bool closed_ = false;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace nsnt::server
+
+#endif  // NSNT_SERVER_RUNTIME_WORK_QUEUE_H_

@@ -1,0 +1,249 @@
+#include "server/store/store.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <limits>
+#include <set>
+#include <system_error>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "core/base/status_macros.h"
+#include "server/runtime/files.h"
+#include "server/runtime/log.h"
+
+namespace nsnt::server {
+namespace {
+
+namespace fs = std::filesystem;
+
+// No model's name starts with a dot. Only the holder of the lock writes the other two, so a crash
+// leaves at most one of each, which the next writer replaces.
+constexpr char kLockFile[] = ".lock";
+constexpr char kStagedModel[] = ".staged-model";
+constexpr char kStagedIndex[] = ".staged-index";
+
+FormerVersion Former(const Lineage& lineage, int number) {
+  const auto version = lineage.versions.find(number);
+  const bool loaded = version != lineage.versions.end() && version->second.served;
+  return {number, loaded ? version->second.served->hash : ""};
+}
+
+}  // namespace
+
+// The sole right, among all processes, to change the store, and one name as it stands on disk.
+// Whatever was changed reaches this store's readers when it ends.
+class Store::Change {
+ public:
+  Change(Store& store, std::string name, Descriptor lock)
+      : store_(store),
+        name_(std::move(name)),
+        lock_(std::move(lock)),
+        lineage_(store.Reload(name_)) {}
+  ~Change() { store_.Reload(name_); }
+
+  const Lineage& Before() const { return *lineage_; }
+  fs::path Folder() const { return store_.root_ / name_; }
+
+  // The index to edit. It also counts versions whose files were put there by hand.
+  Index Draft() const {
+    Index index = *lineage_->index;
+    if (!lineage_->versions.empty()) {
+      index.last_version = std::max(index.last_version, lineage_->versions.rbegin()->first);
+    }
+    return index;
+  }
+
+  absl::Status WriteIndex(const Index& index) const {
+    NSNT_RETURN_IF_ERROR(WriteFile(store_.root_ / kStagedIndex, index.ToJson()));
+    NSNT_RETURN_IF_ERROR(MakeFolders(Folder()));
+    return MoveFile(store_.root_ / kStagedIndex, IndexPath(Folder()));
+  }
+
+  // The number is spent before the file appears, so a crash can skip a number but not repeat one.
+  absl::StatusOr<int> AddVersion(const std::string& bytes) const {
+    Index index = Draft();
+    if (index.last_version < 0 || index.last_version == std::numeric_limits<int>::max()) {
+      return absl::FailedPreconditionError("this name has no version numbers left; use another");
+    }
+    const int number = ++index.last_version;
+    const fs::path staged = store_.root_ / kStagedModel;
+    NSNT_RETURN_IF_ERROR(WriteFile(staged, bytes));
+    absl::Status status = WriteIndex(index);
+    if (status.ok()) status = MoveFile(staged, VersionPath(Folder(), number));
+    if (status.ok()) return number;
+    RemoveFile(staged).IgnoreError();
+    RemoveFile(VersionPath(Folder(), number)).IgnoreError();
+    return status;
+  }
+
+ private:
+  Store& store_;
+  const std::string name_;
+  const Descriptor lock_;
+  const LineagePtr lineage_;
+};
+
+absl::StatusOr<std::unique_ptr<Store>> Store::Open(const fs::path& root, bool read_only) {
+  if (!read_only) {
+    absl::Status status = MakeFolders(root);
+    if (status.ok()) status = Descriptor::Open(root / kLockFile, O_RDWR | O_CREAT).status();
+    if (!status.ok()) {
+      return absl::FailedPreconditionError(
+          absl::StrCat(status.message(), " (give --store a writable folder, or pass --read-only)"));
+    }
+  }
+  std::unique_ptr<Store> store(new Store(root, read_only));
+  NSNT_RETURN_IF_ERROR(store->ReloadAll());
+  return store;
+}
+
+absl::StatusOr<ServedPtr> Store::Find(const std::string& model) const {
+  NSNT_ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(model));
+  return LineageOf(reference.name)->Resolve(reference);
+}
+
+LineagePtr Store::LineageOf(const std::string& name) const {
+  const std::lock_guard lock(catalog_mutex_);
+  const auto entry = catalog_.find(name);
+  return entry == catalog_.end() ? std::make_shared<Lineage>() : entry->second;
+}
+
+Catalog Store::List() const {
+  const std::lock_guard lock(catalog_mutex_);
+  return catalog_;
+}
+
+int Store::FaultCount() const {
+  int faults = root_unreadable_ ? 1 : 0;
+  for (const auto& [name, lineage] : List()) {
+    faults += lineage->error.ok() ? 0 : 1;
+    for (const auto& [number, version] : lineage->versions) faults += version.error.ok() ? 0 : 1;
+  }
+  return faults;
+}
+
+absl::Status Store::CheckWritable() const {
+  if (!read_only_) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "this server is read-only; send the call to one that may change the store");
+}
+
+void Store::Refresh() {
+  const absl::Status status = ReloadAll();
+  if (!root_unreadable_.exchange(!status.ok()) && !status.ok()) {
+    Log(Level::kError, "store_fault", {{"message", std::string(status.message())}});
+  }
+}
+
+absl::Status Store::ReloadAll() {
+  NSNT_ASSIGN_OR_RETURN(const std::vector<std::string> entries, ListFolder(root_));
+  std::set<std::string> names;
+  for (const auto& [name, lineage] : List()) names.insert(name);
+  for (const std::string& entry : entries) {
+    std::error_code ignored;
+    if (CheckName(entry).ok() && fs::is_directory(root_ / entry, ignored)) names.insert(entry);
+  }
+  for (const std::string& name : names) Reload(name);
+  return absl::OkStatus();
+}
+
+LineagePtr Store::Reload(const std::string& name) {
+  const std::lock_guard reloading(reload_mutex_);
+  // Held to the end, so that no model is freed while readers wait for the catalog.
+  const LineagePtr before = LineageOf(name);
+  LineagePtr now = std::make_shared<Lineage>(ReadLineage(root_ / name, *before));
+  const std::lock_guard lock(catalog_mutex_);
+  if (now->versions.empty() && now->error.ok()) {
+    catalog_.erase(name);
+  } else {
+    catalog_[name] = now;
+  }
+  return now;
+}
+
+absl::StatusOr<std::unique_ptr<Store::Change>> Store::BeginChange(const std::string& name) {
+  NSNT_RETURN_IF_ERROR(CheckWritable());
+  NSNT_RETURN_IF_ERROR(CheckName(name));
+  NSNT_ASSIGN_OR_RETURN(Descriptor lock, LockFile(root_ / kLockFile));
+  auto change = std::make_unique<Change>(*this, name, std::move(lock));
+  NSNT_RETURN_IF_ERROR(change->Before().error);
+  return change;
+}
+
+absl::StatusOr<ServedPtr> Store::Save(const std::string& name, const Model& model,
+                                      const std::string& request_id) {
+  const EncodedModel encoded = EncodeModel(model, {absl::Now(), request_id});
+  if (const absl::Status loads = DecodeModel(encoded.bytes).status(); !loads.ok()) {
+    return absl::InternalError(
+        absl::StrCat("the model was not saved, as it would not load again: ", loads.message()));
+  }
+  NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(name));
+  if (ServedPtr earlier = change->Before().FindRequest(request_id)) return earlier;
+  NSNT_ASSIGN_OR_RETURN(const int number, change->AddVersion(encoded.bytes));
+  Log(Level::kInfo, "version_saved",
+      {{"model", name}, {"version", number}, {"hash", encoded.hash}});
+  return Reload(name)->Resolve({.name = name, .version = number});
+}
+
+absl::StatusOr<Store::AliasMove> Store::SetAlias(const std::string& model,
+                                                 const std::string& alias) {
+  NSNT_ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(model));
+  NSNT_RETURN_IF_ERROR(CheckAlias(alias));
+  NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(reference.name));
+  NSNT_ASSIGN_OR_RETURN(const ServedPtr target, change->Before().Resolve(reference));
+  // This process may hold a good copy of a damaged file, but the next one will not.
+  NSNT_RETURN_IF_ERROR(change->Before().versions.at(target->version).error);
+  Index index = change->Draft();
+  const int previous = std::exchange(index.aliases[alias], target->version);
+  NSNT_RETURN_IF_ERROR(change->WriteIndex(index));
+  Log(Level::kInfo, "alias_set",
+      {{"model", target->name},
+       {"alias", alias},
+       {"version", target->version},
+       {"previous_version", previous}});
+  return AliasMove{target, previous};
+}
+
+absl::StatusOr<FormerVersion> Store::DeleteAlias(const std::string& name,
+                                                 const std::string& alias) {
+  NSNT_RETURN_IF_ERROR(CheckAlias(alias));
+  NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(name));
+  Index index = change->Draft();
+  const auto removed = index.aliases.extract(alias);
+  if (!removed) {
+    return absl::NotFoundError(absl::StrCat("\"", name, "\" has no alias \"", alias, "\""));
+  }
+  NSNT_RETURN_IF_ERROR(change->WriteIndex(index));
+  Log(Level::kInfo, "alias_deleted", {{"model", name}, {"alias", alias}});
+  return Former(change->Before(), removed.mapped());
+}
+
+absl::StatusOr<std::vector<FormerVersion>> Store::Delete(const std::string& name, int version) {
+  NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(name));
+  const Lineage& lineage = change->Before();
+  std::vector<FormerVersion> doomed;
+  for (const auto& [number, stored] : lineage.versions) {
+    if (version != 0 && number != version) continue;
+    if (const std::vector<std::string> aliases = lineage.AliasesOf(number); !aliases.empty()) {
+      return absl::FailedPreconditionError(absl::StrCat("the alias \"", aliases.front(),
+                                                        "\" points at ", name, "@", number,
+                                                        "; move or delete the alias first"));
+    }
+    doomed.push_back(Former(lineage, number));
+  }
+  if (doomed.empty()) return lineage.Resolve({.name = name, .version = version}).status();
+  // An index that is up to date is left alone, so that a full disk can be freed.
+  if (const Index index = change->Draft(); index != lineage.index) {
+    NSNT_RETURN_IF_ERROR(change->WriteIndex(index));
+  }
+  for (const FormerVersion& former : doomed) {
+    NSNT_RETURN_IF_ERROR(RemoveFile(VersionPath(change->Folder(), former.version)));
+    Log(Level::kInfo, "version_deleted", {{"model", name}, {"version", former.version}});
+  }
+  return doomed;
+}
+
+}  // namespace nsnt::server

@@ -1,0 +1,85 @@
+#ifndef NSNT_SERVER_STORE_STORE_H_
+#define NSNT_SERVER_STORE_STORE_H_
+
+#include <atomic>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "server/store/lineage.h"
+
+namespace nsnt::server {
+
+using LineagePtr = std::shared_ptr<const Lineage>;
+using Catalog = std::map<std::string, LineagePtr>;
+
+// A version as it was when it lost an alias or was deleted. `hash` is empty if it did not load.
+struct FormerVersion {
+  int version = 0;
+  std::string hash;
+};
+
+// The models in one folder, which other processes may share; docs/operations.md gives its layout.
+// Thread-safe. The const methods answer from memory and never wait for the disk. The others do
+// wait, and a change is on disk and visible to this store's readers when they return.
+class Store {
+ public:
+  // Loads every version. Creates `root` unless `read_only`.
+  static absl::StatusOr<std::unique_ptr<Store>> Open(const std::filesystem::path& root,
+                                                     bool read_only);
+
+  // The version that `model` (NAME, NAME@3 or NAME@alias) means now.
+  absl::StatusOr<ServedPtr> Find(const std::string& model) const;
+
+  // Never null: an unknown name has no versions.
+  LineagePtr LineageOf(const std::string& name) const;
+  Catalog List() const;
+
+  // How many files and folders could not be loaded when they were last tried.
+  int FaultCount() const;
+
+  // FAILED_PRECONDITION for a read-only store.
+  absl::Status CheckWritable() const;
+
+  // Picks up what other processes have changed. What cannot be read stays as it was.
+  void Refresh();
+
+  // Saves `model` as the next version of `name`, unless one was saved under `request_id`.
+  absl::StatusOr<ServedPtr> Save(const std::string& name, const Model& model,
+                                 const std::string& request_id);
+
+  struct AliasMove {
+    ServedPtr target;
+    int previous_version = 0;
+  };
+  absl::StatusOr<AliasMove> SetAlias(const std::string& model, const std::string& alias);
+  absl::StatusOr<FormerVersion> DeleteAlias(const std::string& name, const std::string& alias);
+
+  // Deletes `version`, or with 0 every version. FAILED_PRECONDITION while one has an alias.
+  absl::StatusOr<std::vector<FormerVersion>> Delete(const std::string& name, int version);
+
+ private:
+  class Change;
+
+  Store(std::filesystem::path root, bool read_only)
+      : root_(std::move(root)), read_only_(read_only) {}
+
+  absl::Status ReloadAll();
+  LineagePtr Reload(const std::string& name);
+  absl::StatusOr<std::unique_ptr<Change>> BeginChange(const std::string& name);
+
+  const std::filesystem::path root_;
+  const bool read_only_;
+  std::atomic<bool> root_unreadable_ = false;
+  std::mutex reload_mutex_;  // Keeps an older reading from replacing a newer one.
+  mutable std::mutex catalog_mutex_;
+  Catalog catalog_;
+};
+
+}  // namespace nsnt::server
+
+#endif  // NSNT_SERVER_STORE_STORE_H_
