@@ -1,15 +1,37 @@
+// Hardening: a tree with plain conditions and a short formula in each leaf that imitates a smooth
+// model, so that a row's rule and formula are the whole of its prediction.
 #ifndef NSNT_CORE_NETWORK_HARDEN_H_
 #define NSNT_CORE_NETWORK_HARDEN_H_
 
+#include <cstdint>
 #include <functional>
 
+#include "absl/status/statusor.h"
+#include "core/base/job.h"
 #include "core/data/table.h"
+#include "core/tree/growth.h"
 #include "core/tree/link.h"
+#include "core/tree/tree.h"
 
 namespace nsnt {
 
 // The scores that a hardened tree should imitate, for every row of a table.
 using Teacher = std::function<ScoreMatrix(const Table&)>;
+
+struct HardenOptions {
+  // Row limits count real rows only, never the extra rows made for the teacher to label.
+  GrowthLimits limits = {.max_leaves = 64, .min_leaf_rows = 5};
+  // Longer formulas are more accurate on wide tables, and harder to read.
+  int max_terms = 8;
+  uint64_t seed = 0;
+};
+
+// Grows a tree that imitates `teacher` around the `training` rows of `data`, and keeps the smallest
+// size that the targets of the `validation` rows cannot tell from the best; without any, those of
+// the training rows judge. The teacher's scores and the tree's both mean what SmoothLink says.
+// `training` is not empty. Fails only when cancelled.
+absl::StatusOr<Tree> Harden(const Dataset& data, RowSpan training, RowSpan validation,
+                            const Teacher& teacher, const HardenOptions& options, const Job& job);
 
 }  // namespace nsnt
 

@@ -70,9 +70,8 @@ absl::StatusOr<Fitted> FitModels(const Problem& problem, bool compare, const Job
   NSNT_ASSIGN_OR_RETURN(fitted.fit, FitKind(problem, job.Part(0, middle)));
   if (exact) {
     Fit network = std::move(fitted.fit);
-    NSNT_ASSIGN_OR_RETURN(
-        fitted.fit,
-        absl::StatusOr<Fit>(absl::UnimplementedError("this kind of model is not available")));
+    NSNT_ASSIGN_OR_RETURN(fitted.fit,
+                          FitExactTree(problem, network.predictor, job.Part(middle, end)));
     std::vector<std::string>& notices = fitted.fit.notices;
     notices.insert(notices.begin(), network.notices.begin(), network.notices.end());
     if (compare) fitted.rivals.push_back({"neural-tree", std::move(network.predictor)});

@@ -1,0 +1,195 @@
+#include "core/network/harden_lessons.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "core/base/decimal.h"
+#include "core/base/status_macros.h"
+#include "core/network/harden_rows.h"
+
+namespace nsnt {
+namespace {
+
+// Extra rows top the table up to this many rows, within a budget of cells and of copies of a row.
+constexpr size_t kWantedRows = 20000;
+constexpr size_t kMostExtraCells = 4'000'000;
+constexpr size_t kMostExtraRowsPerRow = 50;
+
+// These bound the cost of a wide table.
+constexpr size_t kMostFeatures = 128;
+constexpr size_t kMostTerms = 512;
+constexpr size_t kMostCategoryTerms = 32;
+constexpr size_t kRankingRows = 4096;
+constexpr size_t kRankingGroups = 8;
+
+// A row about which the teacher is certain still counts this much, beside 1 for an even chance.
+constexpr double kLeastDoubt = 0.1;
+// Classes further than this below the likeliest, in log-odds, are all simply unlikely.
+constexpr double kWidestMargin = 10;
+
+size_t ExtraRowCount(size_t rows, size_t features) {
+  return std::min({kWantedRows - std::min(rows, kWantedRows), kMostExtraCells / features,
+                   kMostExtraRowsPerRow * rows});
+}
+
+Table CopyRows(const Table& table, RowSpan rows) {
+  Table copy;
+  for (const std::vector<double>& column : table.columns) {
+    std::vector<double>& cells = copy.columns.emplace_back(rows.size());
+    std::ranges::transform(rows, cells.begin(), [&](RowIndex row) { return column[row]; });
+  }
+  return copy;
+}
+
+// An error in the log-odds changes the probabilities most where the teacher is in doubt.
+void WeighByDoubt(Lessons& lessons) {
+  const int classes = lessons.schema.ClassCount();
+  std::vector<double> chances(classes);
+  for (size_t row = 0; row < lessons.weights.size(); ++row) {
+    ApplyLink(SmoothLink(classes), lessons.scores.Row(row), chances);
+    const double doubt =
+        1 - std::inner_product(chances.begin(), chances.end(), chances.begin(), 0.0);
+    lessons.weights[row] *= std::lerp(kLeastDoubt, 1, doubt * classes / (classes - 1));
+  }
+}
+
+// Spares the tree from imitating differences that leave the probabilities as they are.
+void SimplifyClassScores(ScoreMatrix& scores) {
+  for (size_t row = 0; row < scores.RowCount(); ++row) {
+    const std::span<double> values = scores.Row(row);
+    if (values.size() == 1) {
+      values[0] = std::clamp(values[0], -kWidestMargin, kWidestMargin);
+      continue;
+    }
+    const double least = std::ranges::max(values) - kWidestMargin;
+    for (double& value : values) value = std::max(value, least);
+    const double mean = std::accumulate(values.begin(), values.end(), 0.0) / values.size();
+    for (double& value : values) value -= mean;
+  }
+}
+
+Scale Standardise(ScoreMatrix& scores) {
+  const auto [low, high] = std::ranges::minmax(scores.values);
+  const double half_range = high / 2 - low / 2;
+  const Scale scale = {.center = std::midpoint(low, high),
+                       .scale = half_range > 0 ? half_range : 1};
+  for (double& value : scores.values) value = (value - scale.center) / scale.scale;
+  return scale;
+}
+
+// The scores' variance between groups of `rows` with similar cells of `feature`, beyond chance.
+double Relevance(const Lessons& lessons, int feature, RowList rows) {
+  const auto cell = [&](RowIndex row) {
+    const double value = lessons.table.columns[feature][row];
+    return IsMissing(value) ? std::numeric_limits<double>::infinity() : value;
+  };
+  std::ranges::stable_sort(rows, {}, cell);
+  std::vector<double> sums(lessons.scores.width);
+  double between = 0;
+  for (size_t start = 0, end = 1; end <= rows.size(); ++end) {
+    for (size_t s = 0; s < sums.size(); ++s) sums[s] += lessons.scores.Row(rows[end - 1])[s];
+    const bool at_edge = end < rows.size() && cell(rows[end]) != cell(rows[end - 1]);
+    const bool full = start * kRankingGroups / rows.size() != end * kRankingGroups / rows.size();
+    if (end < rows.size() && !(at_edge && full)) continue;
+    for (double& sum : sums) between += std::pow(std::exchange(sum, 0), 2) / (end - start);
+    start = end;
+  }
+  return between;
+}
+
+std::vector<int> FeaturesByRelevance(const Lessons& lessons, const Job& job) {
+  const RowList rows = EvenSample(AllRows(lessons.table.RowCount()), kRankingRows);
+  std::vector<int> features(lessons.table.columns.size());
+  std::iota(features.begin(), features.end(), 0);
+  std::vector<double> relevance(features.size());
+  job.ParallelFor(features.size(), [&](size_t feature) {
+    if (!job.Cancelled()) relevance[feature] = Relevance(lessons, features[feature], rows);
+  });
+  std::ranges::stable_sort(features, std::greater(), [&](int index) { return relevance[index]; });
+  return features;
+}
+
+// The commonest categories among `cells`.
+std::vector<int> CommonCategories(std::span<const double> cells, size_t categories) {
+  std::vector<size_t> counts(categories);
+  for (const double cell : cells) {
+    if (cell >= 0) ++counts[static_cast<size_t>(cell)];
+  }
+  std::vector<int> common(categories);
+  std::iota(common.begin(), common.end(), 0);
+  std::ranges::stable_sort(common, std::greater(), [&](int category) { return counts[category]; });
+  common.resize(std::min(categories, kMostCategoryTerms));
+  return common;
+}
+
+void OfferTerms(int index, Lessons& lessons) {
+  const Feature& feature = lessons.schema.features[index];
+  const auto cells = std::span(lessons.table.columns[index]).first(lessons.real_rows);
+  const bool has_gaps = std::ranges::any_of(cells, IsMissing);
+  if (feature.IsCategorical()) {
+    std::vector<int> categories = CommonCategories(cells, feature.categories.size());
+    if (categories.size() == 2 && !has_gaps) categories.erase(categories.begin());  // Redundant.
+    for (const int category : categories) {
+      lessons.terms.push_back(
+          {.kind = Term::Kind::kCategory, .feature = index, .category = category});
+    }
+  } else {
+    const double slack = feature.whole_numbers ? 0 : feature.spread / 100;
+    lessons.terms.push_back({.feature = index, .fill = ShortDecimalNear(feature.typical, slack)});
+  }
+  if (has_gaps) lessons.terms.push_back({.kind = Term::Kind::kMissing, .feature = index});
+}
+
+}  // namespace
+
+absl::StatusOr<Lessons> PrepareLessons(const Dataset& data, RowSpan training,
+                                       const Teacher& teacher, Random random, const Job& job) {
+  RowList rows(training.begin(), training.end());
+  random.Shuffle(rows);
+  Lessons lessons = {
+      .schema = data.schema, .table = CopyRows(data.table, rows), .real_rows = rows.size()};
+  const size_t extra_rows = ExtraRowCount(rows.size(), data.table.columns.size());
+  AppendExtraRows(data.schema, extra_rows, random, job, lessons.table);
+  NSNT_RETURN_IF_ERROR(job.Check());
+
+  lessons.scores = teacher(lessons.table);
+  const double heaviest = std::ranges::max(data.weights);
+  for (size_t row = 0; row < lessons.table.RowCount(); ++row) {
+    constexpr double kLeastWeight = 1e-100;  // Keeps products of weights from underflowing.
+    lessons.weights.push_back(
+        std::max(data.weights[rows[row % rows.size()]] / heaviest, kLeastWeight));
+  }
+  if (data.schema.IsClassification()) {
+    WeighByDoubt(lessons);
+    SimplifyClassScores(lessons.scores);
+  }
+  lessons.score_scale = Standardise(lessons.scores);
+
+  for (const int feature : FeaturesByRelevance(lessons, job)) {
+    if (lessons.features.size() == kMostFeatures) break;
+    lessons.features.push_back(feature);
+    if (lessons.terms.size() < kMostTerms) OfferTerms(feature, lessons);
+  }
+  NSNT_RETURN_IF_ERROR(job.Check());
+  return lessons;
+}
+
+RowList EvenSample(RowSpan rows, size_t count) {
+  RowList sample(std::min(count, rows.size()));
+  for (size_t i = 0; i < sample.size(); ++i) sample[i] = rows[i * rows.size() / sample.size()];
+  return sample;
+}
+
+double ShortDecimalNear(double value, double tolerance) {
+  if (std::abs(value) <= tolerance) return 0;
+  for (int digits = 1; digits < std::numeric_limits<double>::max_digits10; ++digits) {
+    const double rounded = RoundToDigits(value, digits);
+    if (std::abs(rounded - value) <= tolerance) return rounded;
+  }
+  return value;
+}
+
+}  // namespace nsnt

@@ -1,0 +1,45 @@
+// What a hardened tree learns from: real and extra rows, labelled by the teacher.
+#ifndef NSNT_CORE_NETWORK_HARDEN_LESSONS_H_
+#define NSNT_CORE_NETWORK_HARDEN_LESSONS_H_
+
+#include <cstddef>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/job.h"
+#include "core/base/random.h"
+#include "core/data/table.h"
+#include "core/network/harden.h"
+#include "core/network/spec.h"
+#include "core/tree/link.h"
+#include "core/tree/tree.h"
+
+namespace nsnt {
+
+struct Lessons {
+  const Schema& schema;
+  Table table;  // The real rows in random order, then the extra rows.
+  size_t real_rows = 0;
+  // The teacher's scores, standardised by `score_scale` to lie in [-1, 1].
+  ScoreMatrix scores;
+  Scale score_scale;
+  std::vector<double> weights;  // How much each row's squared error counts: above 0, at most 1.
+  std::vector<int> features;    // Those that splits may test. On a wide table, the most telling.
+  std::vector<Term> terms;      // Those that formulas may use, without coefficients.
+
+  bool IsReal(RowIndex row) const { return row < real_rows; }
+};
+
+// `data` must outlive the result. Fails only when cancelled.
+absl::StatusOr<Lessons> PrepareLessons(const Dataset& data, RowSpan training,
+                                       const Teacher& teacher, Random random, const Job& job);
+
+// At most `count` of `rows`, evenly spaced. Of lessons, whose order is random, a fair sample.
+RowList EvenSample(RowSpan rows, size_t count);
+
+// The number with the fewest significant digits that is within `tolerance` of `value`.
+double ShortDecimalNear(double value, double tolerance);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_NETWORK_HARDEN_LESSONS_H_

@@ -1,0 +1,68 @@
+// Ridge regression with forward selection, which scores a hardened tree's splits and fits its
+// formulas.
+#ifndef NSNT_CORE_NETWORK_HARDEN_REGRESSION_H_
+#define NSNT_CORE_NETWORK_HARDEN_REGRESSION_H_
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "core/data/table.h"
+#include "core/network/harden_lessons.h"
+#include "core/tree/tree.h"
+
+namespace nsnt {
+
+// Weighted sums of products, about the means, of some inputs and scores.
+struct Covariances {
+  double weight = 0;
+  std::vector<double> variances;    // Of each input.
+  std::vector<double> with_scores;  // For each score in turn, with each input.
+  // Writes those of one input with each input. Asked only for the chosen few.
+  std::function<void(size_t input, std::span<double> out)> with_input;
+};
+
+// The inputs that forward selection chose, and the Cholesky factor of their covariances.
+struct Selection {
+  std::vector<size_t> inputs;
+  double gain = 0;  // The drop in squared error, over all scores.
+  // For each step in turn: every input's, and every score's, share of the direction that it added.
+  std::vector<double> input_loadings;
+  std::vector<double> score_loadings;
+};
+
+// Adds the input that lowers the squared error most, while that is by more than `least_gain`.
+// All scores share the inputs.
+Selection SelectInputs(Covariances covariances, size_t max_inputs, double least_gain);
+
+// A standardised variable over some rows, less its mean and times the root of each row's weight, so
+// that a dot product is a covariance.
+struct Variable {
+  std::vector<double> values;
+  double mean = 0;
+  double variance = 0;
+};
+
+// The regression problem of one node.
+struct Design {
+  // Takes a fair sample of at most `max_rows` of `node_rows`, which is not empty.
+  Design(const Lessons& lessons, RowSpan node_rows, size_t max_rows);
+
+  // The result refers to this design.
+  Covariances CovariancesWith(std::span<const Variable> targets) const;
+
+  RowList rows;
+  double weight = 0;
+  std::vector<double> root_weights;
+  std::vector<Variable> inputs;  // For each of the lessons' terms.
+  std::vector<Variable> scores;
+};
+
+// A formula of at most `max_terms` terms for each score, fitted to `rows` of the lessons and
+// clamped to their range. Its numbers are as short as its error allows.
+Leaf FitLeaf(const Lessons& lessons, RowSpan rows, int max_terms);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_NETWORK_HARDEN_REGRESSION_H_
