@@ -106,6 +106,7 @@ void AddLimitFlags(FlagGroup flags, Limits& limits) {
   flags.Number("--max-line-bytes", table.max_line_bytes, 1, kInt, "One record of a CSV file");
   flags.Number("--max-rows", table.max_rows, 1, kInt, "Rows of a table, or of one message");
   flags.Number("--max-columns", table.max_columns, 1, kInt, "Columns of a table");
+  flags.Number("--max-cells", table.max_cells, 1, kLong, "Cells of a table, or of one message");
   flags.Number("--max-categories", table.max_categories, 1, kInt, "Categories of one column");
   flags.Number("--max-classes", table.max_classes, 2, kInt, "Classes of a target");
   flags.Number("--max-leaves", limits.max_leaves, 1, 1 << 20, "Leaves of a model");

@@ -1,0 +1,6 @@
+# What the trainer and the serving replicas have in common.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - deployment.yaml
+  - service.yaml
