@@ -149,7 +149,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
                         .validation = parts.validation,
                         .leaf_limit = settings.leaf_limit,
                         .start = settings.start};
-  const bool compare = false;
+  const bool compare = ReportRows(parts).first != v1::SAMPLE_TRAINING;
   NSNT_ASSIGN_OR_RETURN(Fitted fitted, FitModels(problem, compare, job.Part(0, kFittingShare)));
   data.weights = std::move(row_weights);
 
