@@ -71,13 +71,15 @@ class Server:
         self.store = Path(store or folder / "store")
         self.log_path = folder / "server.log"
         ports = dict.fromkeys(["NSNT_LISTEN", "NSNT_METRICS", "NSNT_HTTP"], "127.0.0.1:0")
+        # At its usual low priority, training would starve on a busy machine.
+        defaults = ports | {"NSNT_STORE": self.store, "NSNT_TRAINING_NICENESS": 0}
         with self.log_path.open("wb") as log:
             self.process = subprocess.Popen(
                 [program or BIN / "nsnt-server", *map(str, flags)],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                env=environment(ports | {"NSNT_STORE": self.store} | (env or {})),
+                env=environment(defaults | (env or {})),
                 **popen,
             )
 
