@@ -131,7 +131,7 @@ bool IsSound(const Input& input, const Schema& schema) {
   }
   if (input.kind == Input::Kind::kMissing) return IsFeature(schema, input.feature);
   return IsNumber(schema, input.feature) &&
-         (input.kind != Input::Kind::kRamp || input.high - input.low > 1 / kMaxSignal);
+         (input.kind != Input::Kind::kRamp || std::abs(input.high - input.low) > 1 / kMaxSignal);
 }
 
 // The greatest magnitude that the unit's sum can reach, given that of each signal before its layer.

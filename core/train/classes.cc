@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,6 +10,8 @@
 #include "absl/strings/str_join.h"
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
+#include "core/data/labels.h"
+#include "core/data/text.h"
 #include "core/train/options.h"
 
 namespace nsnt {
@@ -17,13 +20,13 @@ namespace {
 absl::StatusOr<int> FindClass(const Schema& schema, const std::string& label, const char* flag) {
   constexpr int kListed = 10;
   const std::vector<std::string>& classes = schema.classes;
-  const auto found = std::ranges::find(classes, label);
-  if (found != classes.end()) return static_cast<int>(found - classes.begin());
+  if (const std::optional<int> found = LabelIndex(classes).Find(label)) return *found;
   const int listed = std::min(kListed, schema.ClassCount());
-  return absl::InvalidArgumentError(
-      absl::StrCat(flag, " names \"", label, "\", but the classes of \"", schema.target,
-                   "\" are \"", absl::StrJoin(classes.begin(), classes.begin() + listed, "\", \""),
-                   listed < schema.ClassCount() ? "\" and others" : "\""));
+  const auto quote = [](std::string* text, const std::string& name) { *text += QuoteText(name); };
+  return absl::InvalidArgumentError(absl::StrCat(
+      flag, " names ", QuoteText(label), ", but the classes of ", QuoteText(schema.target), " are ",
+      absl::StrJoin(classes.begin(), classes.begin() + listed, ", ", quote),
+      listed < schema.ClassCount() ? " and others" : ""));
 }
 
 std::vector<double> ClassShares(const Dataset& data, RowSpan rows) {
@@ -39,12 +42,18 @@ std::vector<double> ClassShares(const Dataset& data, RowSpan rows) {
 
 absl::Status ApplyClassWeights(const v1::TrainOptions& options, Dataset& data) {
   if (!data.schema.IsClassification()) {
-    return RefuseClassOptions(
-        options, "needs classes, but the target is a number; pass --task classification if not");
+    return RefuseClassOptions(options,
+                              "needs classes, but the target was read as a number; see --task");
   }
   std::vector<double> factors(data.schema.classes.size(), 1);
+  std::vector<bool> named(factors.size());
   for (const auto& [label, weight] : options.class_weights()) {
-    NSNT_ASSIGN_OR_RETURN(const int index, FindClass(data.schema, label, "--class-weights"));
+    NSNT_ASSIGN_OR_RETURN(const int index, FindClass(data.schema, label, "--class-weight"));
+    if (named[index]) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "--class-weight names ", QuoteText(data.schema.classes[index]), " in two spellings"));
+    }
+    named[index] = true;
     factors[index] = weight;
   }
   for (size_t row = 0; row < data.RowCount(); ++row) {
@@ -58,9 +67,9 @@ absl::StatusOr<DecisionRule> ChooseDecisionRule(const v1::TrainOptions& options,
   constexpr int kDigits = 6;
   const Schema& schema = data.schema;
   if (schema.ClassCount() > 2 && (options.has_threshold() || !options.positive_class().empty())) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(options.has_threshold() ? "--threshold" : "--positive-class",
-                     " needs two classes, but \"", schema.target, "\" has ", schema.ClassCount()));
+    return absl::InvalidArgumentError(absl::StrCat(
+        options.has_threshold() ? "--threshold" : "--positive-class", " needs two classes, but ",
+        QuoteText(schema.target), " has ", schema.ClassCount()));
   }
   DecisionRule rule;
   if (!options.positive_class().empty()) {

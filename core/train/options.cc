@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
+#include "core/data/text.h"
 
 namespace nsnt {
 namespace {
@@ -61,8 +62,8 @@ absl::Status CheckRanges(const v1::TrainOptions& options, const TrainSettings& s
            {"--epochs", network.has_epochs(), real(network.epochs()), 1, 1e6},
            {"--learning-rate", network.has_learning_rate(), network.learning_rate(), 0, 1,
             Ends::kOpenBelow},
-           {"--time-budget-seconds", network.has_time_budget_seconds(),
-            network.time_budget_seconds(), 0, 1e7, Ends::kOpenBelow},
+           {"--time-budget", network.has_time_budget_seconds(), network.time_budget_seconds(), 0,
+            1e7, Ends::kOpenBelow},
            {"--max-split-features", options.oblique().has_max_split_features(),
             real(options.oblique().max_split_features()), 1, kNoLimit},
            {"--treatment-share", options.causal().has_treatment_share(),
@@ -70,7 +71,7 @@ absl::Status CheckRanges(const v1::TrainOptions& options, const TrainSettings& s
     NSNT_RETURN_IF_ERROR(Check(range));
   }
   for (const auto& [label, weight] : options.class_weights()) {
-    const std::string flag = absl::StrCat("--class-weights for \"", label, "\"");
+    const std::string flag = absl::StrCat("--class-weight for ", QuoteText(label));
     NSNT_RETURN_IF_ERROR(Check({flag.c_str(), true, weight, 1e-9, 1e9}));
   }
   return absl::OkStatus();
@@ -115,7 +116,7 @@ absl::Status CheckNeuralOptions(const v1::TrainOptions& options, const TrainSett
                  {"--leaf-contrast", network.has_leaf_contrast()},
                  {"--epochs", network.has_epochs()},
                  {"--learning-rate", network.has_learning_rate()},
-                 {"--time-budget-seconds", network.has_time_budget_seconds()},
+                 {"--time-budget", network.has_time_budget_seconds()},
                  {"--strict-connections", network.strict_connections()},
                  {"--oblique-start", network.oblique_start()},
                  {"a stored tree to start from", settings.start != nullptr}},
@@ -157,7 +158,7 @@ v1::ModelKind KindOf(const v1::TrainOptions& options) {
 }
 
 absl::Status RefuseClassOptions(const v1::TrainOptions& options, const char* why) {
-  return Refuse({{"--class-weights", !options.class_weights().empty()},
+  return Refuse({{"--class-weight", !options.class_weights().empty()},
                  {"--positive-class", !options.positive_class().empty()},
                  {"--threshold", options.has_threshold()},
                  {"--balanced", options.balanced()}},

@@ -1,4 +1,4 @@
-// Checks on training options. A message names an option by its flag: its field's name with dashes.
+// Checks on training options. A message names an option by its flag in the nsnt command.
 #ifndef NSNT_CORE_TRAIN_OPTIONS_H_
 #define NSNT_CORE_TRAIN_OPTIONS_H_
 

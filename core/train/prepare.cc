@@ -67,15 +67,13 @@ double HoldoutShare(const v1::TrainOptions& options, TrainingTable& table) {
                   kMostDefaultHeldOutRows / static_cast<double>(table.training_rows));
 }
 
-void RecenterFeatures(RowSpan rows, Dataset& data) {
+void DescribeFeatures(RowSpan rows, Dataset& data) {
   std::vector<double> cells(rows.size());
   for (int index = 0; index < data.schema.FeatureCount(); ++index) {
     const std::vector<double>& column = data.table.columns[index];
     std::ranges::transform(rows, cells.begin(), [&](RowIndex row) { return column[row]; });
     Feature& feature = data.schema.features[index];
-    const Feature fitted = Describe(feature, cells);
-    feature.typical = fitted.typical;
-    feature.spread = fitted.spread;
+    feature = Describe(std::move(feature), cells);
   }
 }
 
@@ -91,7 +89,7 @@ absl::StatusOr<Partition> Prepare(const v1::TrainOptions& options, TrainingTable
   const RowSpan validation = RowSpan(rows).subspan(table.training_rows);
   Fold fold = SetAside(data, RowSpan(rows).first(table.training_rows), HoldoutShare(options, table),
                        Random(options.seed()).Fork(kHoldoutStream));
-  if (!fold.check.empty()) RecenterFeatures(fold.fit, data);
+  if (!fold.check.empty()) DescribeFeatures(fold.fit, data);
   return Partition{.training = std::move(fold.fit),
                    .validation = {validation.begin(), validation.end()},
                    .held_out = std::move(fold.check)};

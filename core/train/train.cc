@@ -132,12 +132,12 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
   constexpr double kFittingShare = 0.97;
   NSNT_RETURN_IF_ERROR(CheckOptions(options, settings));
   NSNT_RETURN_IF_ERROR(job.Check());
-  NSNT_ASSIGN_OR_RETURN(const Partition parts, Prepare(options, table));
   Dataset& data = table.data;
   auto model = std::make_shared<Model>();
-  model->schema = data.schema;
+  model->schema = data.schema;  // With the whole table's statistics, which Prepare narrows.
   model->options = options;
   model->options.set_kind(KindOf(options));
+  NSNT_ASSIGN_OR_RETURN(const Partition parts, Prepare(options, table));
 
   // Class weights steer the fit, but the figures describe the rows as they are.
   std::vector<double> row_weights = data.weights;
