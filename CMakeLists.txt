@@ -39,6 +39,7 @@ find_package(absl CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
+find_package(ONNX CONFIG REQUIRED)
 
 add_subdirectory(proto)
 add_subdirectory(core)

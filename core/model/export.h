@@ -17,7 +17,7 @@ absl::StatusOr<std::string> ExportOnnx(const Model& model);
 absl::StatusOr<std::string> ExportSql(const Model& model);
 
 // A picture of the tree. Each node and edge is a <g> of class "node" or "edge" whose data-rules
-// attribute lists the ids of the rules that pass through it; the class "lit" highlights one.
+// attribute lists the ids of the rules that pass through it. A page's CSS can restyle them.
 absl::StatusOr<std::string> ExportSvg(const Model& model);
 
 }  // namespace nsnt

@@ -13,6 +13,7 @@
 #include "core/base/status_macros.h"
 #include "core/data/describe.h"
 #include "core/data/schema_proto.h"
+#include "core/data/text.h"
 #include "core/model/check.h"
 #include "core/model/leaf_flags.h"
 
@@ -85,7 +86,7 @@ absl::StatusOr<Split> ReadCategorySplit(const v1::OutsideNode& node, int index,
   }
   if (node.left_categories().empty() || !left.empty()) {
     return Invalid(
-        index, absl::StrCat("needs left_categories from among those of \"", feature.name, "\""));
+        index, absl::StrCat("needs left_categories from among those of ", QuoteText(feature.name)));
   }
   return split;
 }
@@ -98,7 +99,8 @@ absl::StatusOr<Split> ReadSplit(const v1::OutsideTree& outside, int index, const
   const Feature& feature = schema.features[node.feature()];
   if (feature.IsCategorical()) return ReadCategorySplit(node, index, feature);
   if (!node.left_categories().empty()) {
-    return Invalid(index, absl::StrCat("has categories, but \"", feature.name, "\" has none"));
+    return Invalid(index,
+                   absl::StrCat("has categories, but ", QuoteText(feature.name), " has none"));
   }
   if (node.threshold() == HUGE_VAL && !node.missing_left()) {
     return Split{.kind = Split::Kind::kMissing, .feature = node.feature()};
