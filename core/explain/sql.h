@@ -1,0 +1,32 @@
+// Rules and formulas as SQL, over columns named for the features. Names and categories are always
+// quoted. It is standard SQL, but for a date inside a sum, which needs SQLite's julianday().
+#ifndef NSNT_CORE_EXPLAIN_SQL_H_
+#define NSNT_CORE_EXPLAIN_SQL_H_
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/data/schema.h"
+#include "core/explain/condition.h"
+#include "core/tree/tree.h"
+
+namespace nsnt {
+
+// A quoted column name, and a quoted text.
+std::string SqlIdentifier(std::string_view name);
+std::string SqlText(std::string_view text);
+
+// A predicate that is true for just the rows that meet every condition. For the rest it is false or
+// NULL, which WHERE and CASE WHEN treat alike.
+std::string SqlPredicate(const Schema& schema, std::span<const Condition> conditions);
+
+// Such a predicate for the rows that `split` sends right.
+std::string SqlGoesRight(const Schema& schema, const Split& split);
+
+// The value of `formula`, clamp included. It is never NULL, and needs no brackets as an operand.
+std::string SqlFormula(const Schema& schema, const Formula& formula);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_EXPLAIN_SQL_H_
