@@ -105,7 +105,7 @@ Candidate BestCandidate(std::string_view head, std::span<const std::string_view>
 // The delimiter that a first line such as `sep=;` states for Excel.
 std::optional<char> StatedDelimiter(std::string_view head) {
   head.remove_prefix(head.starts_with('"') ? 1 : 0);
-  if (head.size() < 5 || Fold(head.substr(0, 4)) != "sep=") return std::nullopt;
+  if (head.size() < 5 || FoldText(head.substr(0, 4)) != "sep=") return std::nullopt;
   const std::string_view rest = head.substr(5, head.find_first_of("\r\n") - 5);
   const bool stated =
       std::string_view(",;\t| :^~").find(head[4]) != std::string_view::npos &&

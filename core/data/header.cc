@@ -36,11 +36,11 @@ std::optional<size_t> Header::Find(std::string_view name) {
   if (exact != sorted_.end() && exact->first == name) return exact->second;
   if (folded_.empty()) {
     for (const auto& [text, column] : sorted_) {
-      const auto [entry, added] = folded_.try_emplace(Fold(text), column);
+      const auto [entry, added] = folded_.try_emplace(FoldText(text), column);
       if (!added) entry->second.reset();
     }
   }
-  const auto found = folded_.find(Fold(name));
+  const auto found = folded_.find(FoldText(name));
   return found == folded_.end() ? std::nullopt : found->second;
 }
 

@@ -19,7 +19,7 @@ std::string_view WithoutZeroFraction(std::string_view text) {
   return IsMissing(ParsePlainNumber(text)) ? text : text.substr(0, point);
 }
 
-std::string LabelKey(std::string_view text) { return Fold(WithoutZeroFraction(text)); }
+std::string LabelKey(std::string_view text) { return FoldText(WithoutZeroFraction(text)); }
 
 std::string BooleanKey(std::string_view text) { return *ParseBoolean(text) ? "1" : "0"; }
 

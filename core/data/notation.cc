@@ -169,7 +169,7 @@ std::string WhyUnreadable(std::string_view text, FeatureType type, const Reading
            " (pass --date-order day-first or --date-order month-first)";
   }
   if (!readings.Any()) {
-    const bool infinite = Fold(WithoutMinus(text)).starts_with("inf");
+    const bool infinite = FoldText(WithoutMinus(text)).starts_with("inf");
     return quoted + (infinite ? " is not a finite number" : " is not a number");
   }
   return quoted +

@@ -58,7 +58,7 @@ std::string_view Trim(std::string_view text) {
   return text;
 }
 
-std::string Fold(std::string_view text) {
+std::string FoldText(std::string_view text) {
   std::string key = IsAscii(text) ? std::string(text) : FoldUnicode(text);
   absl::AsciiStrToLower(&key);
   std::ranges::replace_if(key, IsPadding, ' ');

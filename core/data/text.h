@@ -13,7 +13,7 @@ bool IsUtf8(std::string_view bytes);
 std::string_view Trim(std::string_view text);
 
 // A key shared by texts that differ only in letter case, spacing or Unicode form.
-std::string Fold(std::string_view text);
+std::string FoldText(std::string_view text);
 
 // `text` for a message: in quotes, shortened, and with control characters escaped.
 std::string QuoteText(std::string_view text);
