@@ -34,7 +34,7 @@ absl::StatusOr<Fit> FitKind(const Problem& problem, const Job& job) {
     case v1::MODEL_KIND_CART:
       return FitCart(problem, job);
     case v1::MODEL_KIND_OBLIQUE:
-      return absl::StatusOr<Fit>(absl::UnimplementedError("this kind of model is not available"));
+      return FitOblique(problem, job);
     case v1::MODEL_KIND_CAUSAL:
       return FitCausal(problem, job);
     default:

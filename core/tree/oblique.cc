@@ -1,0 +1,173 @@
+#include "core/tree/oblique.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "core/base/status_macros.h"
+#include "core/tree/cart.h"
+#include "core/tree/goal.h"
+#include "core/tree/hyperplane.h"
+#include "core/tree/prune.h"
+#include "core/tree/summary.h"
+
+namespace nsnt {
+namespace {
+
+constexpr int kMostPasses = 20;
+constexpr double kLeastProgress = 0.002;  // The share of the error that a pass must remove.
+
+Goal PurityGoal(const Dataset& data, RowSpan rows, size_t min_child_rows) {
+  const bool many_classes =
+      data.schema.ClassCount() > 2;  // Two are a target of 0 and 1, as in CART.
+  Goal goal{.outputs = many_classes ? data.schema.classes.size() : 1,
+            .min_child_rows = min_child_rows,
+            .term_price = TermPrice(data, rows) / (data.schema.ClassCount() == 2 ? 2 : 1)};
+  goal.members.reserve(rows.size());
+  for (const RowIndex row : rows) {
+    const double target = data.target[row];
+    goal.members.push_back({.row = row,
+                            .output = many_classes ? static_cast<uint32_t>(target) : 0,
+                            .value = many_classes ? 1 : target - data.target[rows.front()],
+                            .weight = data.weights[row]});
+  }
+  return goal;
+}
+
+class ObliqueFinder : public SplitFinder {
+ public:
+  ObliqueFinder(const Dataset& data, RowSpan rows, const ObliqueSettings& settings, const Job& job)
+      : data_(data), cart_(MakeCartFinder(data, rows, job)), search_(data, rows, settings) {}
+
+  std::optional<SplitProposal> Find(RowSpan rows, size_t min_child_rows) override {
+    std::optional<SplitProposal> axis = cart_->Find(rows, min_child_rows);
+    if (!axis) return std::nullopt;
+    const Goal goal = PurityGoal(data_, rows, min_child_rows);
+    std::optional<Hyperplane> plane = search_.Find(goal, axis->split);
+    if (!plane || plane->split.kind != Split::Kind::kOblique ||
+        Worth(plane->split, plane->gain, goal) <= axis->gain) {
+      return axis;
+    }
+    return SplitProposal{std::move(plane->split), plane->gain};
+  }
+
+ private:
+  const Dataset& data_;
+  std::unique_ptr<SplitFinder> cart_;
+  HyperplaneSearch search_;
+};
+
+double TrainingError(const Tree& tree, const Dataset& data, RowSpan rows) {
+  const PerNode<TargetSummary> nodes = SummarizeNodes(tree, data, rows, TargetSummary(data.schema));
+  double error = 0;
+  for (int leaf = 0; leaf < tree.LeafCount(); ++leaf) error += nodes[LeafNode(leaf)].Error();
+  return error;
+}
+
+// The squared error, or the Brier score, of `row` if it entered `tree` at `node`.
+double LossBelow(const Tree& tree, NodeId node, const Dataset& data, RowIndex row) {
+  while (!IsLeaf(node)) {
+    const Children& children = tree.children[node];
+    node = tree.splits[node].GoesRight(data.table.Row(row)) ? children.right : children.left;
+  }
+  const std::vector<Formula>& scores = tree.leaves[LeafIndex(node)].scores;
+  const double target = data.target[row];
+  double loss = 0;
+  for (size_t i = 0; i < scores.size(); ++i) {
+    const double indicator = static_cast<double>(i) == target ? 1 : 0;
+    const double miss = scores[i].intercept - (scores.size() > 1 ? indicator : target);
+    loss += miss * miss;
+  }
+  return loss;
+}
+
+// Each row asks for the child under which its loss is lower, and weighs the difference.
+Goal AgreementGoal(const Tree& tree, int split, const Dataset& data, RowSpan rows,
+                   const GrowthLimits& limits) {
+  Goal goal{.kind = Goal::Kind::kAgreement,
+            .min_child_rows = limits.MinChildRows(rows.size()),
+            .term_price = TermPrice(data, rows)};
+  goal.members.reserve(rows.size());
+  for (const RowIndex row : rows) {
+    const double saving = LossBelow(tree, tree.children[split].left, data, row) -
+                          LossBelow(tree, tree.children[split].right, data, row);
+    goal.members.push_back({.row = row,
+                            .value = std::copysign(1.0, saving),
+                            .weight = data.weights[row] * std::abs(saving)});
+  }
+  return goal;
+}
+
+// A split that the rows have outgrown, by leaving a child too small, is worth nothing at all.
+double PresentWorth(const Split& split, const Table& table, const Goal& goal) {
+  double agreement = 0;
+  size_t right_rows = 0;
+  for (const Goal::Member& member : goal.members) {
+    const bool right = split.GoesRight(table.Row(member.row));
+    agreement += (right ? 0.5 : -0.5) * member.weight * member.value;
+    right_rows += right ? 1 : 0;
+  }
+  if (std::min(right_rows, goal.members.size() - right_rows) < goal.min_child_rows)
+    return -HUGE_VAL;
+  return Worth(split, agreement, goal);
+}
+
+// One pass from the root down, with the leaves' values fixed.
+void RefitSplits(Tree& tree, const Dataset& data, RowSpan rows, const GrowthLimits& limits,
+                 HyperplaneSearch& search, const Job& job) {
+  RowList order(rows.begin(), rows.end());
+  PerNode<std::span<RowIndex>> members(tree);
+  members[tree.Root()] = order;
+  for (int index = 0; index < tree.SplitCount() && !job.Cancelled(); ++index) {
+    if (members[index].empty()) continue;
+    Split& split = tree.splits[index];
+    Children& children = tree.children[index];
+    const Goal goal = AgreementGoal(tree, index, data, members[index], limits);
+    std::optional<Hyperplane> plane = search.Find(goal, split);
+    if (plane && Worth(plane->split, plane->gain, goal) > PresentWorth(split, data.table, goal)) {
+      split = std::move(plane->split);
+      if (plane->reversed) std::swap(children.left, children.right);
+    }
+    const size_t left_rows = PartitionRows(split, data.table, members[index]);
+    members[children.left] = members[index].first(left_rows);
+    members[children.right] = members[index].subspan(left_rows);
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Tree> GrowOblique(const Dataset& data, RowSpan rows, const GrowthLimits& limits,
+                                 const ObliqueSettings& settings, const Job& job) {
+  ObliqueFinder finder(data, rows, settings, job);
+  NSNT_ASSIGN_OR_RETURN(Tree tree, Grow(data.table, rows, finder, limits, job));
+  return WithLeafMeans(std::move(tree), data, rows);
+}
+
+absl::StatusOr<Tree> RefineOblique(Tree tree, const Dataset& data, RowSpan rows,
+                                   const GrowthLimits& limits, const ObliqueSettings& settings,
+                                   const Job& job) {
+  const ChildTest is_within_limits = [&](RowSpan child, size_t parent_rows) {
+    return child.size() >= limits.MinChildRows(parent_rows);
+  };
+  HyperplaneSearch search(data, rows, settings);
+  tree = WithLeafMeans(std::move(tree), data, rows);
+  double error = TrainingError(tree, data, rows);
+  for (int pass = 0; pass < kMostPasses; ++pass) {
+    job.Report("refitting the splits", static_cast<double>(pass) / kMostPasses);
+    Tree next = tree;
+    RefitSplits(next, data, rows, limits, search, job);
+    NSNT_RETURN_IF_ERROR(job.Check());
+    next = MergeFailingChildren(next, data.table, rows, is_within_limits);
+    const double saved = error - TrainingError(next, data, rows);
+    if (saved > 0) tree = WithLeafMeans(std::move(next), data, rows);
+    if (saved <= kLeastProgress * error) break;
+    error -= saved;
+  }
+  return tree;
+}
+
+}  // namespace nsnt
