@@ -1,0 +1,38 @@
+// Shares a row's score among its features. docs/explanations.md gives the two methods.
+#ifndef NSNT_CORE_EXPLAIN_CONTRIBUTIONS_H_
+#define NSNT_CORE_EXPLAIN_CONTRIBUTIONS_H_
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/explain/variants.h"
+#include "core/model/model.h"
+
+namespace nsnt {
+
+// baseline + the values + clamp = ClassScore, up to the rounding of doubles.
+struct Attribution {
+  double baseline = 0;
+  std::vector<double> values;  // One for each feature.
+  double clamp = 0;
+};
+
+// The number that is explained for class `label` (0 without classes), given a row's scores.
+double ClassScore(const Predictor& predictor, std::span<const double> scores, int label);
+
+// Immutable and thread-safe. A row's attribution depends on nothing but the row and the model.
+class Attributor {
+ public:
+  virtual ~Attributor() = default;
+
+  // `row` reaches `leaf`.
+  virtual Attribution Attribute(const Cells& row, int leaf, int label) const = 0;
+};
+
+// The method that suits `model`. The model and `paths`, one for each leaf, must outlive it.
+std::unique_ptr<const Attributor> MakeAttributor(const Model& model, std::span<const Path> paths);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_EXPLAIN_CONTRIBUTIONS_H_

@@ -1,0 +1,116 @@
+#include "core/explain/domain.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace nsnt {
+namespace {
+
+int GridDecimals(const Feature& feature) {
+  constexpr double kMostForDates = 5;  // About a second, which a printed date keeps.
+  constexpr double kMost = 22;         // Greater powers of ten are not exact.
+  const double most = feature.type == FeatureType::kDate ? kMostForDates : kMost;
+  const double decimals = std::ceil(std::log10(300 / feature.spread));
+  return static_cast<int>(std::clamp(decimals, -kMost, feature.whole_numbers ? 0 : most));
+}
+
+void SortUnique(std::vector<double>& cells) {
+  std::ranges::sort(cells);
+  cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
+}
+
+}  // namespace
+
+Domain::Domain(const Feature& feature, const Freedom& freedom, double origin)
+    : feature_(&feature),
+      origin_(origin),
+      decimals_(GridDecimals(feature)),
+      min_(freedom.min),
+      max_(freedom.max),
+      categories_(freedom.categories) {
+  // A gap has no direction to move in.
+  const bool gap = IsMissing(origin);
+  if (!freedom.may_fall) min_ = gap ? HUGE_VAL : std::max(min_, origin);
+  if (!freedom.may_rise) max_ = gap ? -HUGE_VAL : std::min(max_, origin);
+  if (feature.whole_numbers) {
+    min_ = std::ceil(min_);
+    max_ = std::floor(max_);
+  }
+}
+
+void Domain::Narrow(const Condition& condition) {
+  may_stay_ = may_stay_ && condition.Accepts(origin_);
+  std::erase_if(categories_, [&](int category) { return !condition.Accepts(category); });
+  if (condition.kind != Condition::Kind::kRange) {
+    max_ = -HUGE_VAL;
+    return;
+  }
+  min_ = std::max(min_, feature_->whole_numbers ? std::ceil(condition.lower) : condition.lower);
+  if (max_ < condition.upper) return;
+  if (feature_->whole_numbers) {
+    max_ = std::floor(std::nextafter(condition.upper, -HUGE_VAL));
+    return;
+  }
+  max_ = OnGrid(condition.upper);
+  if (max_ >= condition.upper) max_ = OnGrid(max_ - Step());
+  if (max_ >= condition.upper) max_ = std::nextafter(condition.upper, -HUGE_VAL);
+  if (min_ < condition.upper) max_ = std::max(max_, min_);  // Narrower than the grid.
+}
+
+double Domain::Cost(double cell) const {
+  if (IsMissing(origin_)) return IsMissing(cell) ? 0 : 1;
+  if (feature_->IsCategorical()) return cell == origin_ ? 0 : 1;
+  return std::abs(cell - origin_) / feature_->spread;
+}
+
+std::optional<double> Domain::Nearest() const {
+  if (may_stay_) return origin_;
+  if (!categories_.empty()) {
+    const bool commonest = std::ranges::count(categories_, feature_->typical) > 0;
+    return commonest ? feature_->typical : categories_.front();
+  }
+  if (!HasNumbers()) return std::nullopt;
+  return IsMissing(origin_) ? Snap(feature_->typical) : std::clamp(origin_, min_, max_);
+}
+
+std::vector<double> Domain::Around(double cell) const {
+  constexpr int kReach = 12;  // Each step is three times as far.
+  constexpr int kEvenParts = 8;
+  std::vector<double> cells(categories_.begin(), categories_.end());
+  if (!HasNumbers()) return cells;
+  const double center = IsMissing(cell) ? feature_->typical : cell;
+  double offset = Step();
+  for (int i = 0; i < kReach; ++i, offset *= 3) {
+    cells.insert(cells.end(), {Snap(center - offset), Snap(center + offset)});
+  }
+  for (int i = 1; i < kEvenParts; ++i) {
+    cells.push_back(Snap(std::lerp(min_, max_, 1.0 * i / kEvenParts)));
+  }
+  cells.insert(cells.end(), {min_, max_});
+  SortUnique(cells);
+  return cells;
+}
+
+std::vector<double> Domain::Between(double from, double to) const {
+  constexpr int kParts = 16;
+  std::vector<double> cells;
+  for (int i = 0; i < kParts; ++i) cells.push_back(Snap(std::lerp(from, to, 1.0 * i / kParts)));
+  SortUnique(cells);
+  std::erase(cells, to);
+  if (from > to) std::ranges::reverse(cells);
+  return cells;
+}
+
+double Domain::OnGrid(double value) const {
+  // Dividing by an exact power of ten gives the double nearest to the decimal.
+  const double power = std::pow(10, std::abs(decimals_));
+  const double rounded =
+      decimals_ > 0 ? std::round(value * power) / power : std::round(value / power) * power;
+  return rounded + 0.0;  // Never -0.
+}
+
+double Domain::Snap(double value) const { return std::clamp(OnGrid(value), min_, max_); }
+
+double Domain::Step() const { return std::pow(10, -decimals_); }
+
+}  // namespace nsnt

@@ -1,0 +1,64 @@
+#ifndef NSNT_CORE_EXPLAIN_DOMAIN_H_
+#define NSNT_CORE_EXPLAIN_DOMAIN_H_
+
+#include <optional>
+#include <vector>
+
+#include "core/data/schema.h"
+#include "core/explain/condition.h"
+
+namespace nsnt {
+
+// What the caller lets a counterfactual do to one feature.
+struct Freedom {
+  // New values of a number or date; none where min > max.
+  double min = 1;
+  double max = 0;
+  bool may_rise = true;
+  bool may_fall = true;
+  std::vector<int> categories;  // New categories.
+};
+
+// The cells that one feature of one row may take in a counterfactual. New numbers lie on a decimal
+// grid of about a thousandth of the feature's spread, or of whole numbers, or at an end.
+class Domain {
+ public:
+  // `feature` must outlive it. `origin` is the row's own cell.
+  Domain(const Feature& feature, const Freedom& freedom, double origin);
+
+  // Keeps just the cells that pass `condition`, which is on this feature.
+  void Narrow(const Condition& condition);
+
+  // The size of the change from the origin to `cell`; see v1::Counterfactual::distance.
+  double Cost(double cell) const;
+
+  // Whether a nearer cell is cheaper. Otherwise every change costs the same.
+  bool CostsByDistance() const { return HasNumbers() && !IsMissing(origin_); }
+
+  // The cheapest cell, if there is any.
+  std::optional<double> Nearest() const;
+
+  // Cells to try next from `cell`: densely near it, and sparsely up to both ends.
+  std::vector<double> Around(double cell) const;
+
+  // Cells evenly spaced from `from` toward `to`, both numbers, without `to`.
+  std::vector<double> Between(double from, double to) const;
+
+ private:
+  bool HasNumbers() const { return min_ <= max_; }
+  double OnGrid(double value) const;
+  double Snap(double value) const;
+  double Step() const;
+
+  const Feature* feature_;
+  double origin_;
+  bool may_stay_ = true;
+  int decimals_ = 0;  // Of the grid; below zero for tens, hundreds and so on.
+  double min_;
+  double max_;
+  std::vector<int> categories_;
+};
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_EXPLAIN_DOMAIN_H_

@@ -1,0 +1,185 @@
+#include "core/explain/explainer.h"
+
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
+#include "core/explain/classes.h"
+#include "core/explain/contributions.h"
+#include "core/explain/counterfactual.h"
+#include "core/explain/goal.h"
+#include "core/explain/parts.h"
+#include "core/explain/rule.h"
+#include "core/model/predict.h"
+
+namespace nsnt {
+namespace {
+
+// v1::ExplainOptions, bound to a model.
+struct Plan {
+  std::vector<bool> parts;   // By v1::ExplanationPart.
+  std::optional<int> label;  // Unset for each row's predicted class.
+  std::optional<Goal> goal;
+};
+
+absl::StatusOr<Plan> BindPlan(const Model& model, const v1::ExplainOptions& options) {
+  Plan plan{.parts = std::vector<bool>(v1::ExplanationPart_ARRAYSIZE, options.parts().empty())};
+  for (const int part : options.parts()) {
+    if (part == v1::EXPLANATION_PART_UNSPECIFIED || !v1::ExplanationPart_IsValid(part)) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("parts holds ", part, ", which names no part; leave it empty to get all"));
+    }
+    plan.parts[part] = true;
+  }
+  if (!options.explained_class().empty()) {
+    NSNT_ASSIGN_OR_RETURN(plan.label,
+                          FindClass(model, options.explained_class(), "explained_class"));
+  } else if (const size_t classes = PredictedClasses(model).size(); classes <= 2) {
+    plan.label = classes == 2 ? model.decision.positive_class : 0;
+  }
+  if (options.has_counterfactual()) {
+    NSNT_ASSIGN_OR_RETURN(plan.goal, BindGoal(model, options.counterfactual()));
+  }
+  return plan;
+}
+
+void CopyRule(const v1::Rule& whole, const Plan& plan, v1::Rule& rule) {
+  rule.set_id(whole.id());
+  rule.set_text(whole.text());
+  rule.set_support(whole.support());
+  rule.set_formula(whole.formula());
+  if (plan.parts[v1::EXPLANATION_PART_STRUCTURE]) {
+    rule.set_sql(whole.sql());
+    *rule.mutable_conditions() = whole.conditions();
+    *rule.mutable_formulas() = whole.formulas();
+  }
+  if (plan.parts[v1::EXPLANATION_PART_EVIDENCE]) {
+    *rule.mutable_evidence() = whole.evidence();
+    *rule.mutable_classes() = whole.classes();
+    *rule.mutable_warnings() = whole.warnings();
+  }
+}
+
+// An explanation for each row, holding what the reader said of it.
+Explanations StartExplanations(const Batch& batch) {
+  Explanations explanations;
+  for (int row = 0; row < static_cast<int>(batch.table.RowCount()); ++row) {
+    v1::Explanation& explanation = *explanations.Add();
+    explanation.set_row(batch.first_row + row);
+    for (const v1::Column& column : batch.kept) {
+      (*explanation.mutable_kept())[column.name()] = column.texts(row);
+    }
+  }
+  const auto owner = [&](const v1::RowNote& note) -> v1::Explanation& {
+    return explanations[static_cast<int>(note.row() - batch.first_row)];
+  };
+  for (const v1::RowNote& note : batch.errors) *owner(note).mutable_error() = note;
+  for (const v1::RowNote& note : batch.warnings) {
+    if (!owner(note).has_error()) *owner(note).add_warnings() = note;
+  }
+  return explanations;
+}
+
+}  // namespace
+
+struct Explainer::State {
+  struct LazyRule {
+    std::once_flag rendered;
+    v1::Rule rule;
+  };
+
+  explicit State(std::shared_ptr<const Model> shared)
+      : model(std::move(shared)),
+        paths(model->predictor.tree.Paths()),
+        attributor(MakeAttributor(*model, paths)),
+        rules(paths.size()) {
+    for (const Path& path : paths) {
+      conditions.push_back(PathConditions(model->predictor.tree, path));
+    }
+  }
+
+  const v1::Rule& RuleAt(int leaf) const {
+    LazyRule& lazy = rules[leaf];
+    std::call_once(lazy.rendered, [&] { lazy.rule = RenderRule(*model, leaf, conditions[leaf]); });
+    return lazy.rule;
+  }
+
+  void ExplainRow(const Cells& row, const Answers& answers, size_t index, const Plan& plan,
+                  const Job& job, v1::Explanation& explanation) const {
+    const Schema& schema = model->schema;
+    const int leaf = answers.leaves[index];
+    const auto outputs = answers.outputs.Row(index);
+    AddPrediction(*model, outputs, explanation);
+    explanation.set_exact(model->predictor.IsExact());
+    if (!explanation.exact()) explanation.set_rule_fidelity(model->report.rule_fidelity());
+    CopyRule(RuleAt(leaf), plan, *explanation.mutable_rule());
+    AddWarnings(schema, row, RuleAt(leaf), explanation);
+
+    const int label = plan.label ? *plan.label : model->decision.Decide(outputs);
+    if (!PredictedClasses(*model).empty()) explanation.set_explained_class(schema.classes[label]);
+    explanation.set_scale(ScaleName(*model));
+    explanation.set_score(ClassScore(model->predictor, answers.scores.Row(index), label));
+    if (plan.parts[v1::EXPLANATION_PART_CONTRIBUTIONS]) {
+      AddContributions(schema, row, attributor->Attribute(row, leaf, label), explanation);
+    }
+    if (plan.parts[v1::EXPLANATION_PART_BOUNDARIES]) {
+      AddBoundaries(schema, row, conditions[leaf], explanation);
+    }
+    if (plan.goal) {
+      AddCounterfactual(*model, row, FindCounterfactual(*model, conditions, *plan.goal, row, job),
+                        explanation);
+    }
+  }
+
+  std::shared_ptr<const Model> model;
+  std::vector<Path> paths;
+  std::unique_ptr<const Attributor> attributor;
+  std::vector<std::vector<Condition>> conditions;
+  mutable std::vector<LazyRule> rules;
+};
+
+Explainer::Explainer(std::shared_ptr<const Model> model)
+    : state_(std::make_unique<State>(std::move(model))) {}
+
+Explainer::~Explainer() = default;
+
+int Explainer::RuleCount() const { return static_cast<int>(state_->rules.size()); }
+
+const v1::Rule& Explainer::RuleAt(int leaf) const { return state_->RuleAt(leaf); }
+
+absl::StatusOr<const v1::Rule*> Explainer::FindRule(std::string_view id) const {
+  for (int leaf = 0; leaf < RuleCount(); ++leaf) {
+    if (RuleId(leaf) == id) return &RuleAt(leaf);
+  }
+  return absl::NotFoundError(absl::StrCat("there is no rule \"", std::string(id),
+                                          "\"; this version of the model has ", RuleId(0), " to ",
+                                          RuleId(RuleCount() - 1)));
+}
+
+absl::Status Explainer::CheckOptions(const v1::ExplainOptions& options) const {
+  return BindPlan(*state_->model, options).status();
+}
+
+absl::StatusOr<Explanations> Explainer::Explain(const Batch& batch,
+                                                const v1::ExplainOptions& options,
+                                                const Job& job) const {
+  NSNT_ASSIGN_OR_RETURN(const Plan plan, BindPlan(*state_->model, options));
+  Explanations explanations = StartExplanations(batch);
+  const Answers answers = Answer(state_->model->predictor, batch.table);
+  Cells row(batch.table.columns.size());
+  for (int index = 0; index < explanations.size() && !job.Cancelled(); ++index) {
+    if (explanations[index].has_error()) continue;
+    for (size_t feature = 0; feature < row.size(); ++feature) {
+      row[feature] = batch.table.columns[feature][index];
+    }
+    state_->ExplainRow(row, answers, index, plan, job, explanations[index]);
+  }
+  NSNT_RETURN_IF_ERROR(job.Check());
+  return explanations;
+}
+
+}  // namespace nsnt

@@ -1,0 +1,186 @@
+#include "core/explain/rule.h"
+
+#include <cmath>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/base/decimal.h"
+#include "core/explain/classes.h"
+#include "core/explain/rule_text.h"
+#include "core/explain/sql.h"
+
+namespace nsnt {
+namespace {
+
+void AddTerms(const Schema& schema, const std::vector<Term>& terms,
+              google::protobuf::RepeatedPtrField<v1::RuleTerm>& messages) {
+  for (const Term& term : terms) {
+    const Feature& feature = schema.features[term.feature];
+    v1::RuleTerm& message = *messages.Add();
+    message.set_feature(feature.name);
+    message.set_coefficient(term.coefficient);
+    if (term.kind == Term::Kind::kValue) message.set_fill(term.fill);
+    if (term.kind == Term::Kind::kCategory) message.set_category(feature.categories[term.category]);
+    if (term.kind == Term::Kind::kMissing) message.set_missing(true);
+  }
+}
+
+v1::ConditionKind KindMessage(Condition::Kind kind) {
+  switch (kind) {
+    case Condition::Kind::kRange:
+      return v1::CONDITION_KIND_RANGE;
+    case Condition::Kind::kIn:
+      return v1::CONDITION_KIND_IN;
+    case Condition::Kind::kNotIn:
+      return v1::CONDITION_KIND_NOT_IN;
+    case Condition::Kind::kMissing:
+      return v1::CONDITION_KIND_MISSING;
+    case Condition::Kind::kSum:
+      break;
+  }
+  return v1::CONDITION_KIND_SUM;
+}
+
+v1::RuleCondition ConditionMessage(const Schema& schema, const Condition& condition) {
+  v1::RuleCondition message;
+  message.set_text(ConditionText(schema, condition));
+  message.set_kind(KindMessage(condition.kind));
+  if (condition.HasLower()) message.set_lower(condition.lower);
+  if (condition.HasUpper()) message.set_upper(condition.upper);
+  if (condition.kind == Condition::Kind::kSum) {
+    AddTerms(schema, *condition.terms, *message.mutable_terms());
+    return message;
+  }
+  const Feature& feature = schema.features[condition.feature];
+  message.set_feature(feature.name);
+  message.set_missing(condition.missing);
+  for (const int category : condition.categories) {
+    message.add_categories(feature.categories[category]);
+  }
+  return message;
+}
+
+// Gives exactly the negative of `formula` on every row.
+Formula Negated(Formula formula) {
+  formula.intercept = 0 - formula.intercept;
+  for (Term& term : formula.terms) term.coefficient = -term.coefficient;
+  formula.lower = 0 - std::exchange(formula.upper, 0 - formula.lower);
+  return formula;
+}
+
+// A formula as it is printed.
+struct Equation {
+  std::string name;
+  std::string class_name;
+  Formula formula;
+};
+
+std::string Probability(const std::string& label) {
+  return absl::StrCat("P(", LabelText(label), ")");
+}
+
+// Of two classes, only the positive one is spoken of.
+std::vector<Equation> Equations(const Model& model, const Leaf& leaf) {
+  const Link link = model.predictor.link;
+  if (link == Link::kIdentity) {
+    return {{model.schema.treatment.empty() ? "prediction" : "effect", "", leaf.scores[0]}};
+  }
+  const int positive = model.decision.positive_class;
+  if (link == Link::kLogistic) {
+    return {{"score", model.schema.classes[positive],
+             positive == 1 ? leaf.scores[0] : Negated(leaf.scores[0])}};
+  }
+  std::vector<Equation> equations;
+  for (int index = 0; index < model.schema.ClassCount(); ++index) {
+    if (link == Link::kShares && model.schema.ClassCount() == 2 && index != positive) continue;
+    const std::string& label = model.schema.classes[index];
+    equations.push_back(
+        {link == Link::kShares ? Probability(label) : absl::StrCat("score(", LabelText(label), ")"),
+         label, leaf.scores[index]});
+  }
+  return equations;
+}
+
+// How probabilities become the class; empty where that is simply the likeliest.
+std::string DecisionText(const Model& model) {
+  const DecisionRule& decision = model.decision;
+  const std::span<const std::string> classes = PredictedClasses(model);
+  if (classes.size() == 2) {
+    if (decision.threshold == DecisionRule().threshold) return "";
+    const std::string& positive = classes[decision.positive_class];
+    return absl::StrCat("prediction = ", LabelText(positive), " if ", Probability(positive),
+                        " >= ", FormatNumber(decision.threshold), " else ",
+                        LabelText(classes[1 - decision.positive_class]));
+  }
+  std::vector<std::string> merits(decision.class_factors.size());
+  for (size_t i = 0; i < merits.size(); ++i) {
+    AppendProduct(decision.class_factors[i], Probability(classes[i]), merits[i]);
+  }
+  if (merits.empty()) return "";
+  return absl::StrCat("prediction = argmax(", absl::StrJoin(merits, ", "), ")");
+}
+
+void AddFormulas(const Model& model, const Leaf& leaf, v1::Rule& rule) {
+  std::vector<std::string> lines;
+  for (const auto& [name, class_name, formula] : Equations(model, leaf)) {
+    lines.push_back(absl::StrCat(name, " = ", FormulaText(model.schema, formula)));
+    v1::RuleFormula& message = *rule.add_formulas();
+    message.set_class_name(class_name);
+    message.set_scale(ScaleName(model));
+    message.set_intercept(formula.intercept);
+    AddTerms(model.schema, formula.terms, *message.mutable_terms());
+    if (std::isfinite(formula.lower)) message.set_lower(formula.lower);
+    if (std::isfinite(formula.upper)) message.set_upper(formula.upper);
+  }
+  if (model.predictor.link == Link::kLogistic) {
+    lines.push_back(Probability(rule.formulas(0).class_name()) + " = 1 / (1 + exp(-score))");
+  }
+  if (model.predictor.link == Link::kSoftmax) lines.emplace_back("P = softmax(score)");
+  if (const std::string decision = DecisionText(model); !decision.empty()) {
+    lines.push_back(decision);
+  }
+  rule.set_formula(absl::StrJoin(lines, "\n"));
+}
+
+void AddEvidence(const Model& model, const v1::LeafEvidence& evidence, v1::Rule& rule) {
+  rule.set_support(evidence.support());
+  *rule.mutable_evidence() = evidence;
+  for (const std::string& label : PredictedClasses(model)) rule.add_classes(label);
+  if (evidence.thin()) {
+    rule.add_warnings(absl::StrCat("rule ", rule.id(), " rests on only ", evidence.support(),
+                                   evidence.support() == 1 ? " training row" : " training rows",
+                                   ", too few to trust"));
+  }
+  if (evidence.end_cut()) {
+    rule.add_warnings(absl::StrCat("rule ", rule.id(),
+                                   " comes from a split that cut off only a sliver of its rows (an "
+                                   "end cut), which noise alone can cause"));
+  }
+}
+
+}  // namespace
+
+v1::Rule RenderRule(const Model& model, int leaf, std::span<const Condition> conditions) {
+  v1::Rule rule;
+  rule.set_id(RuleId(leaf));
+  rule.set_text(RuleText(model.schema, conditions));
+  rule.set_sql(SqlPredicate(model.schema, conditions));
+  for (const Condition& condition : conditions) {
+    *rule.add_conditions() = ConditionMessage(model.schema, condition);
+  }
+  if (model.predictor.IsExact()) AddFormulas(model, model.predictor.tree.leaves[leaf], rule);
+  AddEvidence(model, model.evidence[leaf], rule);
+  return rule;
+}
+
+const char* ScaleName(const Model& model) {
+  const Predictor& predictor = model.predictor;
+  if (predictor.link == Link::kIdentity) return model.schema.treatment.empty() ? "value" : "effect";
+  if (predictor.link == Link::kShares) return "probability";
+  return predictor.link == Link::kSoftmax && predictor.IsExact() ? "logit" : "log_odds";
+}
+
+}  // namespace nsnt

@@ -1,0 +1,20 @@
+#ifndef NSNT_CORE_EXPLAIN_RULE_H_
+#define NSNT_CORE_EXPLAIN_RULE_H_
+
+#include <span>
+
+#include "core/explain/condition.h"
+#include "core/model/model.h"
+#include "nsnt/v1/explanation.pb.h"
+
+namespace nsnt {
+
+// The whole rule of `leaf`, whose path has `conditions`.
+v1::Rule RenderRule(const Model& model, int leaf, std::span<const Condition> conditions);
+
+// What the model's scores measure, as v1::Explanation::scale names it.
+const char* ScaleName(const Model& model);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_EXPLAIN_RULE_H_

@@ -1,0 +1,36 @@
+#include "core/explain/variants.h"
+
+#include <algorithm>
+
+namespace nsnt {
+
+ScoreMatrix ScoreVariants(const Predictor& predictor, Cells row, std::span<const Edit> edits,
+                          Edits mode) {
+  constexpr size_t kBatchRows = 256;  // Bounds the memory that a wide table takes.
+  ScoreMatrix all;
+  Table table{.columns = std::vector<std::vector<double>>(row.size())};
+  for (size_t first = 0; first < edits.size(); first += kBatchRows) {
+    const auto batch = edits.subspan(first, std::min(kBatchRows, edits.size() - first));
+    for (size_t feature = 0; feature < row.size(); ++feature) {
+      table.columns[feature].assign(batch.size(), row[feature]);
+    }
+    for (size_t i = 0; i < batch.size(); ++i) {
+      const auto [feature, cell] = batch[i];
+      const size_t count = mode == Edits::kPiledUp ? batch.size() - i : 1;
+      std::fill_n(table.columns[feature].begin() + i, count, cell);
+      if (mode == Edits::kPiledUp) row[feature] = cell;
+    }
+    const ScoreMatrix scores = predictor.Scores(table);
+    all.width = scores.width;
+    all.values.insert(all.values.end(), scores.values.begin(), scores.values.end());
+  }
+  return all;
+}
+
+Table OneRowTable(const Cells& row) {
+  Table table{.columns = std::vector<std::vector<double>>(row.size())};
+  table.AppendRow(row);
+  return table;
+}
+
+}  // namespace nsnt
