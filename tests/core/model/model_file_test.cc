@@ -1,0 +1,210 @@
+#include "core/model/model_file.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <openssl/sha.h>
+
+#include <cmath>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/escaping.h"
+#include "core/base/random.h"
+#include "core/model/export.h"
+#include "core/model/predict.h"
+#include "nsnt/v1/model.pb.h"
+#include "tests/core/model/random_model.h"
+
+namespace nsnt {
+namespace {
+
+using ::testing::HasSubstr;
+
+std::string Sha256(const std::string& bytes) {
+  std::string digest(SHA256_DIGEST_LENGTH, '\0');
+  SHA256(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size(),
+         reinterpret_cast<unsigned char*>(digest.data()));
+  return digest;
+}
+
+v1::ModelFile FileOf(const Model& model) {
+  v1::ModelFile file;
+  EXPECT_TRUE(file.ParseFromString(EncodeModel(model).bytes));
+  return file;
+}
+
+// The bytes of `file` with a true checksum, made as the format page says.
+std::string Sealed(const v1::ModelFile& file) {
+  std::string bytes = file.SerializeAsString();
+  bytes.resize(bytes.size() - SHA256_DIGEST_LENGTH);
+  return bytes + Sha256(bytes);
+}
+
+using Edit = std::function<void(v1::ModelContent&)>;
+
+absl::Status DecodeEdited(const Model& model, const Edit& edit) {
+  v1::ModelFile file = FileOf(model);
+  v1::ModelContent content;
+  EXPECT_TRUE(content.ParseFromString(file.content()));
+  edit(content);
+  file.set_content(content.SerializeAsString());
+  return DecodeModel(Sealed(file)).status();
+}
+
+void ExpectEachIsRefused(const Model& model, const std::vector<Edit>& edits) {
+  ASSERT_TRUE(DecodeEdited(model, [](v1::ModelContent&) {}).ok());
+  for (size_t i = 0; i < edits.size(); ++i) {
+    EXPECT_TRUE(absl::IsDataLoss(DecodeEdited(model, edits[i]))) << "edit " << i;
+  }
+}
+
+TEST(ModelFile, RoundTripKeepsEveryAnswerAndByte) {
+  const Stamp stamp{.created = absl::FromUnixMicros(1'700'000'000'123'456), .request_id = "retry"};
+  for (const auto& [model, rows] : SampleModels()) {
+    const EncodedModel encoded = EncodeModel(model, stamp);
+    const absl::StatusOr<DecodedModel> decoded = DecodeModel(encoded.bytes);
+    ASSERT_TRUE(decoded.ok()) << decoded.status();
+    EXPECT_EQ(decoded->hash, encoded.hash);
+    EXPECT_EQ(EncodeModel(*decoded->model, decoded->stamp).bytes, encoded.bytes);
+    EXPECT_EQ(decoded->stamp.created, stamp.created);
+    EXPECT_EQ(decoded->stamp.request_id, stamp.request_id);
+    EXPECT_EQ(Predict(*decoded->model, {.table = rows}, true).predictions.SerializeAsString(),
+              Predict(model, {.table = rows}, true).predictions.SerializeAsString());
+  }
+}
+
+TEST(ModelFile, HashCoversTheContentButNotTheStamp) {
+  Model model = SampleModels()[0].model;
+  const std::string hash = EncodeModel(model).hash;
+  EXPECT_EQ(hash, absl::BytesToHexString(Sha256(FileOf(model).content())));
+  EXPECT_EQ(EncodeModel(model, {.created = absl::Now(), .request_id = "other"}).hash, hash);
+  model.predictor.tree.leaves[0].scores[0].intercept += 1;
+  EXPECT_NE(EncodeModel(model).hash, hash);
+}
+
+TEST(ModelFile, HashIgnoresTheOrderOfClassWeights) {
+  Model forward = SampleModels()[0].model;
+  Model backward = forward;
+  for (int i = 0; i < 20; ++i) {
+    (*forward.options.mutable_class_weights())[std::to_string(i)] = 2;
+    (*backward.options.mutable_class_weights())[std::to_string(19 - i)] = 2;
+  }
+  EXPECT_EQ(EncodeModel(forward).hash, EncodeModel(backward).hash);
+}
+
+TEST(ModelFile, AnyFlippedBitOrTruncationIsRefused) {
+  const std::string bytes = EncodeModel(SampleModels()[0].model, {.request_id = "id"}).bytes;
+  for (size_t at = 0; at < bytes.size(); ++at) {
+    std::string flipped = bytes;
+    flipped[at] = static_cast<char>(flipped[at] ^ (1 << at % 8));
+    ASSERT_TRUE(absl::IsDataLoss(DecodeModel(flipped).status())) << at;
+    ASSERT_TRUE(absl::IsDataLoss(DecodeModel(bytes.substr(0, at)).status())) << at;
+  }
+  EXPECT_TRUE(absl::IsDataLoss(DecodeModel(bytes + '\n').status()));
+}
+
+TEST(ModelFile, NewerFormatIsToldApartFromDamage) {
+  v1::ModelFile file = FileOf(SampleModels()[0].model);
+  file.set_format_version(kModelFormatVersion + 1);
+  file.set_content("laid out in some new way");
+  const absl::Status status = DecodeModel(Sealed(file)).status();
+  EXPECT_TRUE(absl::IsFailedPrecondition(status));
+  EXPECT_THAT(std::string(status.message()), HasSubstr("upgrade"));
+}
+
+TEST(ModelFile, UnsoundTreeWithATrueChecksumIsRefused) {
+  using Content = v1::ModelContent;
+  const auto root = [](Content& c) { return c.mutable_tree()->mutable_splits(0); };
+  const auto score = [](Content& c) {
+    return c.mutable_tree()->mutable_leaves(0)->mutable_scores(0);
+  };
+  ExpectEachIsRefused(
+      SampleModels()[2].model,
+      {[&](Content& c) { root(c)->set_left(0); },
+       [&](Content& c) { root(c)->set_left(root(c)->right()); },
+       [&](Content& c) { root(c)->set_right(1000); },
+       [&](Content& c) { root(c)->set_right(INT32_MIN); },
+       [&](Content& c) { root(c)->set_feature(-1); },
+       [&](Content& c) { root(c)->set_threshold(NAN); },
+       [&](Content& c) { root(c)->add_right_categories(true); },
+       [&](Content& c) { root(c)->clear_kind(); },
+       [&](Content& c) { score(c)->mutable_terms(0)->set_feature(99); },
+       [&](Content& c) { score(c)->mutable_terms(0)->set_coefficient(HUGE_VAL); },
+       [&](Content& c) { score(c)->clear_lower(); },
+       [&](Content& c) { score(c)->set_lower(100); },
+       [](Content& c) { c.clear_tree(); },
+       [](Content& c) { c.mutable_tree()->mutable_leaves(1)->clear_scores(); },
+       [](Content& c) { c.set_link(v1::STORED_LINK_IDENTITY); },
+       [](Content& c) { c.mutable_schema()->add_classes("third"); },
+       [](Content& c) { c.mutable_decision()->set_positive_class(2); },
+       [](Content& c) { c.mutable_decision()->add_class_factors(1); },
+       [](Content& c) { c.mutable_evidence()->RemoveLast(); },
+       [](Content& c) { c.mutable_evidence(0)->clear_mean_scores(); },
+       [](Content& c) { c.mutable_evidence(0)->set_support(-1); },
+       [](Content& c) { c.mutable_evidence(0)->set_typical_outputs(0, NAN); },
+       [](Content& c) { c.mutable_options()->set_kind(v1::MODEL_KIND_CAUSAL); },
+       [](Content& c) { c.mutable_report()->set_sample(static_cast<v1::Sample>(99)); }});
+}
+
+TEST(ModelFile, UnsoundNetworkWithATrueChecksumIsRefused) {
+  using Content = v1::ModelContent;
+  const auto last = [](Content& c) { return &*c.mutable_network()->mutable_layers()->rbegin(); };
+  ExpectEachIsRefused(
+      SampleModels()[1].model,
+      {[&](Content& c) { last(c)->set_sources(0, 100'000); },
+       [&](Content& c) { last(c)->set_weights(0, NAN); },
+       [&](Content& c) { last(c)->set_weights(0, 3e38F); },
+       [&](Content& c) { last(c)->set_connection_counts(0, UINT32_MAX); },
+       [&](Content& c) { last(c)->add_biases(0); }, [&](Content& c) { last(c)->set_tanh(true); },
+       [](Content& c) { c.mutable_network()->clear_layers(); },
+       [](Content& c) { c.mutable_network()->set_scales(0, 0); },
+       [](Content& c) { c.mutable_network()->add_centers(0); },
+       [](Content& c) { c.mutable_network()->set_output_scale(1e308); },
+       [](Content& c) { c.mutable_network()->mutable_inputs(0)->set_feature(99); },
+       [](Content& c) { c.clear_network(); }});
+}
+
+TEST(ModelFile, ChainTooLongToListItsRulesIsRefused) {
+  const auto decode_chain = [](int leaves) {
+    Model model = SampleModels()[0].model;
+    Tree& tree = model.predictor.tree;
+    tree = {.leaves = {Leaf{.scores = {Formula{}}}}};
+    while (tree.LeafCount() < leaves) tree.SplitLeaf(tree.LeafCount() - 1, {});
+    model.evidence.resize(leaves, model.evidence[0]);
+    return DecodeModel(EncodeModel(model).bytes).status();
+  };
+  EXPECT_TRUE(decode_chain(4096).ok());
+  EXPECT_THAT(std::string(decode_chain(9000).message()), HasSubstr("steps"));
+}
+
+TEST(ModelFile, WhateverSurvivesMutationGivesFiniteAnswersAndExports) {
+  const google::protobuf::LogSilencer quiet;
+  Random random(2);
+  int survivors = 0;
+  for (const SampleModel& sample : SampleModels()) {
+    const v1::ModelFile original = FileOf(sample.model);
+    for (int trial = 0; trial < 200; ++trial) {
+      v1::ModelFile file = original;
+      std::string& content = *file.mutable_content();
+      content[random.Below(content.size())] ^= static_cast<char>(1 << random.Below(8));
+      const absl::StatusOr<DecodedModel> decoded = DecodeModel(Sealed(file));
+      if (!decoded.ok()) continue;
+      ++survivors;
+      const Model& model = *decoded->model;
+      Table table;
+      for (const Feature& feature : model.schema.features) {
+        table.columns.push_back({feature.typical, kMissing, feature.IsCategorical() ? -1 : 1e308});
+      }
+      for (const double output : Answer(model.predictor, table).outputs.values) {
+        ASSERT_TRUE(std::isfinite(output));
+      }
+      ASSERT_TRUE(ExportOnnx(model).ok() && ExportSvg(model).ok());
+      ASSERT_EQ(ExportSql(model).ok(), model.predictor.IsExact());
+    }
+  }
+  EXPECT_GT(survivors, 100);
+}
+
+}  // namespace
+}  // namespace nsnt
