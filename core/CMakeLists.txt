@@ -4,4 +4,4 @@ target_include_directories(nsnt_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_D
 target_link_libraries(nsnt_core
   PUBLIC nsnt_proto absl::status absl::statusor absl::strings absl::str_format absl::flat_hash_map
          absl::flat_hash_set absl::time Threads::Threads
-  PRIVATE Eigen3::Eigen hwy::hwy OpenSSL::Crypto onnx_proto csv utf8proc)
+  PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> hwy::hwy OpenSSL::Crypto onnx_proto csv utf8proc)

@@ -1,0 +1,63 @@
+// Trains, predicts and explains in this process, with no server. The messages are documented in
+// their .proto files under nsnt/v1.
+#ifndef NSNT_CORE_H_
+#define NSNT_CORE_H_
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "nsnt/v1/data.pb.h"
+#include "nsnt/v1/explanation.pb.h"
+#include "nsnt/v1/prediction.pb.h"
+#include "nsnt/v1/training.pb.h"
+
+namespace nsnt {
+
+struct LocalTrainSettings {
+  // Rows to choose size and stopping on, in place of a share of the training rows.
+  v1::Table validation;
+  // How to read text in both tables.
+  v1::ReadOptions read;
+  // The model does not depend on it.
+  int threads = 1;
+};
+
+// A trained model. It is immutable and thread-safe, and copies share it. Its answers, errors and
+// limits are those of a server with the default flags.
+class LocalModel {
+ public:
+  static absl::StatusOr<LocalModel> Train(const v1::Table& data, const v1::TrainOptions& options,
+                                          const LocalTrainSettings& settings = {});
+
+  // Reads the bytes of a model file, from Save or from a server's export. They need not be trusted.
+  static absl::StatusOr<LocalModel> Load(std::string_view bytes);
+
+  // The bytes of a model file, which a server can import.
+  std::string Save() const;
+
+  // An answer for each row, with its rule's id.
+  absl::StatusOr<v1::Predictions> Predict(const v1::Table& data,
+                                          const v1::RowOptions& row_options = {},
+                                          const v1::ReadOptions& read = {}) const;
+
+  absl::StatusOr<std::vector<v1::Explanation>> Explain(const v1::Table& data,
+                                                       const v1::ExplainOptions& options = {},
+                                                       const v1::RowOptions& row_options = {},
+                                                       const v1::ReadOptions& read = {}) const;
+
+  v1::Schema schema() const;
+  v1::TrainingReport report() const;
+
+ private:
+  struct State;
+  explicit LocalModel(std::shared_ptr<const State> state);
+
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_H_

@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Installs what is missing and builds, then trains, predicts and explains on a synthetic table,
+# through a server that lasts only as long as this script.
+# NSNT_BIN names a folder of programs to use in place of building them.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+[[ -n ${NSNT_BIN:-} ]] || deploy/build.sh nsnt-server nsnt
+bin=${NSNT_BIN:-build/bin}
+unset "${!NSNT_@}" # Settings for another server do not apply to this one.
+
+say() { printf '\n# %s\n' "$*"; }
+nsnt() {
+  printf '$ nsnt %s\n' "$*"
+  "$bin/nsnt" "$@"
+}
+
+loans=build/example/loans.csv
+applicants=build/example/applicants.csv
+mkdir -p build/example
+awk -v rows=5000 -v seed=1 -f deploy/example-loans.awk >$loans
+awk -v rows=2 -v seed=2 -f deploy/example-loans.awk | cut -d, -f1-8 >$applicants
+say "$loans holds 5,000 synthetic loans: no real person is in it."
+head -n 4 $loans
+
+scratch=$(mktemp -d)
+touch "$scratch/log"
+"$bin/nsnt-server" --listen 127.0.0.1:0 --metrics off --http off --store "$scratch/store" \
+  2>"$scratch/log" &
+server=$!
+trap 'kill $server 2>/dev/null && wait $server; rm -rf "$scratch"' EXIT
+until [[ $(<"$scratch/log") =~ \"grpc\":\"([^\"]+)\" ]]; do
+  kill -0 $server 2>/dev/null || { cat "$scratch/log" >&2 && exit 1; }
+  sleep 0.1
+done
+export NSNT_SERVER=${BASH_REMATCH[1]}
+
+say "Train the default model, a neural tree."
+nsnt train loans $loans --target defaulted
+
+say "Train an exact tree, whose rules are the whole model."
+nsnt train loans-exact $loans --target defaulted --exact
+
+say "Predict for two new applicants."
+nsnt predict loans-exact $applicants --keep loan_id
+
+say "Say why, and what would change the answer."
+nsnt explain loans-exact $applicants --target-class no --fixed age
+
+say "That server and its models end here. To keep one running, with its web page:"
+echo "$bin/nsnt-server --store nsnt-store"
+say "Then, in another terminal:"
+echo "$bin/nsnt train loans $loans --target defaulted --exact"
