@@ -68,6 +68,12 @@ absl::StatusOr<Fitted> FitModels(const Problem& problem, bool compare, const Job
 
   Fitted fitted;
   NSNT_ASSIGN_OR_RETURN(fitted.fit, FitKind(problem, job.Part(0, middle)));
+  if (const Predictor& fit = fitted.fit.predictor;
+      fit.network && !CheckNetwork(fit.network->Spec(), problem.data.schema).ok()) {
+    return absl::InvalidArgumentError(
+        "the network's weights grew too large for float32; give the table's largest numbers in "
+        "larger units, or lower --learning-rate");
+  }
   if (exact) {
     Fit network = std::move(fitted.fit);
     NSNT_ASSIGN_OR_RETURN(fitted.fit,
