@@ -19,7 +19,11 @@ loans=build/example/loans.csv
 applicants=build/example/applicants.csv
 mkdir -p build/example
 awk -v rows=5000 -v seed=1 -f deploy/example-loans.awk >$loans
-awk -v rows=2 -v seed=2 -f deploy/example-loans.awk | cut -d, -f1-8 >$applicants
+cat >$applicants <<END
+applicant,age,income,credit_score,debt_ratio,years_employed,home,purpose
+A1,29,41000,605,0.38,2,rent,car
+A2,52,78000,745,0.21,,own,renovation
+END
 say "$loans holds 5,000 synthetic loans: no real person is in it."
 head -n 4 $loans
 
@@ -42,7 +46,7 @@ say "Train an exact tree, whose rules are the whole model."
 nsnt train loans-exact $loans --target defaulted --exact
 
 say "Predict for two new applicants."
-nsnt predict loans-exact $applicants --keep loan_id
+nsnt predict loans-exact $applicants --keep applicant
 
 say "Say why, and what would change the answer."
 nsnt explain loans-exact $applicants --target-class no --fixed age

@@ -1,4 +1,3 @@
-// Rules and explanations, for someone who knows the table and nothing of the method.
 #ifndef NSNT_CLIENT_CLI_EXPLANATION_TEXT_H_
 #define NSNT_CLIENT_CLI_EXPLANATION_TEXT_H_
 
@@ -8,10 +7,8 @@
 
 namespace nsnt::cli {
 
-std::string RulesHeading(const v1::GetModelResponse& model);
-std::string RuleText(const v1::Rule& rule, const v1::GetModelResponse& model);
-
-// Parts that `explanation` lacks are left out.
+// One row's explanation, for someone who knows the table and nothing of the method. Parts that
+// `explanation` lacks are left out.
 std::string ExplanationText(const v1::Explanation& explanation, const v1::GetModelResponse& model);
 
 }  // namespace nsnt::cli

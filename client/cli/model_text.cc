@@ -39,7 +39,7 @@ constexpr std::array<Measure, 9> kMeasures = {{
     {"log loss", "lower is better", &S::has_log_loss, &S::log_loss, ThreePlaces},
     {"calibration error", "how far probabilities are off", &S::has_calibration_error,
      &S::calibration_error, ThreePlaces},
-    {"Qini", "gain a row over treating at random", &S::has_qini, &S::qini, Rounded},
+    {"Qini", "gain from choosing whom to treat; 0 is none", &S::has_qini, &S::qini, Rounded},
 }};
 
 // A row for each measure that applies, with a cell for each model.
@@ -160,6 +160,12 @@ std::string VersionName(const v1::ModelVersion& version) {
   return absl::StrCat(version.name(), "@", version.version());
 }
 
+bool IsDate(const v1::Schema& schema, const std::string& feature) {
+  return std::ranges::any_of(schema.features(), [&](const v1::Feature& other) {
+    return other.name() == feature && other.type() == v1::FEATURE_TYPE_DATE;
+  });
+}
+
 std::string OutcomeName(const v1::Schema& schema) {
   if (schema.classes().empty()) return schema.target();
   return absl::StrCat("the chance of ", schema.target(), " = ", *schema.classes().rbegin());
@@ -171,16 +177,19 @@ std::string SampleRows(int64_t rows, v1::Sample sample) {
   return Count(rows, sample == v1::SAMPLE_VALIDATION ? "validation row" : "training row");
 }
 
+std::string Agreement(double fidelity, const v1::Schema& schema) {
+  const std::string share = Percent(std::max(0.0, fidelity));
+  if (schema.classes().empty()) return "rules explain " + share + " of how its predictions vary";
+  return "rule and network agree on the class of " + share + " of rows";
+}
+
 std::string FidelityText(const v1::GetModelResponse& model) {
   if (model.summary().exact()) {
     return "Its rules are exact: each row meets one rule, and that rule alone gives its "
            "prediction.";
   }
-  const std::string share = Percent(std::max(0.0, model.report().rule_fidelity()));
-  return absl::StrCat("Its rules are approximate, because a network makes each prediction: ",
-                      model.schema().classes().empty()
-                          ? "they account for " + share + " of the variation in its predictions"
-                          : "they give the network's class for " + share + " of rows",
+  return absl::StrCat("Its rules are only a guide, because a network makes each prediction: ",
+                      Agreement(model.report().rule_fidelity(), model.schema()),
                       ". Train with --exact for rules that are the whole model.");
 }
 
@@ -199,10 +208,10 @@ std::string ModelText(const v1::GetModelResponse& model) {
   const v1::ModelSummary& summary = model.summary();
   std::string text = Description(model);
   for (const std::string& notice : model.report().notices()) {
-    text += "\n" + Paragraph("Notice: " + notice);
+    text += "\n" + Paragraph("Notice: " + notice + ".", 0, 2);
   }
   for (const std::string& warning : model.report().warnings()) {
-    text += "\n" + Paragraph("Warning: " + warning);
+    text += "\n" + WarningText(warning);
   }
   return absl::StrCat(
       text, "\n",

@@ -12,11 +12,16 @@ namespace nsnt::cli {
 // NAME@3.
 std::string VersionName(const v1::ModelVersion& version);
 
+bool IsDate(const v1::Schema& schema, const std::string& feature);
+
 // What a causal tree's effect is on: the target, or the chance of the later of its two classes.
 std::string OutcomeName(const v1::Schema& schema);
 
 // Such as "25 held-out rows".
 std::string SampleRows(int64_t rows, v1::Sample sample);
+
+// A clause on what a network's rule fidelity means.
+std::string Agreement(double fidelity, const v1::Schema& schema);
 
 // A sentence on how far a model's rules can be taken for the model.
 std::string FidelityText(const v1::GetModelResponse& model);

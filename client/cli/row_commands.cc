@@ -215,7 +215,7 @@ absl::Status Explain(const Client& client, const Arguments& arguments) {
       if (arguments.json) {
         text += ExplanationJson(explanation, reply.part().model());
       } else {
-        text += (explanation.row() == 0 ? "" : "\n") + ExplanationText(explanation, model);
+        text += (explanation.row() == 0 ? "" : "\n\n") + ExplanationText(explanation, model);
       }
     }
     NSNT_RETURN_IF_ERROR(Print(text));

@@ -15,7 +15,7 @@
 namespace nsnt::cli {
 namespace {
 
-constexpr size_t kLineWidth = 96;
+constexpr size_t kLineWidth = 100;
 
 // Characters, not bytes.
 size_t Width(std::string_view text) {
@@ -30,6 +30,22 @@ bool IsHarmless(std::string_view rest) {
   int exponent = 0;
   return end > 0 && absl::ascii_isdigit(rest[end - 1]) && absl::ascii_tolower(rest[end]) == 'e' &&
          absl::SimpleAtoi(std::string(rest.substr(end + 1)), &exponent);
+}
+
+// The words of `text`, with a comparison kept beside both its sides and a sign beside its term.
+std::vector<std::string> UnbrokenWords(const std::string& text) {
+  std::vector<std::string> words;
+  bool joins_next = false;
+  for (const absl::string_view word : absl::StrSplit(text, ' ')) {
+    const bool comparison = !word.empty() && word.find_first_not_of("<>=!") == word.npos;
+    if (!words.empty() && (joins_next || comparison)) {
+      absl::StrAppend(&words.back(), " ", word);
+    } else {
+      words.emplace_back(word);
+    }
+    joins_next = comparison || word == "+" || word == "-";
+  }
+  return words;
 }
 
 struct Control {
@@ -110,6 +126,8 @@ std::string Percent(double share) {
   return absl::StrFormat("%.1f%%", 100 * share);
 }
 
+std::string Points(double change) { return Signed(RoundToDigits(100 * change, 3)); }
+
 std::string Count(int64_t count, const std::string& singular, const std::string& plural) {
   std::string digits = absl::StrCat(count);
   for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
@@ -140,18 +158,24 @@ std::string Tabulate(const std::vector<TextRow>& rows, std::string_view alignmen
   return text;
 }
 
-std::string Paragraph(std::string_view text, size_t indent) {
-  const std::string margin(indent, ' ');
+std::string Paragraph(std::string_view text, size_t indent, size_t hanging) {
   std::string result;
-  std::string line;
-  for (const absl::string_view word : absl::StrSplit(Printable(text), ' ')) {
-    if (!line.empty() && indent + Width(line) + 1 + word.size() > kLineWidth) {
-      absl::StrAppend(&result, margin, line, "\n");
-      line.clear();
+  std::string line(indent, ' ');
+  bool started = false;
+  for (const std::string& word : UnbrokenWords(Printable(text))) {
+    if (started && Width(line) + 1 + Width(word) > kLineWidth) {
+      absl::StrAppend(&result, line, "\n");
+      line = std::string(std::max(indent, hanging), ' ') + word;
+    } else {
+      absl::StrAppend(&line, started ? " " : "", word);
     }
-    absl::StrAppend(&line, line.empty() ? "" : " ", word);
+    started = true;
   }
-  return absl::StrCat(result, margin, line, "\n");
+  return absl::StrCat(result, line, "\n");
+}
+
+std::string WarningText(const std::string& message, size_t indent) {
+  return Paragraph("Warning: " + message + ".", indent, indent + 2);
 }
 
 }  // namespace nsnt::cli

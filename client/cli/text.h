@@ -37,6 +37,9 @@ std::string Fixed(double value, int places);
 // A share as "12.3%". Only 0 and 1 print as 0% and 100%.
 std::string Percent(double share);
 
+// A change of a share in percentage points, with its sign: "+4.52".
+std::string Points(double change);
+
 // "1 row", "1,234 rows". The plural defaults to the singular with an s.
 std::string Count(int64_t count, const std::string& singular, const std::string& plural = "");
 
@@ -46,8 +49,11 @@ using TextRow = std::vector<std::string>;
 // letter stands for the rest.
 std::string Tabulate(const std::vector<TextRow>& rows, std::string_view alignment, size_t indent);
 
-// Printable lines of `text`, indented, and broken at spaces to fit a terminal.
-std::string Paragraph(std::string_view text, size_t indent = 0);
+// Printable lines of `text`, indented, and broken at spaces to fit a terminal. Lines after the
+// first are indented by `hanging`, if that is more.
+std::string Paragraph(std::string_view text, size_t indent = 0, size_t hanging = 0);
+
+std::string WarningText(const std::string& message, size_t indent = 0);
 
 }  // namespace nsnt::cli
 
