@@ -32,6 +32,12 @@ class Query {
     for (int n = 2; std::ranges::any_of(schema.features, clashes); ++n) {
       prefix_ = absl::StrCat("nsnt", n, "_");
     }
+    // SQLite reads the quoted name of an absent column as a text, but refuses a qualified one.
+    const auto qualify = [](std::string* text, const Feature& feature) {
+      *text += "input." + SqlIdentifier(feature.name);
+    };
+    source_ = absl::StrCat("input WHERE EXISTS (SELECT ",
+                           absl::StrJoin(schema.features, ", ", qualify), ")");
   }
 
   // Adds a column for each expression, and returns their names.
@@ -44,7 +50,7 @@ class Query {
       absl::StrAppend(&select, ",\n  ", expression, " AS ", names.back());
     }
     // The offset keeps a database from merging the steps, which would repeat every expression.
-    source_ = absl::StrCat(select, "\nFROM ", source_, " LIMIT 9223372036854775807 OFFSET 0) AS ",
+    source_ = absl::StrCat(select, "\nFROM ", source_, "\nLIMIT 9223372036854775807 OFFSET 0) AS ",
                            step, "_step");
     return names;
   }
@@ -55,7 +61,7 @@ class Query {
 
  private:
   std::string prefix_ = "nsnt_";  // No feature's name starts with it.
-  std::string source_ = "input";
+  std::string source_;
 };
 
 // One flat CASE, as databases limit how deeply they nest.

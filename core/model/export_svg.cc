@@ -102,8 +102,10 @@ std::string AnswerText(const Model& model, int leaf) {
   absl::StrAppend(&text, " · ", evidence.support(), evidence.support() == 1 ? " row" : " rows",
                   evidence.thin() ? ", thin" : "");
   if (varies && scores.size() == 1) {
-    absl::StrAppend(&text, outputs.size() == 1 ? " · " : " · log-odds ",
-                    FormulaText(model.schema, scores[0]));
+    text += " · ";
+    if (outputs.size() == 2)
+      absl::StrAppend(&text, "log-odds of ", LabelText(model.schema.classes[1]), ": ");
+    text += FormulaText(model.schema, scores[0]);
   }
   return text;
 }
