@@ -1,0 +1,1 @@
+"""The accuracy benchmark: nsnt, through a real server, beside XGBoost and a random forest."""

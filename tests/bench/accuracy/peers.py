@@ -1,0 +1,75 @@
+"""The methods that nsnt is held against, each on one thread."""
+
+import time
+
+import xgboost
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+from .measures import Fit
+from .tables import Split, class_names, one_hot_features, targets
+
+XGBOOST_DEPTHS = (3, 6)
+XGBOOST_MOST_ROUNDS = 2000
+XGBOOST_PATIENCE = 50
+
+
+def fit_xgboost(split: Split) -> Fit:
+    """Chooses depth and rounds on the validation part, then refits on both parts."""
+    features, target = one_hot_features(split.table), targets(split.table)
+    started = time.process_time()
+    training, validation, fitted = (
+        xgboost.DMatrix(features[rows], target[rows], nthread=1)
+        for rows in (split.training, split.validation, split.fitted)
+    )
+    trials = {
+        depth: xgboost.train(
+            _xgboost_settings(split, depth),
+            training,
+            XGBOOST_MOST_ROUNDS,
+            evals=[(validation, "validation")],
+            early_stopping_rounds=XGBOOST_PATIENCE,
+            verbose_eval=False,
+        )
+        for depth in XGBOOST_DEPTHS
+    }
+    depth = min(trials, key=lambda depth: trials[depth].best_score)
+    model = xgboost.train(_xgboost_settings(split, depth), fitted, trials[depth].best_iteration + 1)
+    seconds = time.process_time() - started
+
+    predictions = model.inplace_predict(features[split.test]).astype(float)
+    if split.table.has_classes and predictions.ndim == 1:
+        predictions = predictions[:, None] * [-1, 1] + [1, 0]
+    trees = model.get_dump()
+    leaves = sum(tree.count("leaf=") for tree in trees)
+    return Fit(predictions, seconds, _ensemble_size(len(trees), leaves))
+
+
+def _xgboost_settings(split: Split, depth: int) -> dict[str, object]:
+    settings = {"tree_method": "hist", "eta": 0.1, "max_depth": depth, "nthread": 1}
+    if not split.table.has_classes:
+        return settings | {"objective": "reg:squarederror"}
+    classes = len(class_names(split.table))
+    if classes == 2:
+        return settings | {"objective": "binary:logistic"}
+    return settings | {"objective": "multi:softprob", "num_class": classes}
+
+
+def fit_forest(split: Split) -> Fit:
+    features, target = one_hot_features(split.table), targets(split.table)
+    kind = RandomForestClassifier if split.table.has_classes else RandomForestRegressor
+    model = kind(n_estimators=100, max_depth=12, random_state=split.seed)
+    started = time.process_time()
+    model.fit(features[split.fitted], target[split.fitted])
+    seconds = time.process_time() - started
+
+    predict = model.predict_proba if split.table.has_classes else model.predict
+    leaves = sum(tree.get_n_leaves() for tree in model.estimators_)
+    return Fit(predict(features[split.test]), seconds, _ensemble_size(len(model), leaves))
+
+
+def _ensemble_size(trees: int, leaves: int) -> dict[str, float]:
+    """Counts one parameter for each leaf and one for each threshold."""
+    return {"leaves": leaves, "parameters": 2 * leaves - trees}
+
+
+PEERS = {"xgboost": fit_xgboost, "forest": fit_forest}
