@@ -42,7 +42,7 @@ std::vector<double> Thresholds(std::span<const double> cells) {
 CuttableFeature::CuttableFeature(const Lessons& lessons, int feature)
     : feature_(feature), categorical_(lessons.schema.features[feature].IsCategorical()) {
   const std::vector<double>& cells = lessons.table.columns[feature];
-  if (!categorical_) thresholds_ = Thresholds(std::span(cells).first(lessons.real_rows));
+  if (!categorical_) thresholds_ = Thresholds(std::span(cells).first(lessons.sources.size()));
   missing_bin_ =
       categorical_ ? lessons.schema.features[feature].categories.size() : thresholds_.size() + 1;
   bins_.reserve(cells.size());

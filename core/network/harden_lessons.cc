@@ -25,47 +25,27 @@ constexpr size_t kMostCategoryTerms = 32;
 constexpr size_t kRankingRows = 4096;
 constexpr size_t kRankingGroups = 8;
 
-// A row about which the teacher is certain still counts this much, beside 1 for an even chance.
-constexpr double kLeastDoubt = 0.1;
-// Classes further than this below the likeliest, in log-odds, are all simply unlikely.
-constexpr double kWidestMargin = 10;
-
 size_t ExtraRowCount(size_t rows, size_t features) {
   return std::min({kWantedRows - std::min(rows, kWantedRows), kMostExtraCells / features,
                    kMostExtraRowsPerRow * rows});
 }
 
+std::vector<double> Gather(const std::vector<double>& values, RowSpan rows) {
+  std::vector<double> gathered(rows.size());
+  std::ranges::transform(rows, gathered.begin(), [&](RowIndex row) { return values[row]; });
+  return gathered;
+}
+
 Table CopyRows(const Table& table, RowSpan rows) {
   Table copy;
-  for (const std::vector<double>& column : table.columns) {
-    std::vector<double>& cells = copy.columns.emplace_back(rows.size());
-    std::ranges::transform(rows, cells.begin(), [&](RowIndex row) { return column[row]; });
-  }
+  for (const auto& column : table.columns) copy.columns.push_back(Gather(column, rows));
   return copy;
 }
 
-// An error in the log-odds changes the probabilities most where the teacher is in doubt.
-void WeighByDoubt(Lessons& lessons) {
-  const int classes = lessons.schema.ClassCount();
-  std::vector<double> chances(classes);
-  for (size_t row = 0; row < lessons.weights.size(); ++row) {
-    ApplyLink(SmoothLink(classes), lessons.scores.Row(row), chances);
-    const double doubt =
-        1 - std::inner_product(chances.begin(), chances.end(), chances.begin(), 0.0);
-    lessons.weights[row] *= std::lerp(kLeastDoubt, 1, doubt * classes / (classes - 1));
-  }
-}
-
-// Spares the tree from imitating differences that leave the probabilities as they are.
-void SimplifyClassScores(ScoreMatrix& scores) {
+// Adding one number to every class's score changes no probability, so no tree need imitate it.
+void CenterEachRow(ScoreMatrix& scores) {
   for (size_t row = 0; row < scores.RowCount(); ++row) {
     const std::span<double> values = scores.Row(row);
-    if (values.size() == 1) {
-      values[0] = std::clamp(values[0], -kWidestMargin, kWidestMargin);
-      continue;
-    }
-    const double least = std::ranges::max(values) - kWidestMargin;
-    for (double& value : values) value = std::max(value, least);
     const double mean = std::accumulate(values.begin(), values.end(), 0.0) / values.size();
     for (double& value : values) value -= mean;
   }
@@ -80,7 +60,7 @@ Scale Standardise(ScoreMatrix& scores) {
   return scale;
 }
 
-// The scores' variance between groups of `rows` with similar cells of `feature`, beyond chance.
+// The scores' squares that the means of a few ranges of `feature` account for, over `rows`.
 double Relevance(const Lessons& lessons, int feature, RowList rows) {
   const auto cell = [&](RowIndex row) {
     const double value = lessons.table.columns[feature][row];
@@ -127,7 +107,7 @@ std::vector<int> CommonCategories(std::span<const double> cells, size_t categori
 
 void OfferTerms(int index, Lessons& lessons) {
   const Feature& feature = lessons.schema.features[index];
-  const auto cells = std::span(lessons.table.columns[index]).first(lessons.real_rows);
+  const auto cells = std::span(lessons.table.columns[index]).first(lessons.sources.size());
   const bool has_gaps = std::ranges::any_of(cells, IsMissing);
   if (feature.IsCategorical()) {
     std::vector<int> categories = CommonCategories(cells, feature.categories.size());
@@ -145,12 +125,20 @@ void OfferTerms(int index, Lessons& lessons) {
 
 }  // namespace
 
+std::vector<double> Lessons::WeightsOf(RowSpan rows) const { return Gather(weights, rows); }
+
+std::vector<double> Lessons::ScoresOf(RowSpan rows, size_t score) const {
+  std::vector<double> values(rows.size());
+  std::ranges::transform(rows, values.begin(),
+                         [&](RowIndex row) { return scores.Row(row)[score]; });
+  return values;
+}
+
 absl::StatusOr<Lessons> PrepareLessons(const Dataset& data, RowSpan training,
                                        const Teacher& teacher, Random random, const Job& job) {
   RowList rows(training.begin(), training.end());
   random.Shuffle(rows);
-  Lessons lessons = {
-      .schema = data.schema, .table = CopyRows(data.table, rows), .real_rows = rows.size()};
+  Lessons lessons = {.schema = data.schema, .table = CopyRows(data.table, rows), .sources = rows};
   const size_t extra_rows = ExtraRowCount(rows.size(), data.table.columns.size());
   AppendExtraRows(data.schema, extra_rows, random, job, lessons.table);
   NSNT_RETURN_IF_ERROR(job.Check());
@@ -160,12 +148,9 @@ absl::StatusOr<Lessons> PrepareLessons(const Dataset& data, RowSpan training,
   for (size_t row = 0; row < lessons.table.RowCount(); ++row) {
     constexpr double kLeastWeight = 1e-100;  // Keeps products of weights from underflowing.
     lessons.weights.push_back(
-        std::max(data.weights[rows[row % rows.size()]] / heaviest, kLeastWeight));
+        std::max(data.weights[rows[lessons.Origin(row)]] / heaviest, kLeastWeight));
   }
-  if (data.schema.IsClassification()) {
-    WeighByDoubt(lessons);
-    SimplifyClassScores(lessons.scores);
-  }
+  if (lessons.scores.width > 1) CenterEachRow(lessons.scores);
   lessons.score_scale = Standardise(lessons.scores);
 
   for (const int feature : FeaturesByRelevance(lessons, job)) {

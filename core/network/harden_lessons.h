@@ -18,8 +18,8 @@ namespace nsnt {
 
 struct Lessons {
   const Schema& schema;
-  Table table;  // The real rows in random order, then the extra rows.
-  size_t real_rows = 0;
+  Table table;      // The real rows in random order, then the extra rows.
+  RowList sources;  // Each real row's index in the dataset.
   // The teacher's scores, standardised by `score_scale` to lie in [-1, 1].
   ScoreMatrix scores;
   Scale score_scale;
@@ -27,7 +27,12 @@ struct Lessons {
   std::vector<int> features;    // Those that splits may test. On a wide table, the most telling.
   std::vector<Term> terms;      // Those that formulas may use, without coefficients.
 
-  bool IsReal(RowIndex row) const { return row < real_rows; }
+  bool IsReal(RowIndex row) const { return row < sources.size(); }
+  // The real row that `row` is, or was made from.
+  RowIndex Origin(RowIndex row) const { return row % sources.size(); }
+
+  std::vector<double> WeightsOf(RowSpan rows) const;
+  std::vector<double> ScoresOf(RowSpan rows, size_t score) const;
 };
 
 // `data` must outlive the result. Fails only when cancelled.

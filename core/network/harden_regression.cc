@@ -15,14 +15,6 @@ constexpr double kGlobalRidge = 1e-6;
 // Standardised cells are cut off here, so that their products cannot overflow.
 constexpr double kFarthestInput = 1e9;
 
-constexpr size_t kLeafSampleRows = 4096;
-// A term must explain this share of its leaf's variance.
-constexpr double kLeastTermShare = 1e-4;
-// Rounding a number may move the formula by this share of its typical error...
-constexpr double kRoundingShare = 0.05;
-// ...or of this much of the scores' range, where it has next to none.
-constexpr double kLeastError = 1e-4;
-
 double Dot(std::span<const double> a, std::span<const double> b) {
   std::array<double, 4> sums{};  // Independent sums, which the compiler vectorises.
   size_t i = 0;
@@ -41,23 +33,6 @@ void Subtract(double factor, const double* from, std::span<double> to) {
   for (size_t i = 0; i < to.size(); ++i) to[i] -= factor * from[i];
 }
 
-Scale InputScale(const Schema& schema, const Term& term) {
-  if (term.kind != Term::Kind::kValue) return {};
-  return {.center = term.fill, .scale = schema.features[term.feature].spread};
-}
-
-template <typename ValueOfRow>
-Variable MakeVariable(const Design& design, const ValueOfRow& value_of_row) {
-  Variable variable = {.values = std::vector<double>(design.rows.size())};
-  for (size_t i = 0; i < design.rows.size(); ++i) {
-    variable.values[i] = value_of_row(design.rows[i]) * design.root_weights[i];
-  }
-  variable.mean = Dot(variable.values, design.root_weights) / design.weight;
-  Subtract(variable.mean, design.root_weights.data(), variable.values);
-  variable.variance = Dot(variable.values, variable.values);
-  return variable;
-}
-
 // The input that would lower the error most, and by how much.
 std::pair<size_t, double> BestInput(const Covariances& left) {
   const size_t count = left.variances.size();
@@ -71,58 +46,6 @@ std::pair<size_t, double> BestInput(const Covariances& left) {
     if (variance > 0 && squares > best.second * variance) best = {input, squares / variance};
   }
   return best;
-}
-
-// Solves for the coefficients from the last chosen to the first. Each is rounded as it is found, so
-// that the earlier ones make up for its rounding. `tolerance` is in standardised scores.
-Formula RoundedFormula(const Lessons& lessons, const Design& design, const Selection& selection,
-                       double mean_score, double tolerance) {
-  const Scale& output = lessons.score_scale;
-  std::vector<double> unexplained = selection.score_loadings;
-  Formula formula = {.intercept = output.center + output.scale * mean_score};
-  for (size_t step = selection.inputs.size(); step-- > 0;) {
-    const size_t input = selection.inputs[step];
-    const auto loading = [&](size_t of_step) {
-      return selection.input_loadings[of_step * design.inputs.size() + input];
-    };
-    Term term = lessons.terms[input];
-    const Scale scale = InputScale(lessons.schema, term);
-    const double to_units = output.scale / scale.scale;
-    const double slack = tolerance * std::sqrt(design.weight) / loading(step);
-    term.coefficient =
-        ShortDecimalNear(unexplained[step] / loading(step) * to_units, slack * to_units);
-    const double at_mean =
-        term.coefficient * (scale.center + scale.scale * design.inputs[input].mean);
-    if (term.coefficient == 0 || !std::isfinite(formula.intercept - at_mean)) continue;
-    for (size_t earlier = 0; earlier < step; ++earlier) {
-      unexplained[earlier] -= loading(earlier) * term.coefficient / to_units;
-    }
-    formula.intercept -= at_mean;
-    formula.terms.insert(formula.terms.begin(), term);
-  }
-  formula.intercept = ShortDecimalNear(formula.intercept, tolerance * output.scale);
-  return formula;
-}
-
-void Clamp(const Lessons& lessons, RowSpan rows, size_t score, double tolerance, Formula& formula) {
-  const auto value = [&](RowIndex row) { return lessons.scores.Row(row)[score]; };
-  const auto [lowest, highest] = std::ranges::minmax(rows, {}, value);
-  const Scale& output = lessons.score_scale;
-  const auto bound = [&](RowIndex row) {
-    return ShortDecimalNear(output.center + output.scale * value(row), tolerance * output.scale);
-  };
-  formula.lower = bound(lowest);
-  formula.upper = std::max(formula.lower, bound(highest));
-}
-
-// The mean of what `term` multiplies over the real ones among `rows`.
-double MeanInput(const Lessons& lessons, RowSpan rows, const Term& term) {
-  const auto real = std::ranges::count_if(rows, [&](RowIndex row) { return lessons.IsReal(row); });
-  double mean = 0;
-  for (const RowIndex row : rows) {
-    if (lessons.IsReal(row)) mean += term.Input(lessons.table.columns[term.feature][row]) / real;
-  }
-  return mean;
 }
 
 }  // namespace
@@ -166,24 +89,34 @@ Selection SelectInputs(Covariances covariances, size_t max_inputs, double least_
   return selection;
 }
 
-Design::Design(const Lessons& lessons, RowSpan node_rows, size_t max_rows)
-    : rows(EvenSample(node_rows, max_rows)) {
-  for (const RowIndex row : rows) {
-    weight += lessons.weights[row];
-    root_weights.push_back(std::sqrt(lessons.weights[row]));
+Scale InputScale(const Schema& schema, const Term& term) {
+  if (term.kind != Term::Kind::kValue) return {};
+  return {.center = term.fill, .scale = schema.features[term.feature].spread};
+}
+
+Design::Design(const Lessons& lessons, RowSpan rows, std::span<const double> weights) {
+  for (const double row_weight : weights) {
+    weight += row_weight;
+    root_weights.push_back(std::sqrt(row_weight));
   }
   for (const Term& term : lessons.terms) {
     const std::vector<double>& cells = lessons.table.columns[term.feature];
     const Scale scale = InputScale(lessons.schema, term);
-    inputs.push_back(MakeVariable(*this, [&](RowIndex row) {
+    std::vector<double> values(rows.size());
+    std::ranges::transform(rows, values.begin(), [&](RowIndex row) {
       const double input = (term.Input(cells[row]) - scale.center) / scale.scale;
       return std::clamp(input, -kFarthestInput, kFarthestInput);
-    }));
+    });
+    inputs.push_back(ToVariable(std::move(values)));
   }
-  for (size_t score = 0; score < lessons.scores.width; ++score) {
-    scores.push_back(
-        MakeVariable(*this, [&](RowIndex row) { return lessons.scores.Row(row)[score]; }));
-  }
+}
+
+Variable Design::ToVariable(std::vector<double> values) const {
+  std::ranges::transform(values, root_weights, values.begin(), std::multiplies());
+  const double mean = Dot(values, root_weights) / weight;
+  Subtract(mean, root_weights.data(), values);
+  const double variance = Dot(values, values);
+  return {.values = std::move(values), .mean = mean, .variance = variance};
 }
 
 Covariances Design::CovariancesWith(std::span<const Variable> targets) const {
@@ -198,23 +131,6 @@ Covariances Design::CovariancesWith(std::span<const Variable> targets) const {
     for (size_t i = 0; i < out.size(); ++i) out[i] = Dot(inputs[input].values, inputs[i].values);
   };
   return covariances;
-}
-
-Leaf FitLeaf(const Lessons& lessons, RowSpan rows, int max_terms) {
-  const Design design(lessons, rows, kLeafSampleRows);
-  Leaf leaf;
-  for (size_t score = 0; score < design.scores.size(); ++score) {
-    const Variable& target = design.scores[score];
-    const Selection selection = SelectInputs(design.CovariancesWith({&target, 1}), max_terms,
-                                             kLeastTermShare * target.variance);
-    const double error = std::sqrt(std::max(0.0, target.variance - selection.gain) / design.weight);
-    const double tolerance = kRoundingShare * std::max(error, kLeastError);
-    Formula formula = RoundedFormula(lessons, design, selection, target.mean, tolerance);
-    if (!formula.terms.empty()) Clamp(lessons, rows, score, tolerance, formula);
-    for (Term& term : formula.terms) term.mean = MeanInput(lessons, rows, term);
-    leaf.scores.push_back(std::move(formula));
-  }
-  return leaf;
 }
 
 }  // namespace nsnt

@@ -44,24 +44,24 @@ struct Variable {
   double variance = 0;
 };
 
-// The regression problem of one node.
+// How a term's input is standardised.
+Scale InputScale(const Schema& schema, const Term& term);
+
+// The inputs of a weighted regression on some rows of the lessons.
 struct Design {
-  // Takes a fair sample of at most `max_rows` of `node_rows`, which is not empty.
-  Design(const Lessons& lessons, RowSpan node_rows, size_t max_rows);
+  // `weights` has an entry for each of `rows`, which is not empty.
+  Design(const Lessons& lessons, RowSpan rows, std::span<const double> weights);
+
+  // `values` has an entry for each row.
+  Variable ToVariable(std::vector<double> values) const;
 
   // The result refers to this design.
   Covariances CovariancesWith(std::span<const Variable> targets) const;
 
-  RowList rows;
   double weight = 0;
   std::vector<double> root_weights;
   std::vector<Variable> inputs;  // For each of the lessons' terms.
-  std::vector<Variable> scores;
 };
-
-// A formula of at most `max_terms` terms for each score, fitted to `rows` of the lessons and
-// clamped to their range. Its numbers are as short as its error allows.
-Leaf FitLeaf(const Lessons& lessons, RowSpan rows, int max_terms);
 
 }  // namespace nsnt
 

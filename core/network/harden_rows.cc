@@ -11,7 +11,13 @@
 namespace nsnt {
 namespace {
 
-constexpr size_t kNeighbours = 10;
+constexpr size_t kNeighbours = 20;
+// A number moves this share of the way to the other row. Steps only between the two would crowd the
+// extra rows into the middle of the data, and leave the formulas to guess at its edges.
+constexpr double kLeastStep = -0.5;
+constexpr double kMostStep = 1.25;
+// The share of cells that move toward any row at all, which shows each feature's own effect.
+constexpr double kStrayShare = 0.15;
 // Neighbours are sought within blocks of similar rows, so that the search is linear in the rows.
 constexpr size_t kBlockRows = 512;
 // The most that one feature adds to a squared distance: that of two different categories.
@@ -91,9 +97,10 @@ std::vector<RowList> FindNeighbours(const Schema& schema, const Table& table, Ra
   return neighbours;
 }
 
-double Between(const Feature& feature, double from, double to, double share) {
-  if (feature.IsCategorical() || IsMissing(from) || IsMissing(to)) return share < 0.5 ? from : to;
-  const double cell = std::lerp(from, to, share);
+double MoveToward(const Feature& feature, double from, double to, double draw) {
+  if (feature.IsCategorical() || IsMissing(from) || IsMissing(to)) return draw < 0.5 ? from : to;
+  const double step = std::lerp(kLeastStep, kMostStep, draw);
+  const double cell = std::clamp(std::lerp(from, to, step), feature.min, feature.max);
   return feature.whole_numbers ? std::round(cell) : cell;
 }
 
@@ -105,11 +112,13 @@ void AppendExtraRows(const Schema& schema, size_t count, Random random, const Jo
   const std::vector<RowList> neighbours = FindNeighbours(schema, table, random, job);
   for (size_t i = 0; i < count && !job.Cancelled(); ++i) {
     const size_t from = i % neighbours.size();
-    const size_t to = neighbours[from][random.Below(neighbours[from].size())];
+    const size_t neighbour = neighbours[from][random.Below(neighbours[from].size())];
     for (size_t feature = 0; feature < table.columns.size(); ++feature) {
       std::vector<double>& column = table.columns[feature];
+      const size_t to =
+          random.Uniform() < kStrayShare ? random.Below(neighbours.size()) : neighbour;
       column.push_back(
-          Between(schema.features[feature], column[from], column[to], random.Uniform()));
+          MoveToward(schema.features[feature], column[from], column[to], random.Uniform()));
     }
   }
 }

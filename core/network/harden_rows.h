@@ -11,8 +11,9 @@
 namespace nsnt {
 
 // Appends `count` rows to `table`, which has n > 0. The i-th is row i % n with each feature moved a
-// random part of the way toward one of that row's nearest neighbours. Whole numbers stay whole; a
-// category or a gap is taken from one of the two rows. May append fewer once cancelled.
+// random step toward or away from one of that row's nearest neighbours or, now and then, any row.
+// Numbers stay in their range and whole numbers whole; a category or a gap is taken from one of the
+// two rows. May append fewer once cancelled.
 void AppendExtraRows(const Schema& schema, size_t count, Random random, const Job& job,
                      Table& table);
 

@@ -113,7 +113,7 @@ class Moments {
 struct Group {
   Bin bin = 0;
   size_t real_rows = 0;
-  std::vector<uint32_t> sampled;  // Positions in the node's design.
+  std::vector<uint32_t> sampled;  // Positions in the node's sample.
 };
 
 // The search for one node's split.
@@ -121,17 +121,20 @@ class NodeSearch {
  public:
   NodeSearch(const Lessons& lessons, RowSpan rows, const HardenOptions& options)
       : lessons_(lessons),
-        design_(lessons, rows, kSampleRows),
+        sample_(EvenSample(rows, kSampleRows)),
+        design_(lessons, sample_, lessons.WeightsOf(sample_)),
         max_terms_(std::min<size_t>(options.max_terms, kMostSearchTerms)),
-        sampled_share_(static_cast<double>(design_.rows.size()) / rows.size()) {
+        sampled_share_(static_cast<double>(sample_.size()) / rows.size()) {
     std::ranges::copy_if(rows, std::back_inserter(real_rows_),
                          [&](RowIndex row) { return lessons.IsReal(row); });
     min_real_rows_ = options.limits.MinChildRows(real_rows_.size());
-    std::vector<Variable>& scores = design_.scores;
-    std::ranges::stable_sort(scores, std::greater(), &Variable::variance);
-    scores.resize(std::min(scores.size(), kMostSearchScores));
+    for (size_t score = 0; score < lessons.scores.width; ++score) {
+      scores_.push_back(design_.ToVariable(lessons.ScoresOf(sample_, score)));
+    }
+    std::ranges::stable_sort(scores_, std::greater(), &Variable::variance);
+    scores_.resize(std::min(scores_.size(), kMostSearchScores));
     const size_t kept = max_terms_ == 0 ? 0 : max_terms_ + kSpareTerms;
-    const Selection selection = SelectInputs(design_.CovariancesWith(scores), kept, 0);
+    const Selection selection = SelectInputs(design_.CovariancesWith(scores_), kept, 0);
     inputs_ = selection.inputs;
     residuals_ = Residuals(selection);
   }
@@ -148,7 +151,7 @@ class NodeSearch {
     };
     if (groups.size() < 2) return best;
     if (feature.IsCategorical() && groups.size() > 2) {
-      SortByMean(design_.scores.front().values, groups);
+      SortByMean(scores_.front().values, groups);
       try_order();
       SortByMean(residuals_, groups);
     } else if (groups.size() > 2 && groups.back().bin == feature.MissingBin()) {
@@ -162,11 +165,11 @@ class NodeSearch {
  private:
   // What the node's own formula leaves of the first score.
   std::vector<double> Residuals(const Selection& selection) const {
-    std::vector<double> residuals = design_.scores.front().values;
+    std::vector<double> residuals = scores_.front().values;
     std::vector<double> coefficients(std::min(max_terms_, inputs_.size()));
     for (size_t step = coefficients.size(); step-- > 0;) {
       const double* loadings = &selection.input_loadings[step * design_.inputs.size()];
-      double rest = selection.score_loadings[step * design_.scores.size()];
+      double rest = selection.score_loadings[step * scores_.size()];
       for (size_t later = step + 1; later < coefficients.size(); ++later) {
         rest -= loadings[inputs_[later]] * coefficients[later];
       }
@@ -182,8 +185,8 @@ class NodeSearch {
     std::vector<Group> groups(feature.MissingBin() + 1);
     for (Bin bin = 0; bin < groups.size(); ++bin) groups[bin].bin = bin;
     for (const RowIndex row : real_rows_) ++groups[feature.BinOf(row)].real_rows;
-    for (size_t i = 0; i < design_.rows.size(); ++i) {
-      groups[feature.BinOf(design_.rows[i])].sampled.push_back(i);
+    for (size_t i = 0; i < sample_.size(); ++i) {
+      groups[feature.BinOf(sample_[i])].sampled.push_back(i);
     }
     std::erase_if(groups,
                   [](const Group& group) { return group.real_rows == 0 && group.sampled.empty(); });
@@ -215,7 +218,7 @@ class NodeSearch {
         columns.push_back(design_.inputs[input].values.data());
       }
     }
-    for (const Variable& score : design_.scores) columns.push_back(score.values.data());
+    for (const Variable& score : scores_) columns.push_back(score.values.data());
     return columns;
   }
 
@@ -230,7 +233,7 @@ class NodeSearch {
   std::vector<Cut> ChooseCuts(const std::vector<Group>& groups, Bin missing_bin,
                               size_t count) const {
     std::vector<Cut> cuts;
-    const size_t spacing = groups.size() <= count + 1 ? 0 : design_.rows.size() / (count + 1);
+    const size_t spacing = groups.size() <= count + 1 ? 0 : sample_.size() / (count + 1);
     Cut cut;
     for (size_t next = 1; next < groups.size(); ++next) {
       const Group& group = groups[next - 1];
@@ -249,8 +252,8 @@ class NodeSearch {
     const std::vector<Cut> cuts = ChooseCuts(groups, feature.MissingBin(), count);
     if (cuts.empty()) return {};
     const std::vector<const double*> columns = Columns(feature.Index());
-    Moments whole(columns.size() - 1 - design_.scores.size(), design_.scores.size());
-    std::vector<double> rows(design_.rows.size() * whole.Width());
+    Moments whole(columns.size() - 1 - scores_.size(), scores_.size());
+    std::vector<double> rows(sample_.size() * whole.Width());
     std::vector<Bin> order;
     double* row = rows.data();
     for (const Group& group : groups) {
@@ -282,7 +285,9 @@ class NodeSearch {
   }
 
   const Lessons& lessons_;
-  Design design_;  // With only the scores that vary most, in that order.
+  RowList sample_;
+  Design design_;
+  std::vector<Variable> scores_;  // Those that vary most, in that order.
   size_t max_terms_;
   double sampled_share_;
   RowList real_rows_;
