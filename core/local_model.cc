@@ -1,5 +1,3 @@
-#include "core/include/nsnt/core.h"
-
 #include <iterator>
 #include <utility>
 
@@ -7,15 +5,16 @@
 #include "core/data/reader.h"
 #include "core/data/schema_proto.h"
 #include "core/explain/explainer.h"
+#include "core/include/nsnt/core.h"
 #include "core/model/model_file.h"
 #include "core/model/predict.h"
 #include "core/train/train.h"
 
-
 namespace nsnt {
 
 struct LocalModel::State {
-  explicit State(std::shared_ptr<const Model> shared) : model(std::move(shared)), explainer(model) {}
+  explicit State(std::shared_ptr<const Model> shared)
+      : model(std::move(shared)), explainer(model) {}
 
   absl::StatusOr<Batch> Read(const v1::Table& data, const v1::RowOptions& row_options,
                              const v1::ReadOptions& read) const {

@@ -7,19 +7,17 @@
 #include <cstdint>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "core/base/json.h"
 #include "core/base/status_macros.h"
 
 namespace nsnt::cli {
 namespace {
 
 using google::protobuf::EnumDescriptor;
-using google::protobuf::EnumValueDescriptor;
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 using google::protobuf::Reflection;
@@ -93,11 +91,6 @@ absl::Status SetOwnField(Message& message, const FieldDescriptor& field, const s
 }
 
 }  // namespace
-
-std::string EnumWord(const EnumValueDescriptor& value) {
-  const size_t prefix = value.type()->value(0)->name().rfind('_') + 1;  // Before UNSPECIFIED.
-  return absl::StrReplaceAll(absl::AsciiStrToLower(value.name().substr(prefix)), {{"_", "-"}});
-}
 
 std::string EnumWords(const EnumDescriptor& type) {
   std::vector<std::string> words;

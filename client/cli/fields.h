@@ -10,9 +10,6 @@
 
 namespace nsnt::cli {
 
-// An enum value as the command spells it: MODEL_KIND_NEURAL_TREE is "neural-tree".
-std::string EnumWord(const google::protobuf::EnumValueDescriptor& value);
-
 // The words of an enum, without its unspecified value: "soft|paper".
 std::string EnumWords(const google::protobuf::EnumDescriptor& type);
 

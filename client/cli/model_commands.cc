@@ -5,10 +5,10 @@
 #include "absl/strings/str_cat.h"
 #include "client/cli/commands.h"
 #include "client/cli/io.h"
-#include "client/cli/json.h"
 #include "client/cli/model_text.h"
 #include "client/cli/rule_text.h"
 #include "client/cli/text.h"
+#include "core/base/json.h"
 #include "core/base/status_macros.h"
 
 namespace nsnt::cli {

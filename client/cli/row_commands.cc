@@ -11,10 +11,10 @@
 #include "client/cli/commands.h"
 #include "client/cli/explanation_text.h"
 #include "client/cli/io.h"
-#include "client/cli/json.h"
 #include "client/cli/model_text.h"
 #include "client/cli/text.h"
 #include "core/base/decimal.h"
+#include "core/base/json.h"
 #include "core/base/status_macros.h"
 
 namespace nsnt::cli {

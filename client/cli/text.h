@@ -8,13 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/printable.h"
+
 namespace nsnt::cli {
 
-// UTF-8 `text` with each character that a terminal would obey rather than show (a C0 or C1 control,
-// or one that turns the direction of text) spelled out, as in \u001b.
-std::string Printable(std::string_view text);
-
-// The same, keeping line breaks.
+// As Printable, keeping line breaks.
 std::string PrintableLines(const std::string& text);
 
 // `text` as a CSV cell, quoted where it must be.

@@ -1,4 +1,4 @@
-#include "client/cli/json.h"
+#include "core/base/json.h"
 
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/struct.pb.h>
@@ -9,14 +9,14 @@
 #include <cmath>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "client/cli/fields.h"
-#include "client/cli/text.h"
 #include "core/base/decimal.h"
+#include "core/base/printable.h"
 
-namespace nsnt::cli {
+namespace nsnt {
 namespace {
 
 using google::protobuf::DynamicCastToGenerated;
@@ -78,6 +78,11 @@ std::string FieldValue(const Message& message, const FieldDescriptor& field) {
 
 }  // namespace
 
+std::string EnumWord(const google::protobuf::EnumValueDescriptor& value) {
+  const size_t prefix = value.type()->value(0)->name().rfind('_') + 1;  // Before UNSPECIFIED.
+  return absl::StrReplaceAll(absl::AsciiStrToLower(value.name().substr(prefix)), {{"_", "-"}});
+}
+
 std::string JsonString(std::string_view text) {
   // Printable spells controls as JSON does.
   const std::string escaped = absl::StrReplaceAll({text.data(), text.size()},
@@ -108,4 +113,4 @@ std::string ToJson(const Message& message) {
   return json + "}";
 }
 
-}  // namespace nsnt::cli
+}  // namespace nsnt

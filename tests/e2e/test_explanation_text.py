@@ -1,0 +1,133 @@
+"""What `nsnt explain` and `nsnt rules` print for each kind of model, held against their JSON."""
+
+import math
+import re
+
+import pytest
+
+TARGETS = ["defaulted", "rate", "grade"]
+MODELS = {
+    "network": ["defaulted", "--max-leaves", "4", "--epochs", "5"],
+    "exact": ["defaulted", "--exact", "--max-leaves", "2", "--epochs", "20"],
+    "classes": ["grade", "--exact", "--max-leaves", "2", "--epochs", "20"],
+    "cart": ["defaulted", "--kind", "cart", "--max-leaves", "4", "--threshold", "0.01"],
+    "oblique": ["rate", "--kind", "oblique", "--max-leaves", "4"],
+    "causal": ["rate", "--kind", "causal", "--treatment", "offer", "--max-leaves", "2"],
+}
+ROW = {"age": "30", "income": "", "debt_ratio": "0.7", "region": "south", "offer": "1"}
+
+
+@pytest.fixture(scope="module")
+def server(start_module_server, loans):
+    server = start_module_server()
+    for name, (target, *flags) in MODELS.items():
+        ignored = [f"--ignore={other}" for other in TARGETS if other != target]
+        server.nsnt("train", name, loans, "--target", target, *ignored, *flags)
+    return server
+
+
+def explain(server, model, *flags, **cells):
+    """One row's explanation, as text and as JSON."""
+    row = ROW | cells
+    table = f"{','.join(row)}\n{','.join(row.values())}\n"
+    command = ["explain", model, "-", *flags]
+    text = server.nsnt(*command, stdin=table).stdout
+    return text, server.nsnt(*command, "--format", "json", stdin=table).json()
+
+
+def unwrapped(text):
+    return " ".join(text.split())
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_json_always_has_the_same_keys_and_adds_up(server, model):
+    _, why = explain(server, model)
+    assert why["exact"] is (model != "network")
+    assert isinstance(why["explained_class"], str) and why["scale"] and why["contributions"]
+    parts = sum(part["value"] for part in why["contributions"])
+    assert why["baseline"] + parts + why["clamp"] == pytest.approx(why["score"], abs=1e-6)
+
+    _, brief = explain(server, model, "--parts", "rule")
+    assert brief.keys() == why.keys() and brief["baseline"] is None
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_text_gives_the_whole_rule_and_figures_that_add_up(server, model):
+    text, why = explain(server, model)
+    assert max(map(len, text.splitlines())) <= 100
+    assert f"rule {why['rule']['id']} of {model}@1" in text
+    for condition in why["rule"]["conditions"]:
+        assert condition["text"] in unwrapped(text)
+    table = re.search(r"^ +(an average|a typical) row .*? this row +\S+$", text, re.M | re.S)[0]
+    *parts, total = re.findall(r"\S  +([+-]?\d[\d.]*)", table)
+    last_place = 10 ** -len(total.partition(".")[2])
+    assert sum(map(float, parts)) == pytest.approx(float(total), abs=last_place * len(parts))
+    unit = 100 if why["scale"] == "probability" else 1
+    assert float(total) == pytest.approx(why["score"] * unit, abs=last_place)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_rules_lists_every_rule(server, model):
+    rules = server.nsnt("rules", model, "--format", "json").json_lines()
+    assert (
+        len(rules)
+        == server.nsnt("show", model, "--format", "json").json()["summary"]["size"]["leaves"]
+    )
+    assert all(rule["text"] and rule["sql"] and rule["support"] > 0 for rule in rules)
+    text = server.nsnt("rules", model).stdout
+    assert re.findall(r"^Rule (\w+):", text, re.M) == [rule["id"] for rule in rules]
+    assert server.nsnt("rules", model, "--id", rules[-1]["id"]).stdout in text
+    assert ("only a guide" in text) is (model == "network")
+
+
+def test_the_printed_formula_gives_the_probability(server):
+    text, why = explain(server, "exact")
+    score = float(re.search(r"score += +(\S+)", text)[1])
+    products = re.findall(r"([+-])  (\S+) +× (\w+) +\((\S+) if missing\)", text)
+    for sign, size, column, fill in products:
+        score += float(sign + size) * float(ROW[column] or fill)
+    for sign, size, column, label in re.findall(r"([+-])  (\S+) +if (\w+) is (\w+)", text):
+        score += float(sign + size) * ((ROW[column] or "missing") == label)
+    least, greatest = map(float, re.search(r"kept between (\S+) and (\S+)", text).groups())
+    assert products and "P(yes) = 1 / (1 + exp(-score))" in text
+    probability = 1 / (1 + math.exp(-min(greatest, max(least, score))))
+    assert probability == pytest.approx(why["probabilities"][1]["probability"], abs=1e-9)
+
+
+def test_a_network_shows_the_gap_to_its_rule(server):
+    text, why = explain(server, "network")
+    typical = why["rule"]["evidence"]["typical_outputs"][1]
+    own = why["probabilities"][1]["probability"]
+    gap = rf"only a guide.* at {typical:.1%} on average .*for this row, {own:.1%}"
+    assert re.search(gap, unwrapped(text)) and "Because" not in text
+
+
+def test_an_effect_comes_with_its_arms_and_interval(server):
+    text, why = explain(server, "causal")
+    effect = why["rule"]["evidence"]["effect"]
+    assert text.startswith(f"Row 1: offer = 1 changes rate by {effect['effect']:+.4g}\n")
+    arms = "{treated_rows} rows with offer = 1 and {control_rows} rows with offer = 0"
+    assert arms.format(**effect) in unwrapped(text)
+    assert "interval is {lower:+.4g} to {upper:+.4g}".format(**effect["interval"]) in unwrapped(
+        text
+    )
+
+
+def test_a_class_that_is_not_the_likeliest_is_accounted_for(server):
+    text, why = explain(server, "cart", debt_ratio="0.5", income="90000")
+    assert why["prediction"] == "yes" and why["probabilities"][1]["probability"] < 0.5
+    assert "threshold of 1.0%" in text
+
+
+def test_counterfactual_flags_limit_the_change(server):
+    fixed = [f"--fixed={column}" for column in ("age", "income", "offer")]
+    goal = ["--target-class", "no", *fixed, "--categories", "region=north"]
+    text, why = explain(server, "exact", *goal, "--min", "debt_ratio=0.1", debt_ratio="0.95")
+    changes = {
+        change["feature"]: change["new_value"] for change in why["counterfactual"]["changes"]
+    }
+    assert 0.1 <= changes.pop("debt_ratio") < 0.95 and changes in ({}, {"region": "north"})
+    assert re.search(r"after which defaulted = no:\n.*debt_ratio +from 0.95 +to 0\.\d+", text, re.S)
+
+    _, why = explain(server, "exact", *goal, "--direction=debt_ratio=increase", debt_ratio="0.95")
+    assert why["counterfactual"]["found"] is False
