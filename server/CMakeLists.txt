@@ -1,13 +1,15 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 
 # Everything but the ports. It calls nothing in gRPC, so ThreadSanitizer and libFuzzer can use it.
 file(GLOB sources CONFIGURE_DEPENDS api/*.cc monitoring/*.cc runtime/*.cc store/*.cc)
 add_library(nsnt_backend STATIC ${sources})
 target_link_libraries(nsnt_backend
-  PUBLIC nsnt_core nsnt_service
-  PRIVATE nlohmann_json::nlohmann_json prometheus-cpp::pull OpenSSL::Crypto)
+  PUBLIC nsnt_core nsnt_service PkgConfig::httplib
+  PRIVATE nlohmann_json::nlohmann_json prometheus-cpp::core OpenSSL::Crypto)
 
 nsnt_proto_library(nsnt_health ROOT /usr/share/grpc-proto FILES grpc/health/v1/health.proto)
 

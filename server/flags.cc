@@ -32,7 +32,9 @@ class FlagGroup {
   FlagGroup(CLI::App& app, const char* heading) : app_(app), heading_(heading) {}
 
   CLI::Option* Path(const std::string& flag, std::string& value, const char* help) {
+    // An empty path, as from a shell variable that is not set, must not turn a guard off.
     return Finish(flag, app_.add_option(flag, value, help))
+        ->check([](const std::string& path) { return path.empty() ? "the path is empty" : ""; })
         ->type_name("PATH")
         ->capture_default_str();
   }

@@ -11,6 +11,7 @@
 #include "core/base/status_macros.h"
 #include "server/api/backend.h"
 #include "server/flags.h"
+#include "server/monitoring/metrics_port.h"
 #include "server/rpc/rpc_server.h"
 #include "server/runtime/files.h"
 #include "server/runtime/log.h"
@@ -79,9 +80,10 @@ absl::Status Serve(const Config& config) {
   NSNT_ASSIGN_OR_RETURN(const auto rpc, RpcServer::Start(backend));
   std::vector<LogField> facts = {{"grpc", rpc->BoundAddress().Text()}};
   WarnIfOpen(config, rpc->BoundAddress());
+  std::unique_ptr<HttpListener> metrics;
   if (!config.metrics.IsOff()) {
-    NSNT_ASSIGN_OR_RETURN(const Address bound, backend.metrics.Serve(config.metrics));
-    facts.push_back({"metrics", bound.Text()});
+    NSNT_ASSIGN_OR_RETURN(metrics, ServeMetrics(backend.metrics, config.metrics));
+    facts.push_back({"metrics", metrics->BoundAddress().Text()});
   }
   facts.insert(facts.end(), {{"store", config.store},
                              {"read_only", config.read_only},

@@ -1,13 +1,12 @@
 #include "server/monitoring/metrics.h"
 
 #include <prometheus/counter.h>
-#include <prometheus/exposer.h>
 #include <prometheus/gauge.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
 
 #include <deque>
-#include <exception>
 #include <utility>
 #include <vector>
 
@@ -47,47 +46,38 @@ class Scrape {
 
 // The series that are read off the server's state at each scrape, so that a deleted version's go
 // with it.
-class StateCollector : public prometheus::Collectable {
- public:
-  StateCollector(const Metrics& metrics, const Store& store) : metrics_(metrics), store_(store) {}
-
-  std::vector<MetricFamily> Collect() const override {
-    Scrape scrape;
-    auto& rows = scrape.Add(MetricType::Counter, "nsnt_rows_total", "Rows predicted or explained.");
-    auto& missing = scrape.Add(MetricType::Counter, "nsnt_missing_values_total",
-                               "Missing feature values in those rows.");
-    auto& unseen = scrape.Add(MetricType::Counter, "nsnt_unseen_values_total",
-                              "Categories in those rows that training never saw.");
-    auto& outside = scrape.Add(MetricType::Counter, "nsnt_out_of_range_values_total",
-                               "Numbers and dates in those rows outside their training range.");
-    auto& drift = scrape.Add(MetricType::Gauge, "nsnt_rule_drift",
-                             "Population stability index of recent rows over the model's rules.");
-    for (const auto& [name, lineage] : store_.List()) {
-      for (const auto& [number, version] : lineage->versions) {
-        const ServedModel* served = version.served.get();
-        if (!served) continue;
-        const TrafficTotals totals = served->traffic.Totals();
-        Scrape::Set(rows, totals.rows, served);
-        Scrape::Set(missing, totals.missing_values, served);
-        Scrape::Set(unseen, totals.unseen_values, served);
-        Scrape::Set(outside, totals.out_of_range_values, served);
-        if (const auto index = served->traffic.Drift()) Scrape::Set(drift, *index, served);
-      }
+std::vector<MetricFamily> CollectState(const Store& store, int64_t calls_in_flight) {
+  Scrape scrape;
+  auto& rows = scrape.Add(MetricType::Counter, "nsnt_rows_total", "Rows predicted or explained.");
+  auto& missing = scrape.Add(MetricType::Counter, "nsnt_missing_values_total",
+                             "Missing feature values in those rows.");
+  auto& unseen = scrape.Add(MetricType::Counter, "nsnt_unseen_values_total",
+                            "Categories in those rows that training never saw.");
+  auto& outside = scrape.Add(MetricType::Counter, "nsnt_out_of_range_values_total",
+                             "Numbers and dates in those rows outside their training range.");
+  auto& drift = scrape.Add(MetricType::Gauge, "nsnt_rule_drift",
+                           "Population stability index of recent rows over the model's rules.");
+  for (const auto& [name, lineage] : store.List()) {
+    for (const auto& [number, version] : lineage->versions) {
+      const ServedModel* served = version.served.get();
+      if (!served) continue;
+      const TrafficTotals totals = served->traffic.Totals();
+      Scrape::Set(rows, totals.rows, served);
+      Scrape::Set(missing, totals.missing_values, served);
+      Scrape::Set(unseen, totals.unseen_values, served);
+      Scrape::Set(outside, totals.out_of_range_values, served);
+      if (const auto index = served->traffic.Drift()) Scrape::Set(drift, *index, served);
     }
-    Scrape::Set(scrape.Add(MetricType::Gauge, "nsnt_models_loaded", "Versions ready to answer."),
-                rows.metric.size());
-    Scrape::Set(scrape.Add(MetricType::Gauge, "nsnt_store_faults",
-                           "Files and folders of the store that cannot be loaded."),
-                store_.FaultCount());
-    Scrape::Set(scrape.Add(MetricType::Gauge, "nsnt_requests_in_flight", "Calls in progress."),
-                metrics_.CallsInFlight());
-    return scrape.Families();
   }
-
- private:
-  const Metrics& metrics_;
-  const Store& store_;
-};
+  Scrape::Set(scrape.Add(MetricType::Gauge, "nsnt_models_loaded", "Versions ready to answer."),
+              rows.metric.size());
+  Scrape::Set(scrape.Add(MetricType::Gauge, "nsnt_store_faults",
+                         "Files and folders of the store that cannot be loaded."),
+              store.FaultCount());
+  Scrape::Set(scrape.Add(MetricType::Gauge, "nsnt_requests_in_flight", "Calls in progress."),
+              calls_in_flight);
+  return scrape.Families();
+}
 
 template <typename Builder>
 auto& Register(Builder builder, prometheus::Registry& registry, const char* name,
@@ -98,27 +88,25 @@ auto& Register(Builder builder, prometheus::Registry& registry, const char* name
 }  // namespace
 
 struct Metrics::Series {
-  std::shared_ptr<StateCollector> state;
-  std::shared_ptr<prometheus::Registry> registry = std::make_shared<prometheus::Registry>();
+  prometheus::Registry registry;
   prometheus::Family<prometheus::Counter>& calls =
-      Register(prometheus::BuildCounter(), *registry, "nsnt_requests_total", "Finished calls.");
+      Register(prometheus::BuildCounter(), registry, "nsnt_requests_total", "Finished calls.");
   prometheus::Family<prometheus::Histogram>& call_seconds =
-      Register(prometheus::BuildHistogram(), *registry, "nsnt_request_duration_seconds",
+      Register(prometheus::BuildHistogram(), registry, "nsnt_request_duration_seconds",
                "Time from a call's arrival to its last reply.");
   prometheus::Family<prometheus::Counter>& trainings = Register(
-      prometheus::BuildCounter(), *registry, "nsnt_trainings_total", "Finished training runs.");
+      prometheus::BuildCounter(), registry, "nsnt_trainings_total", "Finished training runs.");
   prometheus::Histogram& training_seconds =
-      Register(prometheus::BuildHistogram(), *registry, "nsnt_training_duration_seconds",
+      Register(prometheus::BuildHistogram(), registry, "nsnt_training_duration_seconds",
                "Time that a training run took, without its upload and its wait.")
           .Add({}, Buckets{0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3600});
   prometheus::Gauge& waiting =
-      Register(prometheus::BuildGauge(), *registry, "nsnt_trainings_queued",
+      Register(prometheus::BuildGauge(), registry, "nsnt_trainings_queued",
                "Training runs that are uploading or waiting for their turn.")
           .Add({});
-  prometheus::Gauge& running = Register(prometheus::BuildGauge(), *registry,
+  prometheus::Gauge& running = Register(prometheus::BuildGauge(), registry,
                                         "nsnt_trainings_running", "Training runs in progress.")
                                    .Add({});
-  std::unique_ptr<prometheus::Exposer> exposer;
 };
 
 MethodMetrics::MethodMetrics(Metrics& metrics, std::string protocol, std::string method)
@@ -153,23 +141,16 @@ void CallTimer::Record(absl::StatusCode code) {
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count());
 }
 
-Metrics::Metrics(const Store& store)
-    : series_(new Series{.state = std::make_shared<StateCollector>(*this, store)}) {
+Metrics::Metrics(const Store& store) : store_(store), series_(std::make_unique<Series>()) {
   series_->trainings.Add({{"status", "OK"}});
 }
 
 Metrics::~Metrics() = default;
 
-absl::StatusOr<Address> Metrics::Serve(const Address& address) {
-  try {
-    series_->exposer = std::make_unique<prometheus::Exposer>(address.Text());
-  } catch (const std::exception&) {
-    return absl::UnavailableError(absl::StrCat("cannot listen on ", address.Text(),
-                                               ": is it in use? Give --metrics another address"));
-  }
-  series_->exposer->RegisterCollectable(series_->registry);
-  series_->exposer->RegisterCollectable(series_->state);
-  return Address{address.host, series_->exposer->GetListeningPorts().front()};
+std::string Metrics::Text() const {
+  const prometheus::TextSerializer serializer;
+  return serializer.Serialize(series_->registry.Collect()) +
+         serializer.Serialize(CollectState(store_, CallsInFlight()));
 }
 
 MethodMetrics& Metrics::AddMethod(const std::string& protocol, const std::string& method) {

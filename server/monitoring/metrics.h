@@ -11,8 +11,7 @@
 #include <mutex>
 #include <string>
 
-#include "absl/status/statusor.h"
-#include "server/config.h"
+#include "absl/status/status.h"
 
 namespace prometheus {
 class Counter;
@@ -64,8 +63,8 @@ class Metrics {
   explicit Metrics(const Store& store);
   ~Metrics();
 
-  // Serves /metrics from now on. Returns the address with the port that it got.
-  absl::StatusOr<Address> Serve(const Address& address);
+  // Every series, in Prometheus's text format.
+  std::string Text() const;
 
   // Call it once for each method, at start-up. `protocol` is "grpc" or "http".
   MethodMetrics& AddMethod(const std::string& protocol, const std::string& method);
@@ -81,6 +80,7 @@ class Metrics {
   friend class MethodMetrics;
   struct Series;
 
+  const Store& store_;
   std::atomic<int64_t> calls_started_ = 0;
   std::atomic<int64_t> calls_in_flight_ = 0;
   std::unique_ptr<Series> series_;

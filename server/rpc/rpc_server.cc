@@ -32,14 +32,20 @@ void SendLibraryLogsToOurs() {
   google::protobuf::SetLogHandler(nullptr);
 }
 
+absl::StatusOr<std::string> ReadPem(const std::string& path) {
+  NSNT_ASSIGN_OR_RETURN(std::string pem, ReadFile(path));
+  if (pem.empty()) return absl::InvalidArgumentError(absl::StrCat(path, " is empty"));
+  return pem;
+}
+
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> Credentials(const TlsFiles& tls) {
   if (tls.cert.empty()) return grpc::InsecureServerCredentials();
   grpc::SslServerCredentialsOptions options;
   auto& identity = options.pem_key_cert_pairs.emplace_back();
-  NSNT_ASSIGN_OR_RETURN(identity.cert_chain, ReadFile(tls.cert));
-  NSNT_ASSIGN_OR_RETURN(identity.private_key, ReadFile(tls.key));
+  NSNT_ASSIGN_OR_RETURN(identity.cert_chain, ReadPem(tls.cert));
+  NSNT_ASSIGN_OR_RETURN(identity.private_key, ReadPem(tls.key));
   if (!tls.client_ca.empty()) {
-    NSNT_ASSIGN_OR_RETURN(options.pem_root_certs, ReadFile(tls.client_ca));
+    NSNT_ASSIGN_OR_RETURN(options.pem_root_certs, ReadPem(tls.client_ca));
     options.client_certificate_request = GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY;
   }
   return grpc::SslServerCredentials(options);
