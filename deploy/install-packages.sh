@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs the Debian 12 packages that are missing, as root or through sudo.
-# Usage: install-packages.sh GROUP...   where a group is build, test or ci.
+# Usage: install-packages.sh GROUP...   where a group is build, test, sanitize or ci.
 set -euo pipefail
 
 declare -A groups=(
@@ -10,6 +10,7 @@ declare -A groups=(
     nlohmann-json3-dev libcpp-httplib-dev libonnx-dev"
   [test]="libgtest-dev libgmock-dev libbenchmark-dev python3-pytest python3-grpcio
     python3-protobuf python3-sklearn python3-pandas openssl"
+  [sanitize]="clang-19 libclang-rt-19-dev llvm-19"
   [ci]="git ccache mold clang-format-19 clang-tidy-19 prometheus"
 )
 

@@ -1,0 +1,104 @@
+"""Ten minutes of mixed calls on loopback, with no error and flat memory.
+
+It is no part of the suite. Run it by name: /usr/bin/python3 -m pytest -s tests/e2e/soak.py
+"""
+
+import collections
+import os
+import random
+import re
+import statistics
+import time
+from pathlib import Path
+
+from serving import Caller, Code, eventually, metric, refused, repeating
+
+SECONDS = float(os.environ.get("NSNT_SOAK_SECONDS", 600))
+PAUSE_SECONDS = 0.01
+
+
+def mixed_calls(api, caller, table):
+    """Each kind of work, with how often it is chosen."""
+    header, *lines = table.splitlines(keepends=True)
+
+    def rows(count):
+        model = random.choice(["network", "exact"])
+        return {"model": model, "data": {"csv": header + b"".join(random.sample(lines, count))}}
+
+    def predict():
+        count = random.choice([1, 1, 1, 300])
+        reply = caller.Predict(api.PredictRequest(**rows(count), rule_ids=True))
+        assert len(reply.predictions.rule_ids) == count
+
+    def explain():
+        assert caller.Explain(api.ExplainRequest(**rows(1))).explanations[0].rule.text
+
+    def stream():
+        replies = caller.ExplainStream(iter([api.ExplainStreamRequest(part=rows(10))]))
+        assert sum(len(reply.part.explanations) for reply in replies) == 10
+
+    def abandon():
+        call = caller.PredictStream(iter([api.PredictStreamRequest(part=rows(300))]))
+        time.sleep(random.uniform(0, 0.003))
+        call.cancel()
+
+    def inspect():
+        assert caller.Evaluate(iter([api.EvaluateRequest(**rows(50))])).scores.rows == 50
+        assert caller.ListRules(api.ListRulesRequest(model="exact")).rules and caller.models()
+
+    def mistype():
+        with refused(Code.NOT_FOUND):
+            caller.predict(f"typo{random.getrandbits(32)}")
+
+    def train():
+        model, alias = f"step@{caller.train('step').version}", f"a{random.getrandbits(32)}"
+        caller.set_alias(model, alias)
+        assert caller.predict(f"step@{alias}")[1] == 1
+        caller.DeleteAlias(api.DeleteAliasRequest(name="step", alias=alias))
+        caller.delete(model)
+
+    def copy():
+        upload = api.ImportModelRequest(name="copy", file=caller.export("network"))
+        caller.delete(f"copy@{caller.ImportModel(iter([upload])).model.version}")
+
+    return {
+        predict: 60,
+        explain: 20,
+        stream: 4,
+        abandon: 4,
+        inspect: 3,
+        mistype: 5,
+        train: 3,
+        copy: 1,
+    }
+
+
+def resident_mib(server):
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1024
+
+
+def test_mixed_calls_give_no_error_and_flat_memory(api, server, loans):
+    caller, table = Caller(api, server.channel), loans.read_bytes()
+    for name in ["network", "exact"]:
+        options = {"target": "defaulted", "ignore": ["rate", "grade"], "exact": name == "exact"}
+        caller.train(name, data={"csv": table}, options=options)
+    calls = mixed_calls(api, caller, table)
+
+    def one_call():
+        (call,) = random.choices(list(calls), calls.values())
+        call()
+        time.sleep(PAUSE_SECONDS)
+        return call.__name__
+
+    memory = []
+    with repeating(one_call, threads=4) as done:
+        for _ in range(100):
+            time.sleep(SECONDS / 100)
+            memory.append(resident_mib(server))
+    eventually(lambda: metric(server, "nsnt_requests_in_flight") == 0)
+
+    quarters = [statistics.median(memory[start : start + 25]) for start in range(0, 100, 25)]
+    print(f"\n{metric(server, 'nsnt_requests_total'):.0f} calls: {collections.Counter(done)}")
+    print("Resident MiB by quarter:", *(f"{mib:.1f}" for mib in quarters))
+    assert quarters[3] <= 1.05 * quarters[1]

@@ -1,0 +1,129 @@
+"""Only the right callers get in, and the log keeps their secrets."""
+
+import shlex
+
+import grpc
+import pytest
+from harness import BIN, run
+from serving import Caller, Code, health, refused, step_table
+
+READ, ADMIN = "reader-7c1f9a", "admin-52e0bd"
+ADMIN_CALLS = {"Train", "TrainStream", "SetAlias", "DeleteAlias", "DeleteModel", "ImportModel"}
+LOCAL = [("grpc.enable_http_proxy", 0)]
+
+
+def bearer(token):
+    return [("authorization", f"Bearer {token}")]
+
+
+@pytest.fixture(scope="module")
+def guarded(start_module_server, tmp_path_factory):
+    tokens = tmp_path_factory.mktemp("tokens") / "tokens"
+    tokens.write_bytes(f"# Who may call\r\nread {READ}\r\n\r\n  admin\t{ADMIN}".encode())
+    return start_module_server("--tokens", tokens)
+
+
+def outcome(server, method, metadata):
+    """The status of a call with one empty message. On the wire, every call is a stream."""
+    path = f"/{method.containing_service.full_name}/{method.name}"
+    try:
+        list(server.channel.stream_stream(path)(iter([b""]), metadata=metadata))
+    except grpc.RpcError as error:
+        return error.code()
+    return Code.OK
+
+
+def test_each_call_refuses_a_missing_or_too_weak_token(api, guarded):
+    methods = api.TrainRequest.DESCRIPTOR.file.services_by_name["TreeService"].methods
+    assert {method.name for method in methods} > ADMIN_CALLS
+    admitted = {Code.OK, Code.INVALID_ARGUMENT}
+    for method in methods:
+        wrong = [bearer(""), bearer(ADMIN[:-1]), bearer(ADMIN + "0"), [("authorization", ADMIN)]]
+        for metadata in [[], *wrong]:
+            assert outcome(guarded, method, metadata) == Code.UNAUTHENTICATED, method.name
+        for_reader = {Code.PERMISSION_DENIED} if method.name in ADMIN_CALLS else admitted
+        assert outcome(guarded, method, bearer(READ)) in for_reader, method.name
+        assert outcome(guarded, method, bearer(ADMIN)) in admitted, method.name
+    assert health(guarded.channel)
+
+
+def test_the_log_holds_no_value_and_no_token(api, guarded):
+    caller = Caller(api, guarded.channel)
+    caller.Train(caller.train_request("m"), metadata=bearer(ADMIN))
+    with refused(Code.INVALID_ARGUMENT, "private"):
+        request = caller.train_request("m", data={"csv": step_table() + b"private,red,1\n"})
+        caller.Train(request, metadata=bearer(ADMIN))
+    with refused(Code.INVALID_ARGUMENT, "private"):
+        request = api.PredictRequest(model="m", data={"csv": b"x,colour\nprivate,red\n"})
+        caller.Predict(request, metadata=bearer(READ))
+    with refused(Code.UNAUTHENTICATED):
+        caller.Predict(request, metadata=bearer("private"))
+    log = guarded.log_path.read_text()
+    assert "version_saved" in log and len(guarded.events()) == log.count("\n")
+    assert not any(secret in log for secret in ["private", READ, ADMIN])
+
+
+@pytest.mark.parametrize("text", ["", "# nobody\n", "private\n", "root private\n"])
+def test_a_bad_tokens_file_stops_the_server_rather_than_opening_it(tmp_path, text):
+    (tmp_path / "tokens").write_text(text)
+    log = run(BIN / "nsnt-server", "--tokens=tokens", cwd=tmp_path, code=1).stderr
+    assert "admin TOKEN" in log and "private" not in log
+
+
+def test_listening_openly_draws_a_warning(start_server, guarded):
+    server = start_server("--listen=0.0.0.0:0")
+    warnings = [event["message"] for event in server.events() if event["event"] == "open_port"]
+    assert len(warnings) == 2 and "--tokens" in warnings[0] and "--tls-cert" in warnings[1]
+    assert "open_port" not in guarded.log_path.read_text()
+
+
+@pytest.fixture(scope="module")
+def keys(tmp_path_factory):
+    """A folder with self-signed NAME.crt and NAME.key for a server, a friend and a stranger."""
+    folder = tmp_path_factory.mktemp("keys")
+    for name in ["server", "friend", "stranger"]:
+        command = "openssl req -x509 -nodes -days 1 -newkey ec -pkeyopt ec_paramgen_curve:P-256"
+        command += f" -subj /CN={name} -addext subjectAltName=IP:127.0.0.1"
+        run(*command.split(), "-keyout", f"{name}.key", "-out", f"{name}.crt", cwd=folder)
+    return folder
+
+
+def list_over_tls(api, server, keys, identity=None):
+    pair = [(keys / f"{identity}.{kind}").read_bytes() for kind in ["key", "crt"] if identity]
+    credentials = grpc.ssl_channel_credentials((keys / "server.crt").read_bytes(), *pair)
+    with grpc.secure_channel(server.grpc, credentials, LOCAL) as channel:
+        return Caller(api, channel).models()
+
+
+def test_tls_admits_no_plain_text(api, start_server, keys):
+    server = start_server("--tls-cert=server.crt", "--tls-key=server.key", cwd=keys)
+    assert list_over_tls(api, server, keys) == []
+    with refused(Code.UNAVAILABLE):
+        Caller(api, server.channel).models()
+
+
+def test_mutual_tls_admits_only_signed_callers(api, start_server, keys):
+    flags = ["--tls-cert=server.crt", "--tls-key=server.key", "--tls-client-ca=friend.crt"]
+    server = start_server(*flags, cwd=keys)
+    assert list_over_tls(api, server, keys, "friend") == []
+    for identity in [None, "stranger"]:
+        with refused(Code.UNAVAILABLE):
+            list_over_tls(api, server, keys, identity)
+
+
+@pytest.mark.parametrize(
+    ("flags", "code", "words"),
+    [
+        ("--tls-cert=server.crt", 2, "--tls-key"),
+        ("--tls-client-ca=friend.crt", 2, "--tls-cert"),
+        ("--tls-cert=absent.crt --tls-key=server.key", 1, "absent.crt"),
+        ("--tls-cert=server.crt --tls-key=friend.key", 1, "TLS files"),
+        ("--tls-cert=server.crt --tls-key=server.key --tls-client-ca=/dev/null", 1, "empty"),
+        ("--tokens ''", 2, "--tokens"),
+    ],
+)
+def test_half_set_security_stops_the_server(keys, flags, code, words):
+    ports = ["--listen=127.0.0.1:0", "--metrics=off", "--http=off"]
+    assert (
+        words in run(BIN / "nsnt-server", *shlex.split(flags), *ports, cwd=keys, code=code).stderr
+    )

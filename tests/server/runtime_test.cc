@@ -1,0 +1,78 @@
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <fstream>
+#include <latch>
+#include <map>
+#include <string>
+
+#include "server/runtime/cpu_quota.h"
+#include "server/runtime/work_queue.h"
+#include "tests/server/scratch.h"
+
+namespace nsnt::server {
+namespace {
+
+std::optional<double> QuotaWith(const std::string& groups,
+                                const std::map<std::string, std::string>& cgroup_files) {
+  const Scratch root;
+  const auto write = [&](const std::string& file, const std::string& text) {
+    std::filesystem::create_directories((root.path / file).parent_path());
+    std::ofstream(root.path / file) << text << "\n";
+  };
+  write("proc/self/cgroup", groups);
+  for (const auto& [file, text] : cgroup_files) write("sys/fs/cgroup/" + file, text);
+  return CpuQuota(root.path);
+}
+
+TEST(CpuQuota, ReadsVersion2) {
+  EXPECT_EQ(QuotaWith("0::/", {{"cpu.max", "150000 100000"}}), 1.5);
+  EXPECT_EQ(QuotaWith("0::/", {{"cpu.max", "max 100000"}}), std::nullopt);
+}
+
+TEST(CpuQuota, TakesTheTightestOfNestedGroups) {
+  EXPECT_EQ(QuotaWith("0::/pod/app/main", {{"pod/cpu.max", "200000 100000"},
+                                           {"pod/app/cpu.max", "400000 100000"},
+                                           {"pod/app/main/cpu.max", "max 100000"},
+                                           {"other/cpu.max", "10000 100000"}}),
+            2);
+}
+
+TEST(CpuQuota, ReadsVersion1MountedAtTheContainersOwnGroup) {
+  const auto with_quota = [](const std::string& quota) {
+    return QuotaWith(
+        "5:memory:/docker/a1\n4:cpu,cpuacct:/docker/a1",
+        {{"cpu,cpuacct/cpu.cfs_quota_us", quota}, {"cpu,cpuacct/cpu.cfs_period_us", "100000"}});
+  };
+  EXPECT_EQ(with_quota("50000"), 0.5);
+  EXPECT_EQ(with_quota("-1"), std::nullopt);
+}
+
+TEST(WorkQueue, RefusesPastItsCapacityAndNeverRunsAWithdrawnTask) {
+  std::latch started(1);
+  std::latch proceed(1);
+  std::string ran;
+  const char owners[4] = {};
+  {
+    WorkQueue queue(/*threads=*/1, /*capacity=*/2);
+    const auto submit = [&](int task) {
+      return queue.Submit(&owners[task], [&, task] {
+        if (task == 0) started.count_down();
+        proceed.wait();
+        ran += std::to_string(task);
+      });
+    };
+    ASSERT_TRUE(submit(0).ok());
+    started.wait();
+    EXPECT_TRUE(submit(1).ok() && submit(2).ok());
+    EXPECT_TRUE(absl::IsResourceExhausted(submit(3)));
+    EXPECT_FALSE(queue.Withdraw(&owners[0]));
+    EXPECT_TRUE(queue.Withdraw(&owners[1]));
+    EXPECT_TRUE(submit(3).ok());
+    proceed.count_down();
+  }
+  EXPECT_EQ(ran, "023");
+}
+
+}  // namespace
+}  // namespace nsnt::server
