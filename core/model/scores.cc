@@ -25,7 +25,7 @@ using Cases = std::vector<Case>;
 
 // Calls `visit` on each run of equal predictions, from the highest to the lowest.
 void ForEachTie(Cases& cases, const std::function<void(std::span<const Case>)>& visit) {
-  std::ranges::stable_sort(cases, std::greater<>(), &Case::predicted);
+  std::ranges::sort(cases, std::greater<>(), &Case::predicted);
   for (auto first = cases.begin(); first != cases.end();) {
     const auto differs = [&](const Case& other) { return other.predicted != first->predicted; };
     const auto last = std::find_if(first + 1, cases.end(), differs);
