@@ -27,6 +27,7 @@ write_seeds() {
     { printf %s "$call"; protoc -I proto --encode="nsnt.v1.$type" nsnt/v1/service.proto <<<"$message"; } \
       >"$1/request_fuzz/seed$((++count))"
   done <tests/fuzz/request_seeds.txt
+  cp tests/golden/*.nsnt "$1/model_file_fuzz/"
   printf '\0\7a,b,c,y\n1.5,n,2024-01-31,u\n"1,200",y,1/2/2024,v\n' >"$1/table_reader_fuzz/seed"
 }
 
