@@ -11,7 +11,8 @@ declare -A groups=(
   [test]="libgtest-dev libgmock-dev libbenchmark-dev python3-pytest python3-grpcio
     python3-protobuf python3-sklearn python3-pandas openssl"
   [sanitize]="clang-19 libclang-rt-19-dev llvm-19"
-  [ci]="git ccache mold clang-format-19 clang-tidy-19 prometheus"
+  [ci]="chromium chromium-driver python3-selenium
+    git ccache mold clang-format-19 clang-tidy-19 prometheus"
 )
 
 missing=()

@@ -126,6 +126,16 @@ class Descent {
   double best_cost_ = HUGE_VAL;
 };
 
+// The features that `row` has moved further than their domains demand, the least moved last.
+std::vector<int> MovedFeatures(std::span<const Domain> domains, const Cells& row) {
+  std::vector<int> moved;
+  for (int feature = 0; feature < std::ssize(row); ++feature) {
+    if (!SameCell(row[feature], *domains[feature].Nearest())) moved.push_back(feature);
+  }
+  std::ranges::stable_sort(moved, std::greater(), [&](int f) { return domains[f].Cost(row[f]); });
+  return moved;
+}
+
 }  // namespace
 
 double ChangeCost(std::span<const Domain> domains, const Cells& row) {
@@ -139,7 +149,19 @@ double ChangeCost(std::span<const Domain> domains, const Cells& row) {
 std::optional<Cells> Descend(const Cells& start, std::span<const Domain> domains,
                              std::vector<int> movable, const Shortfalls& shortfalls,
                              const Job& job) {
-  return Descent(domains, std::move(movable), shortfalls).Run(start, job);
+  std::optional<Cells> best = Descent(domains, std::move(movable), shortfalls).Run(start, job);
+  if (!best) return best;
+  // A shorter list of changes is worth a hair more distance.
+  for (std::vector<int> moved = MovedFeatures(domains, *best); moved.size() > 1;) {
+    Cells without = *best;
+    without[moved.back()] = *domains[moved.back()].Nearest();
+    moved.pop_back();
+    std::optional<Cells> simpler = Descent(domains, moved, shortfalls).Run(without, job);
+    if (!simpler || ChangeCost(domains, *simpler) > ChangeCost(domains, *best) + kStepCost) break;
+    best = std::move(simpler);
+    moved = MovedFeatures(domains, *best);
+  }
+  return best;
 }
 
 }  // namespace nsnt
