@@ -77,17 +77,6 @@ def test_listening_openly_draws_a_warning(start_server, guarded):
     assert "open_port" not in guarded.log_path.read_text()
 
 
-@pytest.fixture(scope="module")
-def keys(tmp_path_factory):
-    """A folder with self-signed NAME.crt and NAME.key for a server, a friend and a stranger."""
-    folder = tmp_path_factory.mktemp("keys")
-    for name in ["server", "friend", "stranger"]:
-        command = "openssl req -x509 -nodes -days 1 -newkey ec -pkeyopt ec_paramgen_curve:P-256"
-        command += f" -subj /CN={name} -addext subjectAltName=IP:127.0.0.1"
-        run(*command.split(), "-keyout", f"{name}.key", "-out", f"{name}.crt", cwd=folder)
-    return folder
-
-
 def list_over_tls(api, server, keys, identity=None):
     pair = [(keys / f"{identity}.{kind}").read_bytes() for kind in ["key", "crt"] if identity]
     credentials = grpc.ssl_channel_credentials((keys / "server.crt").read_bytes(), *pair)
