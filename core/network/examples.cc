@@ -1,6 +1,7 @@
 #include "core/network/examples.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace nsnt {
@@ -17,17 +18,17 @@ Examples::Examples(const Dataset& data, const std::vector<Scale>& scales, Scale 
 }
 
 Examples::Examples(const Table& table, const std::vector<double>& weights,
-                   const ScoreMatrix& scores, Link link, const std::vector<Scale>& scales,
+                   const ScoreMatrix& outputs, Link link, const std::vector<Scale>& scales,
                    Scale output)
-    : link_(link), features_(scales.size()), outputs_(scores.width), answers_(scores.width) {
+    : link_(link),
+      features_(scales.size()),
+      outputs_(ScoreCount(link, static_cast<int>(outputs.width))),
+      answers_(outputs_) {
   SetCellsAndWeights(table, weights, scales);
-  // Of two classes' probabilities, the kernels take only the second.
-  const size_t skipped = link == Link::kLogistic ? 1 : 0;
-  std::vector<double> linked(skipped + answers_);
   for (size_t row = 0; row < weights.size(); ++row) {
-    ApplyLink(link, scores.Row(row), linked);
-    for (size_t i = 0; i < answers_; ++i)
-      Answers(row)[i] = Standardize(linked[skipped + i], output);
+    // Of two classes' probabilities, the kernels take only the second.
+    std::ranges::transform(outputs.Row(row).last(answers_), Answers(row),
+                           [output](double answer) { return Standardize(answer, output); });
   }
 }
 
@@ -46,24 +47,26 @@ void Examples::SetCellsAndWeights(const Table& table, const std::vector<double>&
 
 void Examples::Load(RowSpan rows, float factor, Block* cells, Block* targets,
                     Block& weights) const {
-  const bool labelled = answers_ != outputs_;
-  if (labelled) std::fill_n(targets, outputs_, Block{});
-  weights = {};
-  const size_t stride = Stride();
-  for (const RowIndex row : rows) {
-    __builtin_prefetch(&values_[row * stride]);
-    __builtin_prefetch(&values_[row * stride + stride - 1]);
+  std::array<const float*, kBlockRows> values;
+  for (size_t i = 0; i < kBlockRows; ++i) {
+    values[i] = &values_[rows[std::min(i, rows.size() - 1)] * Stride()];
   }
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const float* values = &values_[rows[i] * stride];
-    for (size_t feature = 0; feature < features_; ++feature) cells[feature].rows[i] = *values++;
-    if (labelled) {
-      targets[static_cast<size_t>(*values++)].rows[i] = 1;
-    } else {
-      for (size_t output = 0; output < outputs_; ++output) targets[output].rows[i] = *values++;
+  const auto gather = [&values](size_t place, Block& block) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kBlockRows; ++i) block.rows[i] = values[i][place];
+  };
+  for (size_t feature = 0; feature < features_; ++feature) gather(feature, cells[feature]);
+  if (answers_ == outputs_) {
+    for (size_t output = 0; output < outputs_; ++output)
+      gather(features_ + output, targets[output]);
+  } else {
+    std::fill_n(targets, outputs_, Block{});
+    for (size_t i = 0; i < kBlockRows; ++i) {
+      targets[static_cast<size_t>(values[i][features_])].rows[i] = 1;
     }
-    weights.rows[i] = factor * *values;
   }
+  weights = {};
+  for (size_t i = 0; i < rows.size(); ++i) weights.rows[i] = factor * values[i][Stride() - 1];
 }
 
 }  // namespace nsnt

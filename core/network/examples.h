@@ -18,13 +18,13 @@ class Examples {
   // Every row of `data`, for networks with these feature scales and this output scale.
   Examples(const Dataset& data, const std::vector<Scale>& scales, Scale output);
 
-  // Every row of `table`, with a teacher's `scores` as the answers.
-  Examples(const Table& table, const std::vector<double>& weights, const ScoreMatrix& scores,
+  // Every row of `table`, with a teacher's numbers or class probabilities as the answers.
+  Examples(const Table& table, const std::vector<double>& weights, const ScoreMatrix& outputs,
            Link link, const std::vector<Scale>& scales, Scale output);
 
   Link GetLink() const { return link_; }
 
-  // Copies up to kBlockRows `rows` into a block for each feature, a block for each output and a
+  // Copies 1 to kBlockRows `rows` into a block for each feature, a block for each output and a
   // block of weights. Each weight is multiplied by `factor`, and is 0 where the block is not
   // filled.
   void Load(RowSpan rows, float factor, Block* cells, Block* targets, Block& weights) const;

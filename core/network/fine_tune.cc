@@ -12,15 +12,12 @@
 namespace nsnt {
 namespace {
 
-// How many times a run looks at the check rows.
-constexpr size_t kChecks = 20;
 // Steps between looks at the clock and the caller.
 constexpr size_t kPollSteps = 32;
 
 AdamState StartAdam(const FlatNetwork& network, const std::vector<LayerTraining>& layers) {
   const std::vector<float> zeros(network.parameters.size());
-  AdamState state{
-      network.parameters, network.parameters, zeros, zeros, zeros, zeros, zeros, zeros, zeros};
+  AdamState state{network.parameters, zeros, zeros, zeros, zeros, zeros, zeros, zeros};
   for (size_t index = 0; index < network.layers.size(); ++index) {
     const LayerTraining training = layers.empty() ? LayerTraining{} : layers[index];
     const FlatNetwork::FlatLayer& layer = network.layers[index];
@@ -34,6 +31,21 @@ AdamState StartAdam(const FlatNetwork& network, const std::vector<LayerTraining>
     }
   }
   return state;
+}
+
+// How far the loss of `scores` lies above the least possible: the squared error, or the divergence
+// from the target probabilities.
+double ExcessLoss(Link link, const std::vector<double>& scores,
+                  const std::vector<double>& targets) {
+  if (link == Link::kIdentity) return Loss(link, scores, targets[0]);
+  const double first_loss = Loss(link, scores, 0);
+  const auto part = [first_loss](double target, double lead_over_first) {
+    return target > 0 ? target * (first_loss - lead_over_first + std::log(target)) : 0;
+  };
+  if (link == Link::kLogistic) return part(1 - targets[0], 0) + part(targets[0], scores[0]);
+  double loss = 0;
+  for (size_t i = 0; i < scores.size(); ++i) loss += part(targets[i], scores[i] - scores[0]);
+  return loss;
 }
 
 // A network in training, with its scratch space.
@@ -51,31 +63,15 @@ class Learner {
     while (first_layer_ < schedule.layers.size() && schedule.layers[first_layer_].rate == 0) {
       ++first_layer_;
     }
-    if (schedule.noise > 0) {
-      pool_.resize(4096 + 64);
-      for (float& v : pool_) v = noise_random_.Normal() * schedule.noise;
-      std::vector<bool> numeric(spec.scales.size());
-      for (const Input& in : spec.inputs)
-        if (in.kind == Input::Kind::kRamp) numeric[in.feature] = true;
-      for (size_t i = 0; i < numeric.size(); ++i)
-        if (numeric[i]) numeric_.push_back(i);
-    }
   }
 
-  const std::vector<float>& Result() const {
-    return schedule_.average_decay > 0 ? adam_.average : adam_.parameters;
-  }
+  const std::vector<float>& Parameters() const { return adam_.parameters; }
 
   // One step of Adam on `batch`, when `progress` of the schedule is done.
   void Step(RowSpan batch, double progress) {
     const Goal goal{.link = examples_.GetLink(), .targets = targets_.data(), .weights = &weights_};
     for (size_t first = 0; first < batch.size(); first += kBlockRows) {
       Load(batch, first, 1 / static_cast<float>(batch.size()));
-      for (size_t f : numeric_) {
-        const float* __restrict n = &pool_[noise_random_.Below(4096)];
-        float* __restrict c = signals_[network_.CellSignal(f)].rows;
-        for (size_t i = 0; i < kBlockRows; ++i) c[i] += n[i];
-      }
       Forward(network_, adam_.parameters.data(), kBlockRows, signals_.data());
       Backward(network_, readers_, adam_.parameters.data(), signals_.data(), goal, first_layer_,
                deltas_.data(), adam_.gradient.data());
@@ -86,26 +82,25 @@ class Learner {
     ApplyAdam({.rate = static_cast<float>(schedule_.rate * annealing),
                .second_decay = static_cast<float>(schedule_.second_decay),
                .first_correction = static_cast<float>(1 / (1 - first_power_)),
-               .second_correction = static_cast<float>(1 / (1 - second_power_)),
-               .average_share = static_cast<float>(1 - schedule_.average_decay)},
+               .second_correction = static_cast<float>(1 / (1 - second_power_))},
               adam_);
   }
 
-  // The weighted mean loss of Result on `rows`.
+  // The weighted mean of ExcessLoss over `rows`.
   double MeanLoss(RowSpan rows) {
     double loss = 0;
     double weight = 0;
     std::vector<double> scores(network_.OutputCount());
+    std::vector<double> targets(scores.size());
     for (size_t first = 0; first < rows.size(); first += kBlockRows) {
       const size_t count = Load(rows, first, 1);
-      Forward(network_, Result().data(), count, signals_.data());
+      Forward(network_, adam_.parameters.data(), count, signals_.data());
       for (size_t row = 0; row < count; ++row) {
-        double target = scores.size() == 1 ? targets_[0].rows[row] : 0;
         for (size_t i = 0; i < scores.size(); ++i) {
           scores[i] = signals_[network_.OutputSignal(i)].rows[row];
-          target += static_cast<double>(i) * targets_[i].rows[row];
+          targets[i] = targets_[i].rows[row];
         }
-        loss += weights_.rows[row] * Loss(examples_.GetLink(), scores, target);
+        loss += weights_.rows[row] * ExcessLoss(examples_.GetLink(), scores, targets);
         weight += weights_.rows[row];
       }
     }
@@ -132,10 +127,12 @@ class Learner {
   size_t first_layer_ = 0;  // The layers before it are frozen.
   double first_power_ = 1;
   double second_power_ = 1;
-  std::vector<float> pool_;
-  std::vector<size_t> numeric_;
-  Random noise_random_{7};
 };
+
+double ShareOfTimeUsed(Schedule::Clock::time_point start, Schedule::Clock::time_point deadline) {
+  const auto now = Schedule::Clock::now();
+  return now >= deadline ? 1 : std::chrono::duration<double>(now - start) / (deadline - start);
+}
 
 }  // namespace
 
@@ -147,32 +144,34 @@ absl::StatusOr<Tuned> FineTune(NetworkSpec spec, const Examples& examples, RowSp
   const size_t batches = (order.size() + schedule.batch_rows - 1) / schedule.batch_rows;
   const size_t steps = batches * schedule.epochs;
 
+  const auto start = Schedule::Clock::now();
   Tuned tuned{.check_loss = std::numeric_limits<double>::infinity()};
-  std::vector<float> best = learner.Result();
-  bool late = false;
-  for (size_t step = 0; step < steps && !late; ++step) {
+  std::vector<float> best = learner.Parameters();
+  double time_used = 0;
+  double progress = 0;
+  int checks = 0;
+  for (size_t step = 0; progress < 1; ++step) {
     const size_t batch = step % batches;
     if (batch == 0) random.Shuffle(order);
     const size_t begin = order.size() * batch / batches;
     const size_t end = order.size() * (batch + 1) / batches;
-    const double progress = static_cast<double>(step) / static_cast<double>(steps);
     learner.Step(RowSpan(order).subspan(begin, end - begin), progress);
 
     if (step % kPollSteps == 0) {
       NSNT_RETURN_IF_ERROR(job.Check());
       job.Report("fine-tuning", progress);
-      late = Schedule::Clock::now() >= schedule.deadline;
+      if (schedule.deadline) time_used = ShareOfTimeUsed(start, *schedule.deadline);
     }
-    const bool check_due = late || (step + 1) * kChecks / steps != step * kChecks / steps;
-    if (check.empty() || !check_due) continue;
+    progress = std::max(static_cast<double>(step + 1) / static_cast<double>(steps), time_used);
+    if (check.empty() || static_cast<int>(progress * schedule.checks) == checks) continue;
+    checks = static_cast<int>(progress * schedule.checks);
     if (const double loss = learner.MeanLoss(check); loss < tuned.check_loss) {
       tuned.check_loss = loss;
-      tuned.progress = static_cast<double>(step + 1) / static_cast<double>(steps);
-      best = learner.Result();
+      best = learner.Parameters();
     }
   }
-  tuned.spec =
-      FlatNetwork::WithParameters(std::move(spec), check.empty() ? learner.Result() : best);
+  if (check.empty()) best = learner.Parameters();
+  tuned.spec = FlatNetwork::WithParameters(std::move(spec), best);
   return tuned;
 }
 

@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -34,18 +35,17 @@ struct Schedule {
   double second_decay = 0.999;  // Adam's beta 2.
   // Lowers the rate along a half cosine, to zero at the end.
   bool anneal = false;
-  // The result is a moving average of the weights with this decay a step. 0 takes the last weights.
-  double average_decay = 0;
-  double noise = 0;
+  int checks = 20;  // How often the run looks at the check rows, at even intervals.
   std::vector<LayerTraining> layers;  // One for each layer, or none for plain Adam.
-  // Ends the run early, with what it has.
-  Clock::time_point deadline = Clock::time_point::max();
+  // The run is hurried, annealing and all, so as to end by then.
+  std::optional<Clock::time_point> deadline;
 };
 
 struct Tuned {
   NetworkSpec spec;
-  double check_loss = 0;  // The mean loss of the check rows, on the standardised target.
-  double progress = 1;    // The share of the schedule after which `spec` was taken.
+  // The check rows' mean squared error in standard units, or their mean divergence from the
+  // answers. Infinite without check rows.
+  double check_loss = 0;
 };
 
 // Trains `spec` on the `fit` rows by backpropagation with Adam, keeping its connections. With

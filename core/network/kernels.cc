@@ -241,7 +241,6 @@ void AdamKernel(const AdamStep& given, AdamState& state) {
     weight = hn::Sub(weight, hn::Min(hn::Max(weight, hn::Neg(shrink)), shrink));
     hn::StoreU(weight, kTag, state.parameters.data() + i);
     hn::StoreU(hn::Zero(kTag), kTag, state.gradient.data() + i);
-    blend(state.average, hn::Add(weight, All(kLeastGradient)), step.average_share);
   }
 }
 

@@ -41,7 +41,6 @@ void Backward(const FlatNetwork& network, const Readers& readers, const float* p
 // Adam's state and the penalties, with an entry for each parameter.
 struct AdamState {
   std::vector<float> parameters;
-  std::vector<float> average;  // A moving average of the parameters.
   std::vector<float> gradient;
   std::vector<float> first_moment;
   std::vector<float> second_moment;
@@ -58,7 +57,6 @@ struct AdamStep {
   float second_decay;
   float first_correction;   // 1 / (1 - kFirstDecay ^ step)
   float second_correction;  // 1 / (1 - second_decay ^ step)
-  float average_share;      // The new parameters' share in the average.
 };
 
 // Takes one step and clears the gradient. L1 is a proximal step, so weights reach exactly zero.

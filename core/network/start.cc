@@ -2,17 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 #include <vector>
 
-#include "core/base/random.h"
 #include "core/tree/cart.h"
 #include "core/tree/growth.h"
 #include "core/tree/link.h"
 
 namespace nsnt {
 namespace {
+
+// Soft leaves overlap, so each starts at only this share of the tree's value.
+constexpr double kLeafShare = 0.3;
+// On a wider table, free split units would be most of the work and of the model.
+constexpr size_t kMostFreeSignals = 512;
 
 // The mean standardised target of `rows`, or each class's share, with `prior` counted as one more
 // row.
@@ -41,7 +44,8 @@ std::vector<double> ToScores(std::vector<double> means) {
   return means;
 }
 
-// Gives each leaf `share` of the distance from the overall scores to its own, and returns the former.
+// Gives each leaf `share` of the distance from the overall scores to its own, and returns the
+// former.
 std::vector<double> SetLeafScores(Tree& tree, const Dataset& data, RowSpan rows, Scale output,
                                   double share) {
   const int classes = data.schema.ClassCount();
@@ -122,41 +126,18 @@ NetworkSpec PaperStart(Tree tree, const Dataset& data, RowSpan rows, Contrast co
 
 NetworkSpec SoftStart(Tree tree, const Dataset& data, RowSpan rows, const Encoding& encoding,
                       Scale output, const SoftShape& shape) {
-  const std::vector<double> base = SetLeafScores(tree, data, rows, output, shape.leaf_share);
+  const std::vector<double> base = SetLeafScores(tree, data, rows, output, kLeafShare);
   NetworkSpec spec = Smooth(ToNetwork(tree, encoding), shape.contrast);
   spec.output = output;
   for (size_t i = 0; i < base.size(); ++i) OutputLayer(spec).units[i].bias = base[i];
   const std::vector<int> features = FeatureSignals(encoding);
-  if (shape.local > 0) {
-    // EXPERIMENT: sharpen by the local spread.
-    const auto paths = tree.Paths();
-    const auto members = RowsByLeaf(tree, data.table, rows);
-    std::vector<double> n(tree.SplitCount()), sq(tree.SplitCount());
-    for (int leaf = 0; leaf < tree.LeafCount(); ++leaf) {
-      const size_t stride = members[leaf].size() / 16 + 1;
-      for (const PathStep& step : paths[leaf]) {
-        const Split& split = tree.splits[step.split];
-        if (split.kind != Split::Kind::kAxis) continue;
-        const double t = encoding.Value(split.feature, split.threshold);
-        for (size_t i = 0; i < members[leaf].size(); i += stride) {
-          const double cell = data.table.columns[split.feature][members[leaf][i]];
-          if (IsMissing(cell)) continue;
-          n[step.split] += stride;
-          sq[step.split] += stride * std::abs(encoding.Value(split.feature, cell) - t);
-        }
-      }
-    }
-    for (int i = 0; i < tree.SplitCount(); ++i) {
-      if (n[i] == 0) continue;
-      const double f = std::pow(std::clamp(n[i] / (sq[i] + 1e-9), 0.5, 30.0), shape.local);
-      Unit& unit = SplitLayer(spec).units[i];
-      unit.bias *= f;
-      for (auto& c : unit.connections) c.weight *= f;
-    }
+  if (shape.free_splits && features.size() <= kMostFreeSignals) {
+    AddIdleConnections(SplitLayer(spec), features);
   }
-  if (shape.free_splits) AddIdleConnections(SplitLayer(spec), features);
   if (shape.linear_term) AddIdleConnections(OutputLayer(spec), features);
-  for (Unit& unit : LeafLayer(spec).units) unit.bias += shape.leaf_bias * (unit.connections.size());
+  for (Unit& unit : LeafLayer(spec).units) {
+    unit.bias += shape.leaf_lift * static_cast<double>(unit.connections.size());
+  }
   return spec;
 }
 

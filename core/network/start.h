@@ -12,18 +12,17 @@ namespace nsnt {
 // The mean and standard deviation of a regression target over `rows`; the identity for classes.
 Scale TargetScale(const Dataset& data, RowSpan rows);
 
-// The untrained network of the paper's recipe for the splits of `tree`. Its leaves start from `rows`:
-// their mean, or for classes, which the paper leaves open, their smoothed log-odds.
+// The untrained network of the paper's recipe for the splits of `tree`. Its leaves start from
+// `rows`: their mean, or for classes, which the paper leaves open, their smoothed log-odds.
 NetworkSpec PaperStart(Tree tree, const Dataset& data, RowSpan rows, Contrast contrast);
 
 struct SoftShape {
   Contrast contrast = {.split = 1, .leaf = 0.5};
-  bool free_splits = false;  // Split units may read every feature.
-  bool linear_term = true;   // The output may read every feature.
-  double leaf_share = 0.3;   // Leaves start at this share of the tree's values.
-  double local = 0;
-  double leaf_bias = 0;
-  double jitter = 0;
+  bool free_splits = true;  // Split units may read every feature.
+  bool linear_term = true;  // The output may read every feature.
+  // Added to a leaf unit's bias for each split on its path. Soft splits rarely reach 1, so without
+  // it a deep leaf starts switched off and learns slowly.
+  double leaf_lift = 0.5;
 };
 
 // The untrained network of the soft recipe for the splits of `tree`. Its leaves start from `rows`.

@@ -1,65 +1,152 @@
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <cmath>
 #include <memory>
+#include <mutex>
 #include <utility>
+#include <vector>
 
 #include "core/base/status_macros.h"
-#include "core/network/fine_tune.h"
-#include "core/network/start.h"
 #include "core/train/fit.h"
-#include "core/train/folds.h"
+#include "core/train/neural_lessons.h"
+#include "core/train/oblique.h"
 #include "core/tree/cart.h"
 
 namespace nsnt {
 namespace {
 
-Fit ToFit(const Dataset& data, const Tree& tree, NetworkSpec spec) {
-  Fit fit{.predictor = {.tree = FirstLeaves(tree, tree.LeafCount()),
-                        .network = std::make_shared<Network>(WithoutIdleConnections(std::move(spec))),
-                        .link = SmoothLink(data.schema.ClassCount())}};
-  for (Leaf& leaf : fit.predictor.tree.leaves) leaf = {};
-  return fit;
+// A larger network must lower the loss by this share to be worth its longer rules.
+const double kLeastGain = 0.003;
+// A network this close to its teacher, as a share of the teacher's own loss, is large enough.
+const double kCloseEnough = 0.01;
+
+// When `share` of the time budget, counted from now, is spent.
+Deadline After(const v1::NetworkOptions& options, double share) {
+  constexpr double kLongestSeconds = 1e8;  // The clock cannot count much further.
+  if (!options.has_time_budget_seconds()) return std::nullopt;
+  const std::chrono::duration<double> budget(
+      share * std::min(options.time_budget_seconds(), kLongestSeconds));
+  return Schedule::Clock::now() + std::chrono::duration_cast<Schedule::Clock::duration>(budget);
 }
 
-absl::StatusOr<Fit> FitPaper(const Problem& problem, const Job& job) {
+GrowthLimits NetworkLimits(const Problem& problem, GrowthLimits defaults) {
+  if (!problem.options.exact()) return problem.Limits(defaults);
+  defaults.max_leaves = std::min(defaults.max_leaves, problem.leaf_limit);
+  return defaults;
+}
+
+// The tree that the network grows from: the caller's, or one grown on `rows` of `data`.
+absl::StatusOr<Tree> StartTree(const Problem& problem, const Dataset& data, RowSpan rows,
+                               const GrowthLimits& limits, const Job& job) {
+  if (problem.start != nullptr) return FirstLeaves(*problem.start, problem.start->LeafCount());
+  job.Report("growing the tree", 0);
+  if (!problem.options.network().oblique_start()) return GrowCart(data, rows, limits, job);
+  return GrowOblique(data, rows, limits, ObliqueSettingsOf(problem.options), job);
+}
+
+Fit ToFit(const Dataset& data, Tree tree, NetworkSpec spec) {
+  for (Leaf& leaf : tree.leaves) leaf = {};
+  return {
+      .predictor = {.tree = std::move(tree),
+                    .network = std::make_shared<Network>(WithoutIdleConnections(std::move(spec))),
+                    .link = SmoothLink(data.schema.ClassCount())}};
+}
+
+absl::StatusOr<Fit> FitPaperRecipe(const Problem& problem, const Job& job) {
   const Dataset& data = problem.data;
-  NSNT_ASSIGN_OR_RETURN(const Tree tree,
-                        GrowCart(data, problem.training, problem.Limits({.max_depth = 12}), job));
-  NetworkSpec spec = PaperStart(tree, data, problem.training, {.split = 100, .leaf = 1});
+  const v1::NetworkOptions& options = problem.options.network();
+  const Schedule schedule =
+      WithOptions({.epochs = 100, .batch_rows = 32, .rate = 0.001}, options, After(options, 1));
+  const Contrast contrast = WithOptions(Contrast{.split = 100, .leaf = 1}, options);
+  NSNT_ASSIGN_OR_RETURN(Tree tree, StartTree(problem, data, problem.training,
+                                             NetworkLimits(problem, {.max_depth = 12}), job));
+  NetworkSpec spec = PaperStart(tree, data, problem.training, contrast);
   const Examples examples(data, spec.scales, spec.output);
-  NSNT_ASSIGN_OR_RETURN(Tuned tuned, FineTune(std::move(spec), examples, problem.training, {}, {},
-                                              Random(problem.options.seed()), job));
-  return ToFit(data, tree, std::move(tuned.spec));
+  NSNT_ASSIGN_OR_RETURN(Tuned tuned, FineTune(std::move(spec), examples, problem.training, {},
+                                              schedule, Random(problem.options.seed()), job));
+  return ToFit(data, std::move(tree), std::move(tuned.spec));
+}
+
+// The sizes to try, ascending, each a quarter of the next. The last is the whole of `tree`.
+std::vector<Tree> Ladder(const Problem& problem, const Tree& tree) {
+  const bool size_is_given =
+      problem.start != nullptr || (problem.options.has_max_leaves() && !problem.options.exact());
+  const int rungs = size_is_given ? 1 : UsesCommittee(problem) ? 2 : 3;
+  std::vector<Tree> ladder = {tree};
+  while (std::ssize(ladder) < rungs && ladder.front().LeafCount() >= 16) {
+    ladder.insert(ladder.begin(), FirstLeaves(tree, ladder.front().LeafCount() / 4));
+  }
+  return ladder;
+}
+
+// Fine-tunes the trees of `ladder` from the smallest, until a larger one no longer pays on the
+// check rows. Spare threads work ahead, which changes the time and never the choice.
+absl::StatusOr<Fit> Climb(const Problem& problem, const Lessons& lessons, std::vector<Tree> ladder,
+                          Deadline deadline, Random random, const Job& job) {
+  Schedule schedule = WithOptions(SoftSchedule(lessons.recipe, lessons.rows.fit.size()),
+                                  problem.options.network(), deadline);
+  schedule.checks = 5;
+  std::vector<absl::StatusOr<Tuned>> tuned(ladder.size());
+  std::vector<bool> ended(ladder.size());
+  std::mutex mutex;
+  size_t chosen = 0;
+  size_t judged = 0;
+  std::atomic<bool> settled = false;
+  const auto judge = [&](size_t rung) {
+    const std::scoped_lock lock(mutex);
+    ended[rung] = true;
+    for (; !settled && judged < ladder.size() && ended[judged] && tuned[judged].ok(); ++judged) {
+      const double loss = tuned[judged]->check_loss;
+      const double needed = kLeastGain * (lessons.teacher_loss + loss);
+      if (judged == 0 || loss < tuned[chosen]->check_loss - needed) chosen = judged;
+      settled = chosen != judged || loss <= kCloseEnough * lessons.teacher_loss;
+    }
+  };
+  job.ParallelFor(ladder.size(), [&](size_t rung) {
+    if (settled) return;
+    // Each rung is about four times the work of the last.
+    const double end = std::pow(0.25, static_cast<double>(ladder.size() - 1 - rung));
+    Job part = job.Part(rung == 0 ? 0 : end / 4, end);
+    part.cancelled = [&] { return settled || job.Cancelled(); };
+    tuned[rung] = FineTune(SoftStart(ladder[rung], problem.data, problem.training, lessons.encoding,
+                                     lessons.output, lessons.recipe.shape),
+                           lessons.examples, lessons.rows.fit, lessons.rows.check, schedule,
+                           random.Fork(rung), part);
+    judge(rung);
+  });
+  NSNT_RETURN_IF_ERROR(job.Check());
+  return ToFit(problem.data, std::move(ladder[chosen]), std::move(tuned[chosen]->spec));
+}
+
+absl::StatusOr<Fit> FitSoftRecipe(const Problem& problem, const Job& job) {
+  constexpr int kMostLeaves = 512;
+  const v1::NetworkOptions& options = problem.options.network();
+  const Random random(problem.options.seed());
+  const Deadline deadline = After(options, 1);
+  const double share = UsesCommittee(problem) ? 0.6 : 0.05;
+  NSNT_ASSIGN_OR_RETURN(const Lessons lessons, PrepareLessons(problem, After(options, 0.4),
+                                                              random.Fork(0), job.Part(0, share)));
+
+  const auto rows = static_cast<double>(problem.training.size());
+  const GrowthLimits limits = NetworkLimits(
+      problem, {.max_leaves = std::min(kMostLeaves, static_cast<int>(2.5 * std::sqrt(rows))),
+                .min_leaf_rows = 3});
+  const Job rest = job.Part(share, 1);
+  NSNT_ASSIGN_OR_RETURN(
+      const Tree tree,
+      lessons.guide
+          ? StartTree(problem, *lessons.guide, AllRows(problem.training.size()), limits, rest)
+          : StartTree(problem, problem.data,
+                      UsesCommittee(problem) ? problem.training : lessons.rows.fit, limits, rest));
+  return Climb(problem, lessons, Ladder(problem, tree), deadline, random.Fork(1), rest);
 }
 
 }  // namespace
 
 absl::StatusOr<Fit> FitNeuralTree(const Problem& problem, const Job& job) {
-  if (problem.options.recipe() == v1::RECIPE_PAPER) return FitPaper(problem, job);
-  const Dataset& data = problem.data;
-  const Random random(problem.options.seed());
-  const Fold fold = problem.validation.empty() ? SetAside(data, problem.training, 0.15, random)
-                                               : Fold{problem.training, problem.validation};
-  const GrowthLimits limits{.max_leaves = fold.fit.size() > 2000 ? 128 : 32, .min_leaf_rows = 3};
-  NSNT_ASSIGN_OR_RETURN(
-      const Tree tree,
-      GrowCart(data, fold.fit, problem.options.exact() ? limits : problem.Limits(limits), job));
-  const Encoding encoding = CurveEncoding(data, fold.fit, 1);
-  const Scale output = TargetScale(data, fold.fit);
-  const auto rows = static_cast<double>(fold.fit.size());
-  const Schedule schedule{
-      .epochs = std::max(30, static_cast<int>(40000 / (rows + 64))),
-      .batch_rows = 64,
-      .rate = 0.02,
-      .second_decay = 0.99,
-      .anneal = true,
-      .layers = {{.rate = 0},
-                 {.added_l2 = 3 / rows, .added_l1 = 0.2 / rows},
-                 {},
-                 {.l2 = 3 / rows, .added_l2 = 10 / rows}}};
-  NSNT_ASSIGN_OR_RETURN(
-      Tuned tuned, FineTune(SoftStart(tree, data, fold.fit, encoding, output, {.free_splits = true}),
-                            Examples(data, encoding.front.scales, output), fold.fit, fold.check,
-                            schedule, random, job));
-  return ToFit(data, tree, std::move(tuned.spec));
+  return problem.options.recipe() == v1::RECIPE_PAPER ? FitPaperRecipe(problem, job)
+                                                      : FitSoftRecipe(problem, job);
 }
 
 }  // namespace nsnt

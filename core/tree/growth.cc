@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/base/status_macros.h"
+#include "core/tree/router.h"
 
 namespace nsnt {
 namespace {
@@ -57,17 +58,19 @@ absl::StatusOr<Tree> Grow(const Table& table, RowSpan rows, SplitFinder& finder,
 
 size_t PartitionRows(const Split& split, const Table& table, std::span<RowIndex> rows) {
   RowList right(rows.size());
-  size_t left_count = 0;
-  size_t right_count = 0;
-  // Writing to both sides avoids a branch that cannot be predicted.
-  for (const RowIndex row : rows) {
-    const bool goes_right = split.GoesRight(table.Row(row));
-    rows[left_count] = right[right_count] = row;
-    left_count += goes_right ? 0 : 1;
-    right_count += goes_right ? 1 : 0;
-  }
-  std::copy_n(right.begin(), right_count, rows.subspan(left_count).begin());
-  return left_count;
+  return WithRouter(split, table, [&](auto goes_right) {
+    size_t left_count = 0;
+    size_t right_count = 0;
+    // Writing to both sides avoids a branch that cannot be predicted.
+    for (const RowIndex row : rows) {
+      const auto side = static_cast<size_t>(goes_right(row));
+      rows[left_count] = right[right_count] = row;
+      left_count += 1 - side;
+      right_count += side;
+    }
+    std::copy_n(right.begin(), right_count, rows.subspan(left_count).begin());
+    return left_count;
+  });
 }
 
 std::vector<RowList> RowsByLeaf(const Tree& tree, const Table& table, RowSpan rows) {

@@ -11,12 +11,13 @@
 #include "core/base/status_macros.h"
 #include "core/tree/cart.h"
 #include "core/tree/criterion.h"
+#include "core/tree/router.h"
 
 namespace nsnt {
 namespace {
 
 // A node's cuts are judged on this many of its rows at most. The rows are in random order.
-constexpr size_t kSampleRows = 256;
+constexpr size_t kSampleRows = 128;
 
 template <typename Criterion>
 class RandomFinder : public SplitFinder {
@@ -84,11 +85,14 @@ class RandomFinder : public SplitFinder {
   double Gain(const Split& split, RowSpan sample, size_t min_child_rows) {
     // Listing the rows first avoids a branch that cannot be predicted.
     members_.resize(sample.size());
-    size_t count = 0;
-    for (size_t i = 0; i < sample.size(); ++i) {
-      members_[count] = i;
-      count += split.GoesRight(data_.table.Row(sample[i])) ? 0 : 1;
-    }
+    const size_t count = WithRouter(split, data_.table, [&](auto goes_right) {
+      size_t listed = 0;
+      for (size_t i = 0; i < sample.size(); ++i) {
+        members_[listed] = i;
+        listed += static_cast<size_t>(!goes_right(sample[i]));
+      }
+      return listed;
+    });
     if (std::min(count, sample.size() - count) < min_child_rows) return kNoGain;
     std::ranges::fill(left_, 0);
     for (size_t i = 0; i < count; ++i) criterion_.Add(members_[i], left_.data());

@@ -170,7 +170,6 @@ TEST_P(KernelTest, GradientsMatchFiniteDifferences) {
 TEST_P(KernelTest, AdamFollowsItsDefinition) {
   const auto filled = [](float value) { return std::vector<float>(kParameterPadding, value); };
   AdamState state{.parameters = filled(1),
-                  .average = filled(1),
                   .gradient = filled(0.5),
                   .first_moment = filled(0.2),
                   .second_moment = filled(0.1),
@@ -180,17 +179,12 @@ TEST_P(KernelTest, AdamFollowsItsDefinition) {
                   .l1 = filled(0)};
   state.l1[1] = 0.1;
   state.l1[2] = 100;
-  ApplyAdam({.rate = 0.05,
-             .second_decay = 0.5,
-             .first_correction = 2,
-             .second_correction = 4,
-             .average_share = 0.25},
+  ApplyAdam({.rate = 0.05, .second_decay = 0.5, .first_correction = 2, .second_correction = 4},
             state);
   // The gradient with its penalty is 1, so the moments become 0.28 and 0.55.
   const double rate = 0.1 / std::sqrt(4 * 0.55);
   const double moved = 1 - rate * 2 * 0.28;
   EXPECT_NEAR(state.parameters.back(), moved, 1e-6);
-  EXPECT_NEAR(state.average.back(), 0.75 + 0.25 * moved, 1e-6);
   EXPECT_NEAR(state.parameters[1], moved - rate * 0.1, 1e-6);
   EXPECT_EQ(state.parameters[2], 0);
   EXPECT_EQ(state.gradient, filled(0));

@@ -1,0 +1,44 @@
+// One run of the soft recipe: a tree in, a fine-tuned network out.
+#ifndef NSNT_CORE_TRAIN_NEURAL_SOFT_H_
+#define NSNT_CORE_TRAIN_NEURAL_SOFT_H_
+
+#include <cstddef>
+#include <optional>
+
+#include "core/network/fine_tune.h"
+#include "core/network/start.h"
+#include "core/train/folds.h"
+#include "core/train/problem.h"
+
+namespace nsnt {
+
+// When a time budget runs out, if there is one.
+using Deadline = std::optional<Schedule::Clock::time_point>;
+
+struct SoftRecipe {
+  SoftShape shape;
+  bool learn_curves = true;
+  double rate = 0.02;
+  double penalty = 1;  // Multiplies every penalty.
+  // The run takes `epochs` passes over its rows, or `least_steps` if that is more.
+  int epochs = 1;
+  int least_steps = 0;
+  size_t batch_rows = 64;
+};
+
+// The encoding that `recipe` trains on. Curves that learn get more pieces, the fewer they are.
+Encoding SoftEncoding(const SoftRecipe& recipe, const Dataset& data, RowSpan rows);
+
+// The schedule of `recipe` for `rows` rows. The penalties shrink with the rows, as a prior does.
+Schedule SoftSchedule(const SoftRecipe& recipe, size_t rows);
+
+// The caller's validation rows where there are any, or else `share` of the training rows set aside.
+Fold ValidationFold(const Problem& problem, double share, Random random);
+
+// These return their first argument with what the caller set in `options`.
+Schedule WithOptions(Schedule schedule, const v1::NetworkOptions& options, Deadline deadline);
+Contrast WithOptions(Contrast contrast, const v1::NetworkOptions& options);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_TRAIN_NEURAL_SOFT_H_

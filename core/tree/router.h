@@ -1,0 +1,25 @@
+#ifndef NSNT_CORE_TREE_ROUTER_H_
+#define NSNT_CORE_TREE_ROUTER_H_
+
+#include "core/data/table.h"
+#include "core/tree/tree.h"
+
+namespace nsnt {
+
+// Calls `use` with a function from a row of `table` to Split::GoesRight for it. For an axis split
+// that function is one comparison, which makes a loop over many rows several times faster.
+template <typename Use>
+auto WithRouter(const Split& split, const Table& table, const Use& use) {
+  if (split.kind != Split::Kind::kAxis) {
+    return use([&](RowIndex row) { return split.GoesRight(table.Row(row)); });
+  }
+  const double* cells = table.columns[split.feature].data();
+  const double threshold = split.threshold;
+  // Every comparison with a missing cell is false.
+  if (split.missing_right) return use([=](RowIndex row) { return !(cells[row] < threshold); });
+  return use([=](RowIndex row) { return cells[row] >= threshold; });
+}
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_TREE_ROUTER_H_
