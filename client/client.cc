@@ -54,6 +54,16 @@ absl::Status CheckOptions(const ClientOptions& options) {
   if (options.client_cert.empty() != options.client_key.empty()) {
     return absl::InvalidArgumentError("mutual TLS needs both a client certificate and its key");
   }
+  // gRPC would report these as a server with no address.
+  const auto lacks = [](const std::string& pem, const char* label) {
+    return !pem.empty() && !absl::StrContains(pem, label);
+  };
+  if (lacks(options.tls_ca, "CERTIFICATE-----") || lacks(options.client_cert, "CERTIFICATE-----")) {
+    return absl::InvalidArgumentError("a TLS authority or client certificate is not in PEM form");
+  }
+  if (lacks(options.client_key, "PRIVATE KEY-----")) {
+    return absl::InvalidArgumentError("the client's key is not a private key in PEM form");
+  }
   if (!std::ranges::all_of(options.token, absl::ascii_isgraph)) {
     return absl::InvalidArgumentError("the token may hold only visible ASCII characters");
   }

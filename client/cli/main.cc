@@ -1,5 +1,4 @@
-#include <grpc/support/log.h>
-
+#include <cstdlib>
 #include <string>
 #include <vector>
 
@@ -69,7 +68,7 @@ void TellFailure(const absl::Status& status, const ClientOptions& connection) {
 
 int Main(int argc, char** argv) {
   // gRPC's own log lines repeat what a call's status says.
-  gpr_set_log_function([](gpr_log_func_args*) {});
+  setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0);
 
   Arguments arguments;
   const auto action = ParseCommandLine(argc, argv, ConnectionFlags(arguments.connection),

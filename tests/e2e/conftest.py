@@ -7,7 +7,7 @@ import sys
 import types
 
 import pytest
-from harness import ROOT, Server, write_loans
+from harness import ROOT, Server, run, write_loans
 
 
 @contextlib.contextmanager
@@ -69,3 +69,14 @@ def api(tmp_path_factory):
 def loans(tmp_path_factory):
     """The path of a small synthetic table; see harness.write_loans."""
     return write_loans(tmp_path_factory.mktemp("tables") / "loans.csv")
+
+
+@pytest.fixture(scope="session")
+def keys(tmp_path_factory):
+    """A folder with self-signed NAME.crt and NAME.key for a server, a friend and a stranger."""
+    folder = tmp_path_factory.mktemp("keys")
+    for name in ["server", "friend", "stranger"]:
+        command = "openssl req -x509 -nodes -days 1 -newkey ec -pkeyopt ec_paramgen_curve:P-256"
+        command += f" -subj /CN={name} -addext subjectAltName=IP:127.0.0.1,DNS:{name}.test"
+        run(*command.split(), "-keyout", f"{name}.key", "-out", f"{name}.crt", cwd=folder)
+    return folder

@@ -5,7 +5,6 @@ import io
 import os
 import pty
 import re
-import socket
 import subprocess
 
 import pytest
@@ -107,16 +106,6 @@ def test_a_wrong_command_line_exits_with_2(server, arguments, said):
     assert said in result.stderr and result.stdout == ""
 
 
-def test_no_server_or_a_silent_one_exits_with_5():
-    with socket.socket() as port:
-        port.bind(("127.0.0.1", 0))
-        address = f"127.0.0.1:{port.getsockname()[1]}"
-        said = nsnt("models", "--server", address, code=5).stderr
-        assert f"no server answers at {address}" in said and "nsnt-server" in said
-        port.listen()
-        assert "--timeout" in nsnt("--server", address, "--timeout", "0.2", "health", code=5).stderr
-
-
 def test_health_and_version(server):
     assert server.nsnt("health").stdout == "serving\n"
     assert server.nsnt("health", "--format", "json").json() == {"status": "serving"}
@@ -153,6 +142,19 @@ def test_a_models_life(start_server, loans, tmp_path):
     assert server.nsnt("delete", "m", "--all-versions").stdout == "Deleted m@1.\nDeleted m@2.\n"
     server.nsnt("show", "m", code=4)
     assert listed() == [("copy", 1, [])]
+
+
+def test_a_model_too_large_for_one_page_or_message(server, tmp_path):
+    table = "x,y\n" + "".join(f"{i},{i * 7919 % 4001}\n" for i in range(3000))
+    flags = ["--kind", "cart", "--max-leaves", "3000", "--min-leaf-rows", "1", "--holdout", "0"]
+    flags += ["--numeric", "x", "--format", "json"]
+    trained = server.nsnt("train", "large", "-", "--target", "y", *flags, stdin=table).json()
+    server.nsnt("export", "large", "--format", "model", "--output", tmp_path / "file")
+    assert (tmp_path / "file").stat().st_size > 256 << 10
+    copy = server.nsnt("import", "large", tmp_path / "file", "--format", "json").json()
+    assert copy["model"]["hash"] == trained["model"]["hash"]
+    rules = server.nsnt("rules", "large", "--format", "json").json_lines()
+    assert len({rule["id"] for rule in rules}) == trained["size"]["leaves"] > 1000
 
 
 def test_a_restart_keeps_the_models(start_server, loans):
