@@ -139,10 +139,10 @@ TEST(Decision, BalancedRuleDividesByEachClassesShare) {
 // The figures come from SciPy.
 TEST(Intervals, MatchTheirDistributions) {
   for (const auto& [degrees, point] : {std::pair{1.0, 12.706205},
-                                      {5.0, 2.570582},
-                                      {6.0, 2.446912},
-                                      {30.5, 2.040869},
-                                      {1000.0, 1.962339}}) {
+                                       {5.0, 2.570582},
+                                       {6.0, 2.446912},
+                                       {30.5, 2.040869},
+                                       {1000.0, 1.962339}}) {
     EXPECT_NEAR(StudentT975(degrees), point, 1e-4 * point);
   }
   EXPECT_NEAR(WilsonInterval(0.3, 10).lower, 0.107791267, 1e-9);
