@@ -95,6 +95,13 @@ void Binder::Keep(std::span<const Cell> cells) {
 
 absl::Status Binder::AddRow(std::span<const Cell> cells, int64_t place) {
   NSNT_RETURN_IF_ERROR(Grow(1));
+  // It may have been meant as a row of missing values, and the rows after it have moved up.
+  if (const int64_t blank = std::exchange(blank_line_, 0); blank > 0) {
+    bound_.warnings.push_back(
+        {.row = rows_ - 1,
+         .message = origin_.Name(blank) +
+                    " is blank and was skipped (write NA in a cell to have it answered)"});
+  }
   for (size_t feature = 0; feature < features_.size(); ++feature) {
     const double value = Read(cells[columns_[feature]], {rows_ - 1, feature, place});
     bound_.table.columns[feature].push_back(value);

@@ -48,6 +48,7 @@ class Binder final : public TableSink {
   absl::Status AddColumns(std::span<const PackedColumn> columns, size_t rows,
                           int64_t first_place) override;
   absl::Status AddBadRow(std::span<const Cell> cells, const std::string& message) override;
+  void SkipBlankLine(int64_t line) override { blank_line_ = line; }
 
   // The rows since the last call. Unless this is the `last`, there are none while a cell such as
   // 01/02/2024 waits for a later one to show how it is meant.
@@ -91,6 +92,7 @@ class Binder final : public TableSink {
   std::array<std::vector<Waiting>, 2> waiting_;  // Numbers, then dates.
   BoundRows bound_;
   size_t rows_ = 0;
+  int64_t blank_line_ = 0;    // The last one since the last row, if any.
   std::vector<bool> failed_;  // For each row up to the last bad one.
 };
 

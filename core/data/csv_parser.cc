@@ -80,7 +80,7 @@ void CsvParser::OnCell(void* bytes, size_t size, void* self) {
   if (std::ssize(parser.ends_) > parser.limits_.max_columns) {
     parser.status_ = absl::ResourceExhaustedError(
         absl::StrCat("line ", parser.line_, " has more than the limit of ",
-                     parser.limits_.max_columns, " columns"));
+                     parser.limits_.max_columns, " columns (the server's --max-columns)"));
   }
 }
 

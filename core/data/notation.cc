@@ -142,6 +142,12 @@ bool HasLeadingZero(std::string_view text) {
   return text.size() > 1 && text[0] == '0' && IsDigit(text[1]);
 }
 
+bool HasShortYear(std::string_view text) {
+  text = text.substr(0, text.find(':'));
+  return std::search_n(text.begin(), text.end(), 4, '0',
+                       [](char byte, char) { return IsDigit(byte); }) == text.end();
+}
+
 std::string_view UnitSign(std::string_view text) {
   for (const std::string_view unit : kUnits) {
     if (text.find(unit) != std::string_view::npos) return unit;

@@ -58,6 +58,9 @@ bool CouldBeGrouped(std::string_view text);
 
 bool HasLeadingZero(std::string_view text);
 
+// Whether the date `text` leaves out its century.
+bool HasShortYear(std::string_view text);
+
 // The percent or currency sign in `text`; empty without one.
 std::string_view UnitSign(std::string_view text);
 

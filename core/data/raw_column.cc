@@ -158,6 +158,8 @@ absl::Status RawColumn::Unreadable(size_t row, const Text& text, FeatureType typ
     message += demanded_ ? " (list it with --missing if it means no value)"
                          : " (pass --categorical " + QuoteText(name_) +
                                " if it is a label, or list it with --missing if it means no value)";
+  } else if (!demanded_) {
+    message += ", or else is a label (pass --categorical " + QuoteText(name_) + ")";
   }
   return absl::InvalidArgumentError(message);
 }
@@ -204,7 +206,11 @@ void RawColumn::NoteNotation(const Text& text) {
     return QuoteText(spelling) + " as " +
            (text.kind == kDate ? FormatDate(value) : FormatNumber(value));
   };
-  if (ambiguous_.empty() && text.readings.Ambiguous()) ambiguous_ = example();
+  // In a file of commas, "1,2" may also be a list.
+  const bool odd_comma = text.kind == kNumber && text.readings.Proof() == kDecimalComma &&
+                         context_->origin.ImpliesDecimalPoint();
+  if (doubtful_.empty() && (text.readings.Ambiguous() || odd_comma)) doubtful_ = example();
+  if (short_year_.empty() && text.kind == kDate && HasShortYear(spelling)) short_year_ = example();
   if (text.kind != kNumber) return;
   if (leading_zero_.empty() && HasLeadingZero(spelling)) leading_zero_ = example();
   const std::string_view unit = UnitSign(spelling);
@@ -222,9 +228,13 @@ absl::StatusOr<std::vector<double>> RawColumn::TakeQuantities() {
                                  " (pass --categorical " + QuoteText(name_) + " if it is a code)");
   }
   if (Notation stated = context_->settings.notation;
-      !ambiguous_.empty() && !stated.For(*converted_)) {
-    context_->notices.push_back(Subject() + ": read " + ambiguous_ + " (pass " +
+      !doubtful_.empty() && !stated.For(*converted_)) {
+    context_->notices.push_back(Subject() + ": read " + doubtful_ + " (pass " +
                                 (date ? "--date-order" : "--decimal") + " if that is wrong)");
+  }
+  if (!short_year_.empty()) {
+    context_->warnings.push_back(Subject() + " has two-digit years: read " + short_year_ +
+                                 " (write them in full if that is wrong)");
   }
   if (units_.size() > 1) {
     context_->warnings.push_back(Subject() + " mixes " + QuoteText(units_[0]) + " and " +

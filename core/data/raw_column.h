@@ -106,7 +106,8 @@ class RawColumn {
   std::string missing_word_;
   std::string leading_zero_;
   std::string percentage_;
-  std::string ambiguous_;
+  std::string doubtful_;  // A cell whose notation was inferred.
+  std::string short_year_;
   std::vector<std::string_view> units_;
   int64_t rows_with_unit_ = 0;
 };

@@ -66,8 +66,9 @@ bool IsNumericIdentifier(std::string_view name, std::span<const double> cells) {
   const bool certain =
       IsAmong(words.back(), {"id", "uid", "identifier", "unnamed", "rowid", "rownames"}) ||
       words.front() == "id";
-  if (!certain && !IsAmong(words.back(),
-                           {"index", "idx", "key", "no", "nr", "num", "number", "row", "serial"})) {
+  if (!certain && !words.back().ends_with("id") &&
+      !IsAmong(words.back(),
+               {"index", "idx", "key", "no", "nr", "num", "number", "row", "serial"})) {
     return false;
   }
   if (!std::ranges::all_of(

@@ -66,6 +66,9 @@ class TableSink {
 
   // A row that does not fit the header. `cells` has what could be read of it.
   virtual absl::Status AddBadRow(std::span<const Cell> cells, const std::string& message) = 0;
+
+  // A line of delimiters alone, which is no row.
+  virtual void SkipBlankLine(int64_t /*line*/) {}
 };
 
 }  // namespace nsnt

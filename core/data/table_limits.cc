@@ -8,8 +8,9 @@ namespace nsnt {
 
 absl::Status TableLimits::CheckSize(size_t rows, size_t columns) const {
   const auto exceeded = [](int64_t limit, const char* what) {
-    return absl::ResourceExhaustedError(
-        absl::StrCat("the table has more than the limit of ", limit, " ", what));
+    return absl::ResourceExhaustedError(absl::StrCat("the table has more than the limit of ", limit,
+                                                     " ", what, " (the server's --max-", what,
+                                                     ")"));
   };
   if (std::cmp_greater(columns, max_columns)) return exceeded(max_columns, "columns");
   if (std::cmp_greater(rows, max_rows)) return exceeded(max_rows, "rows");

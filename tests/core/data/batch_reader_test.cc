@@ -96,6 +96,13 @@ TEST(BatchReader, AStreamIsAnsweredAtOnceAndNeverHeldForLong) {
               {"line 3", "--date-order"});
 }
 
+TEST(BatchReader, ABlankRowThatMovesLaterRowsWarns) {
+  const Batch batch = *ReadBatch(Loans(), "age,zip,opened\n1,75,\n,,\nNA,,\n,,\n");
+  EXPECT_EQ(Dump(batch.table), "1 _\n0 _\n_ _\n");
+  ASSERT_THAT(Rows(batch.warnings), ElementsAre(1));
+  EXPECT_THAT(batch.warnings[0].message(), HasSubstr("line 3 is blank"));
+}
+
 TEST(BatchReader, AQuotedEmptyCellIsARowOfAOneColumnTable) {
   const Schema schema{.features = {{.name = "x"}}};
   EXPECT_EQ(Dump(ReadBatch(schema, "x\n1\n\"\"\n\n2\n")->table), "1 _ 2\n");

@@ -106,6 +106,21 @@ TEST(TrainingReader, WordsNeverChangeAColumnsTypeSilently) {
   EXPECT_THAT(with_words(3, 4)->warnings, Contains(HasSubstr("mostly words")));
 }
 
+TEST(TrainingReader, AReadingThatCouldSurpriseIsShown) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"31/1/55,u\n1/1/60,v", "read \"31/1/55\" as 2055-01-31"},
+      {"$1,u\n2 €,v", "mixes \"$\" and \"€\""},
+      {"5%,u\n6,v", "mixes percentages"},
+      {"5%,u\n6%,v", "read \"5%\" as 0.05"},
+      {"\"1,250\",u\n6,v", "read \"1,250\" as 1250"},
+      {"\"1,2\",u\n6,v", "read \"1,2\" as 1.2"}};
+  for (const auto& [rows, note] : cases) {
+    TrainingTable table = *ReadTraining("a,y\n" + rows);
+    table.notices.insert(table.notices.end(), table.warnings.begin(), table.warnings.end());
+    EXPECT_THAT(table.notices, ElementsAre(HasSubstr(note)));
+  }
+}
+
 TEST(TrainingReader, LabelsThatLookMissingOrAlikeCanBeKept) {
   const std::string csv = "a,y\nNA,u\nAa,v\nAA,u\nAA,v\n";
   const TrainingTable merged = *ReadTraining(csv);
