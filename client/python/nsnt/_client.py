@@ -1,0 +1,298 @@
+"""The calls of an nsnt server."""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal, Self, Unpack
+
+import numpy as np
+import pandas as pd
+
+from . import _outside_tree, _tables
+from ._connection import Connection, File, Settings
+from ._errors import InputError, NsntWarning
+from ._messages import Message, new, plain
+from ._options import CounterfactualOptions, ReadOptions, TrainOptions
+from ._progress import Progress, reporter
+from ._results import Explanations, Model, Rule, to_explanation, to_model, to_rule
+from ._tables import Data, Table
+
+
+class Client:
+    """A connection to a server, which threads may share.
+
+    `server` defaults to NSNT_SERVER, and `token` to NSNT_TOKEN. Any TLS argument turns TLS on.
+    `timeout` is in seconds, for each call. A model is "NAME", "NAME@3", "NAME@alias" or a Model.
+    A failed call raises a kind of NsntError.
+    """
+
+    def __init__(
+        self,
+        server: str | None = None,
+        *,
+        token: str | None = None,
+        tls: bool = False,
+        tls_ca: File | None = None,
+        tls_server_name: str | None = None,
+        client_cert: File | None = None,
+        client_key: File | None = None,
+        timeout: float | None = None,
+    ) -> None:
+        server = server or os.environ.get("NSNT_SERVER") or "127.0.0.1:50051"
+        self._connection = Connection(
+            Settings(server, token, tls, tls_ca, tls_server_name, client_cert, client_key, timeout)
+        )
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Client({self._connection.settings.server!r})"
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # The clones of an estimator share its connection.
+
+    def __getstate__(self) -> Settings:
+        return replace(self._connection.settings, token=None)  # A pickle holds no secret.
+
+    def __setstate__(self, settings: Settings) -> None:
+        self._connection = Connection(settings)
+
+    def train(
+        self,
+        name: str,
+        data: Data,
+        target: str | pd.Series | np.ndarray,
+        *,
+        validation: Data | None = None,
+        start_from: str | Model | None = None,
+        request_id: str | None = None,
+        read: ReadOptions | None = None,
+        progress: bool | Progress | None = None,
+        **options: Unpack[TrainOptions],
+    ) -> Model:
+        """Trains the next version of `name`. Interrupting the call cancels the training.
+
+        `target` names a column, or has a value for each row. Columns of the category dtype are
+        categorical. `progress` turns the bar on or off, or is called with the stage and fraction.
+        """
+        table = _tables.as_table(data)
+        if not isinstance(target, str):
+            table, target = _tables.with_target(table, target)
+        extra = None if validation is None else _tables.as_table(validation)
+        first = new(
+            "TrainRequest",
+            name=name,
+            options={**options, "target": target},
+            read=_tables.read_options(table, read),
+            request_id=request_id,
+            start_from=start_from,
+        )
+        _tables.mark_categorical(table, first.options)
+
+        def requests() -> Iterator[Message]:
+            yield from _parts("TrainStreamRequest", first, table)
+            for piece in [] if extra is None else _tables.pieces(extra):
+                request = new("TrainStreamRequest")
+                request.part.validation.CopyFrom(piece)
+                yield request
+
+        replies = self._connection.stream("TrainStream", requests())
+        with reporter(progress) as report, closing(replies):
+            for reply in replies:
+                if reply.HasField("progress"):
+                    report(reply.progress.stage, reply.progress.fraction)
+        for warning in reply.result.report.warnings:
+            warnings.warn(warning, NsntWarning, stacklevel=2)
+        return self._show_version(reply.result.model)
+
+    def predict(
+        self,
+        model: str | Model,
+        data: Data,
+        *,
+        rule_ids: bool = False,
+        keep: Sequence[str] = (),
+        strict: bool = False,
+        skip_bad_rows: bool = False,
+        read: ReadOptions | None = None,
+    ) -> pd.DataFrame:
+        """A frame with the index of `data`: prediction, and p_<class> for each class.
+
+        `keep` copies input columns as text, `rule_ids` adds rule_id, and `skip_bad_rows` adds
+        error. `strict` makes an unseen category an error rather than an NsntWarning.
+        """
+        model, table = self._bind(model, data)
+        first = new(
+            "PredictRequest",
+            model=model,
+            row_options={"keep": keep, "strict": strict, "skip_bad_rows": skip_bad_rows},
+            read=_tables.read_options(table, read),
+            rule_ids=rule_ids,
+        )
+        requests = _parts("PredictStreamRequest", first, table)
+        parts = [
+            reply.part.predictions for reply in self._connection.stream("PredictStream", requests)
+        ]
+        frame = _tables.predictions_frame(parts, rule_ids, skip_bad_rows)
+        _warn([note.message for part in parts for note in part.warnings])
+        return frame if isinstance(table, Path) else frame.set_axis(table.index)
+
+    def explain(
+        self,
+        model: str | Model,
+        data: Data,
+        *,
+        parts: Sequence[
+            Literal["rule", "structure", "contributions", "evidence", "boundaries"]
+        ] = (),
+        explained_class: Any = None,
+        counterfactual: CounterfactualOptions | None = None,
+        keep: Sequence[str] = (),
+        strict: bool = False,
+        skip_bad_rows: bool = False,
+        read: ReadOptions | None = None,
+    ) -> Explanations:
+        """Each row's prediction with its reasons: all `parts` of them, unless some are listed."""
+        model, table = self._bind(model, data)
+        first = new(
+            "ExplainRequest",
+            model=model,
+            row_options={"keep": keep, "strict": strict, "skip_bad_rows": skip_bad_rows},
+            read=_tables.read_options(table, read),
+            options={
+                "parts": parts,
+                "explained_class": explained_class,
+                "counterfactual": counterfactual,
+            },
+        )
+        requests = _parts("ExplainStreamRequest", first, table)
+        replies = self._connection.stream("ExplainStream", requests)
+        items = [to_explanation(item) for reply in replies for item in reply.part.explanations]
+        return Explanations(items, None if isinstance(table, Path) else table.index)
+
+    def evaluate(
+        self, model: str | Model, data: Data, *, read: ReadOptions | None = None
+    ) -> dict[str, Any]:
+        """The model's scores on rows that have its target column."""
+        table = _tables.as_table(data)
+        first = new("EvaluateRequest", model=model, read=_tables.read_options(table, read))
+        (reply,) = self._connection.stream("Evaluate", _with_data(first, table))
+        return plain(reply.scores)
+
+    def show(self, model: str | Model) -> Model:
+        return to_model(self._connection.call("GetModel", model=model))
+
+    def models(self, name: str | None = None) -> pd.DataFrame:
+        """A row for each stored version, of every name or of one."""
+        entries = [
+            plain(item) for page in self._pages("ListModels", name=name) for item in page.models
+        ]
+        columns = ["name", "version", "aliases", "kind", "exact", "task", "target", "leaves"]
+        return pd.DataFrame(
+            [entry | entry["model"] | (entry["size"] or {}) for entry in entries],
+            columns=[*columns, "create_time", "hash", "error"],
+        )
+
+    def rules(self, model: str | Model) -> list[Rule]:
+        """A rule for each leaf."""
+        return [
+            to_rule(rule) for page in self._pages("ListRules", model=model) for rule in page.rules
+        ]
+
+    def set_alias(self, model: str | Model, alias: str) -> None:
+        """Points `alias` at a version. Once "live" is set, the bare name means that version."""
+        self._connection.call("SetAlias", model=model, alias=alias)
+
+    def delete_alias(self, name: str, alias: str) -> None:
+        self._connection.call("DeleteAlias", name=name, alias=alias)
+
+    def delete(self, model: str | Model, *, all_versions: bool = False) -> None:
+        """Deletes one version for good, or with `all_versions` every version of a bare name."""
+        self._connection.call("DeleteModel", model=model, all_versions=all_versions)
+
+    def export(self, model: str | Model, format: Literal["model", "onnx", "sql", "svg"]) -> bytes:
+        request = new("ExportModelRequest", model=model, format=format)
+        return b"".join(reply.data for reply in self._connection.stream("ExportModel", [request]))
+
+    def import_model(self, name: str, file: bytes | File) -> Model:
+        """Stores what `export(model, "model")` gave, or a file of it, as the next version."""
+        content = file if isinstance(file, bytes) else Path(file).read_bytes()
+        step = _tables.PIECE_BYTES
+        return self._import(
+            new("ImportModelRequest", name=name, file=content[start : start + step])
+            for start in range(0, max(1, len(content)), step)
+        )
+
+    def import_sklearn(
+        self,
+        name: str,
+        tree: Any,
+        *,
+        feature_names: Sequence[str] | None = None,
+        target: str = "target",
+    ) -> Model:
+        """Stores a fitted DecisionTreeClassifier or DecisionTreeRegressor as the next version.
+
+        The features keep the names that it was fitted with, or else are x0, x1 and so on.
+        """
+        fields = _outside_tree.describe(tree, feature_names, target)
+        return self._import([new("ImportModelRequest", name=name, tree=fields)])
+
+    def _import(self, requests: Iterable[Message]) -> Model:
+        (reply,) = self._connection.stream("ImportModel", requests)
+        return self._show_version(reply.model)
+
+    def _show_version(self, version: Message) -> Model:
+        return self.show(f"{version.name}@{version.version}")
+
+    def _pages(self, method: str, **fields: Any) -> Iterator[Message]:
+        page = self._connection.call(method, **fields)
+        yield page
+        while page.next_page_token:
+            page = self._connection.call(method, **fields, page_token=page.next_page_token)
+            yield page
+
+    def _bind(self, model: str | Model, data: Data) -> tuple[str | Model, Table]:
+        """Gives a matrix the model's feature names, and holds the call to that version."""
+        if not _tables.is_matrix(data):
+            return model, _tables.as_table(data)
+        frame = _tables.as_frame(data)
+        model = model if isinstance(model, Model) else self.show(model)
+        if frame.shape[1] == len(model.features):
+            return model, frame.set_axis(model.features, axis="columns")
+        raise InputError(
+            f"the array has {frame.shape[1]} columns but {model} reads {len(model.features)}: "
+            f"{', '.join(model.features)} (pass a frame to bind columns by name)"
+        )
+
+
+def _with_data(first: Message, table: Table) -> Iterator[Message]:
+    """`first` with the first piece of `table`, then a bare message for each later piece."""
+    request = first
+    for piece in _tables.pieces(table):
+        request.data.CopyFrom(piece)
+        yield request
+        request = type(first)()
+
+
+def _parts(kind: str, first: Message, table: Table) -> Iterator[Message]:
+    for part in _with_data(first, table):
+        request = new(kind)
+        request.part.CopyFrom(part)
+        yield request
+
+
+def _warn(messages: list[str]) -> None:
+    if messages:
+        more = f" (and {len(messages) - 1} more)" if len(messages) > 1 else ""
+        warnings.warn(messages[0] + more, NsntWarning, stacklevel=3)

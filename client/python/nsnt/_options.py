@@ -1,0 +1,54 @@
+"""Groups of options, as dictionaries. The messages of the same names document each key."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+
+class ReadOptions(TypedDict, total=False):
+    """How to read text."""
+
+    delimiter: str
+    decimal: Literal[".", ","]
+    encoding: str
+    no_header: bool
+    missing_values: Sequence[str]
+    date_order: Literal["day-first", "month-first"]
+    exact_labels: bool
+
+
+class CounterfactualOptions(TypedDict, total=False):
+    """The wanted prediction, and constraints such as {"feature": "age", "fixed": True}."""
+
+    target_class: Any
+    at_least: float
+    at_most: float
+    constraints: Sequence[Mapping[str, Any]]
+
+
+class TrainOptions(TypedDict, total=False):
+    """What to train."""
+
+    task: Literal["regression", "classification"]
+    kind: Literal["neural-tree", "cart", "oblique", "causal"]
+    seed: int
+    categorical: Sequence[str]
+    numeric: Sequence[str]
+    ignore: Sequence[str]
+    weight: str
+    class_weights: Mapping[Any, float]
+    positive_class: Any
+    threshold: float
+    balanced: bool
+    holdout: float
+    max_leaves: int
+    max_depth: int
+    min_leaf_rows: int
+    min_child_share: float
+    prune_lambda: float
+    honest: bool
+    recipe: Literal["soft", "paper"]
+    exact: bool
+    max_terms: int
+    network: Mapping[str, Any]
+    oblique: Mapping[str, Any]
+    causal: Mapping[str, Any]

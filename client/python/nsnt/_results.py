@@ -1,0 +1,148 @@
+"""What the server says, as plain objects. The .proto files document the nested dictionaries."""
+
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from typing import Any
+
+import pandas as pd
+
+from . import _notebook
+from ._messages import Message, plain
+
+
+def _known(kind: type, values: dict[str, Any]) -> dict[str, Any]:
+    return {entry.name: values[entry.name] for entry in fields(kind)}
+
+
+@dataclass(frozen=True)
+class Model:
+    """One stored version. Pass it wherever a model is asked for, to name exactly this one."""
+
+    name: str
+    version: int
+    hash: str = field(repr=False)
+    aliases: list[str]
+    create_time: datetime = field(repr=False)
+    exact: bool
+    size: dict[str, int]
+    schema: dict[str, Any] = field(repr=False)
+    options: dict[str, Any] = field(repr=False)
+    report: dict[str, Any] = field(repr=False)
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.version}"
+
+    @property
+    def features(self) -> list[str]:
+        return [feature["name"] for feature in self.schema["features"]]
+
+    @property
+    def classes(self) -> list[str]:
+        """Empty for regression."""
+        return self.schema["classes"]
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The conditions that lead to one leaf, and what the leaf says."""
+
+    id: str
+    text: str
+    support: int
+    formula: str
+    sql: str = field(repr=False)
+    conditions: list[dict[str, Any]] = field(repr=False)
+    formulas: list[dict[str, Any]] = field(repr=False)
+    evidence: dict[str, Any] | None = field(repr=False)
+    classes: list[str] = field(repr=False)
+    warnings: list[str] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """What one feature adds to the score; `input` is the row's value of it."""
+
+    feature: str
+    value: float
+    input: float | str | None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why one row got its prediction: baseline + contributions + clamp = score.
+
+    A row that was skipped has an `error` and no rule.
+    """
+
+    row: int
+    prediction: float | str | None
+    probabilities: dict[str, float]
+    exact: bool
+    rule: Rule | None
+    rule_fidelity: float | None = field(repr=False)
+    explained_class: str = field(repr=False)
+    scale: str = field(repr=False)
+    score: float = field(repr=False)
+    baseline: float | None = field(repr=False)
+    clamp: float | None = field(repr=False)
+    contributions: list[Contribution] = field(repr=False)
+    boundaries: list[dict[str, Any]] = field(repr=False)
+    counterfactual: dict[str, Any] | None = field(repr=False)
+    warnings: list[str] = field(repr=False)
+    error: str | None = field(repr=False)
+    kept: dict[str, str] = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        return _notebook.draw([self])
+
+
+class Explanations(list[Explanation]):
+    """One explanation for each row, in order. A notebook draws the first few."""
+
+    def __init__(self, items: list[Explanation], index: pd.Index | None = None) -> None:
+        super().__init__(items)
+        self._index = index
+
+    def to_frame(self) -> pd.DataFrame:
+        """Each row's prediction and rule."""
+        rows = [
+            (item.prediction, item.rule and item.rule.id, item.rule and item.rule.text, item.exact)
+            for item in self
+        ]
+        return self._frame(rows, columns=["prediction", "rule_id", "rule", "exact"])
+
+    def contributions(self) -> pd.DataFrame:
+        """A column for each feature that moved any row's score."""
+        rows = [{part.feature: part.value for part in item.contributions} for item in self]
+        return self._frame(rows).fillna(0.0)
+
+    def _frame(self, rows: list[Any], columns: list[str] | None = None) -> pd.DataFrame:
+        positions = [item.row for item in self]
+        index = positions if self._index is None else self._index[positions]
+        return pd.DataFrame(rows, index=index, columns=columns)
+
+    def _repr_html_(self) -> str:
+        return _notebook.draw(self)
+
+
+def to_model(reply: Message) -> Model:
+    values = plain(reply)
+    return Model(**_known(Model, values | values["summary"] | values["summary"]["model"]))
+
+
+def to_rule(message: Message) -> Rule:
+    return Rule(**_known(Rule, plain(message)))
+
+
+def to_explanation(message: Message) -> Explanation:
+    values = plain(message)
+    values |= {
+        "probabilities": {entry.class_name: entry.probability for entry in message.probabilities},
+        "rule": values["rule"] and Rule(**_known(Rule, values["rule"])),
+        "contributions": [
+            Contribution(**_known(Contribution, part)) for part in values["contributions"]
+        ],
+        "warnings": [note.message for note in message.warnings],
+        "error": message.error.message or None,
+    }
+    return Explanation(**_known(Explanation, values))

@@ -1,0 +1,184 @@
+"""Frames, arrays and CSV files as the pieces of a v1.Table."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from ._errors import InputError
+from ._messages import Message, label, new
+from ._options import ReadOptions
+
+# A frame, a matrix, one row, rows or columns that make a frame, or the path of a CSV file.
+Data: TypeAlias = (
+    pd.DataFrame
+    | np.ndarray
+    | pd.Series
+    | Mapping[str, Any]
+    | Sequence[Any]
+    | str
+    | os.PathLike[str]
+)
+Table: TypeAlias = pd.DataFrame | Path
+
+PIECE_BYTES = 1 << 20
+_LARGEST_EXACT_INTEGER = 2**53
+
+
+def matrix_names(count: int) -> list[str]:
+    return [f"x{index}" for index in range(count)]
+
+
+def is_matrix(data: Data) -> bool:
+    """Whether `data` has no column names."""
+    if isinstance(data, np.ndarray):
+        return data.dtype.names is None
+    return isinstance(data, list | tuple) and bool(data) and not isinstance(data[0], Mapping)
+
+
+def as_table(data: Data) -> Table:
+    if isinstance(data, str | os.PathLike):
+        Path(data).open("rb").close()  # Fails here, before a call has begun.
+        return Path(data)
+    return as_frame(data)
+
+
+def as_frame(data: Data) -> pd.DataFrame:
+    """`data` with text for column names: x0, x1 and so on where it has none."""
+    if hasattr(data, "toarray"):
+        data = data.toarray()
+    if is_matrix(data):
+        if np.ndim(data) != 2:
+            raise InputError("an array needs two dimensions; for one row, use reshape(1, -1)")
+        return pd.DataFrame(data, columns=matrix_names(np.shape(data)[1]))
+    if isinstance(data, pd.Series):
+        data = pd.DataFrame([data.to_dict()], index=[data.name or 0])
+    elif isinstance(data, Mapping) and not any(map(types.is_list_like, data.values())):
+        data = [data]
+    frame = pd.DataFrame(data)
+    if frame.columns.empty:
+        raise InputError("the table has no columns")
+    return frame.set_axis([str(name) for name in frame.columns], axis="columns")
+
+
+def read_options(table: Table, read: ReadOptions | None) -> dict[str, Any]:
+    """A frame marks its own gaps, so "NA" in one is a label unless `read` says otherwise."""
+    defaults = {} if isinstance(table, Path) else {"missing_values": [""]}
+    return {**defaults, **(read or {})}
+
+
+def with_target(table: Table, values: Any) -> tuple[pd.DataFrame, str]:
+    """`table` with `values` as one more column, and that column's name. Rows pair by position."""
+    if isinstance(table, Path):
+        raise InputError("the target of a file must be the name of one of its columns")
+    if np.shape(values) != (len(table),):
+        raise InputError(
+            f"the target needs a value for each of {len(table)} rows, "
+            f"but its shape is {np.shape(values)}"
+        )
+    name = getattr(values, "name", None)
+    name = name if isinstance(name, str) and name else unused_name("target", table)
+    if name in table.columns:
+        raise InputError(f"the target {name!r} is also among the features; pass just its name")
+    return table.assign(**{name: pd.Series(values).array}), name
+
+
+def unused_name(name: str, frame: pd.DataFrame) -> str:
+    while name in frame.columns:
+        name += "_"
+    return name
+
+
+def mark_categorical(table: Table, options: Message) -> None:
+    """Lists the columns of the category dtype in `options`, unless it has another use for them."""
+    if isinstance(table, Path):
+        return
+    spoken_for = {options.target, options.weight, *options.numeric, *options.ignore}
+    options.categorical.extend(
+        name for name in table.select_dtypes("category").columns if name not in spoken_for
+    )
+
+
+def pieces(table: Table) -> Iterator[Message]:
+    """At least one v1.Table, each of about PIECE_BYTES."""
+    if isinstance(table, Path):
+        with table.open("rb") as file:
+            yield new("Table", csv=file.read(PIECE_BYTES))
+            while piece := file.read(PIECE_BYTES):
+                yield new("Table", csv=piece)
+        return
+    columns = [(name, _cells(column)) for name, column in table.items()]
+    step = max(1, PIECE_BYTES // (8 * len(columns)))
+    for start in range(0, max(1, len(table)), step):
+        yield from _packed(columns, start, min(start + step, len(table)))
+
+
+def _cells(column: pd.Series) -> np.ndarray:
+    """Doubles with NaN for a gap, or texts with "" for one."""
+    if types.is_timedelta64_dtype(column):
+        column = column / pd.Timedelta(days=1)
+    if types.is_float_dtype(column) or types.is_integer_dtype(column):
+        numbers = column.to_numpy(np.float64, na_value=np.nan)
+        if types.is_float_dtype(column) or not (np.abs(numbers) >= _LARGEST_EXACT_INTEGER).any():
+            return numbers
+    if column.dtype == object:  # Its values need not be hashable, and True would equal 1.
+        gaps = column.isna().to_numpy()
+        texts = ["" if gap else label(value) for value, gap in zip(column, gaps, strict=True)]
+        return np.array(texts, object)
+    codes, values = pd.factorize(column)
+    return np.array([*map(label, values), ""], object)[codes]
+
+
+def _packed(columns: list[tuple[str, np.ndarray]], start: int, end: int) -> Iterator[Message]:
+    table = new("Table")
+    for name, cells in columns:
+        column = table.columns.add(name=name)
+        if cells.dtype == object:
+            column.texts.extend(cells[start:end])
+        else:
+            column.MergeFromString(_numbers_field(cells[start:end]))
+    if end - start > 1 and table.ByteSize() > 2 * PIECE_BYTES:
+        yield from _packed(columns, start, (start + end) // 2)
+        yield from _packed(columns, (start + end) // 2, end)
+    else:
+        yield table
+
+
+def _numbers_field(numbers: np.ndarray) -> bytes:
+    """Column.numbers in wire format, which spares making a Python object of each number.
+
+    Packed doubles are framed just as bytes are, so a bytes field lends its length prefix.
+    """
+    framed = new("Table", csv=numbers.astype("<f8").tobytes()).SerializeToString()
+    return b"\x12" + framed[1:] if framed else b""
+
+
+def _unpack(column: Message) -> np.ndarray:
+    if column.texts:
+        return np.array([text or None for text in column.texts], object)
+    return np.fromiter(column.numbers, np.float64, len(column.numbers))
+
+
+def predictions_frame(parts: list[Message], rule_ids: bool, errors: bool) -> pd.DataFrame:
+    """Joins the v1.Predictions of one stream."""
+    frames = []
+    for part in [part for part in parts if _unpack(part.prediction).size] or parts[-1:]:
+        named = [(column.name, column) for column in [*part.kept, part.prediction]]
+        named += [(f"p_{column.name}", column) for column in part.probabilities]
+        series = [pd.Series(_unpack(column), name=name) for name, column in named]
+        if rule_ids:
+            series.append(
+                pd.Series([rule or None for rule in part.rule_ids], name="rule_id", dtype=object)
+            )
+        frames.append(pd.concat(series, axis="columns"))
+    frame = pd.concat(frames, ignore_index=True)
+    if errors:
+        messages = {note.row: note.message for part in parts for note in part.errors}
+        frame.insert(
+            frame.shape[1], "error", pd.Series(messages, dtype=object), allow_duplicates=True
+        )
+    return frame
