@@ -15,6 +15,10 @@
 namespace nsnt {
 namespace {
 
+using hardening::FormulaSplitFinder;
+using hardening::Lessons;
+using hardening::Stages;
+
 // Without validation rows, this share of the training rows judges the size.
 constexpr double kJudgingShare = 0.25;
 constexpr size_t kMostJudges = 50'000;
@@ -70,8 +74,9 @@ class Hardener {
 absl::StatusOr<Tree> Harden(const Dataset& data, RowSpan training, RowSpan validation,
                             const Teacher& teacher, const HardenOptions& options, const Job& job) {
   job.Report("labelling extra rows", 0);
-  NSNT_ASSIGN_OR_RETURN(const Lessons lessons,
-                        PrepareLessons(data, training, teacher, Random(options.seed), job));
+  NSNT_ASSIGN_OR_RETURN(
+      const Lessons lessons,
+      hardening::PrepareLessons(data, training, teacher, Random(options.seed), job));
   Hardener hardener(lessons, options, job);
 
   // Judges taken from the training rows stay out of this tree, with the rows made from them.

@@ -5,7 +5,7 @@
 
 #include "core/base/decimal.h"
 
-namespace nsnt {
+namespace nsnt::hardening {
 namespace {
 
 constexpr size_t kMostRanges = 256;
@@ -81,4 +81,4 @@ Split CuttableFeature::SplitBetween(std::span<const Bin> order, size_t left_coun
   return split;
 }
 
-}  // namespace nsnt
+}  // namespace nsnt::hardening

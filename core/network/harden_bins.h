@@ -10,7 +10,7 @@
 #include "core/network/harden_lessons.h"
 #include "core/tree/tree.h"
 
-namespace nsnt {
+namespace nsnt::hardening {
 
 using Bin = uint32_t;
 
@@ -38,6 +38,6 @@ class CuttableFeature {
   std::vector<Bin> bins_;           // Of each row.
 };
 
-}  // namespace nsnt
+}  // namespace nsnt::hardening
 
 #endif  // NSNT_CORE_NETWORK_HARDEN_BINS_H_

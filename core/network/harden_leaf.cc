@@ -9,7 +9,7 @@
 #include "core/base/status_macros.h"
 #include "core/network/harden_regression.h"
 
-namespace nsnt {
+namespace nsnt::hardening {
 namespace {
 
 // A leaf is fitted to a sample of its rows, which shrinks as scores and terms multiply.
@@ -178,4 +178,4 @@ absl::StatusOr<Leaf> FitLeaf(const Lessons& lessons, RowSpan rows, int max_terms
   return leaf;
 }
 
-}  // namespace nsnt
+}  // namespace nsnt::hardening

@@ -8,13 +8,13 @@
 #include "core/network/harden_lessons.h"
 #include "core/tree/tree.h"
 
-namespace nsnt {
+namespace nsnt::hardening {
 
 // A formula of at most `max_terms` terms for each score, fitted to `rows` of the lessons, some of
 // them real, and clamped to their range. Its numbers are as short as its error allows. Fails only
 // when cancelled.
 absl::StatusOr<Leaf> FitLeaf(const Lessons& lessons, RowSpan rows, int max_terms, const Job& job);
 
-}  // namespace nsnt
+}  // namespace nsnt::hardening
 
 #endif  // NSNT_CORE_NETWORK_HARDEN_LEAF_H_

@@ -10,7 +10,7 @@
 #include "core/base/status_macros.h"
 #include "core/network/harden_rows.h"
 
-namespace nsnt {
+namespace nsnt::hardening {
 namespace {
 
 // Extra rows top the table up to this many rows, within a budget of cells and of copies of a row.
@@ -177,4 +177,4 @@ double ShortDecimalNear(double value, double tolerance) {
   return value;
 }
 
-}  // namespace nsnt
+}  // namespace nsnt::hardening

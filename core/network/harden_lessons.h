@@ -14,7 +14,7 @@
 #include "core/tree/link.h"
 #include "core/tree/tree.h"
 
-namespace nsnt {
+namespace nsnt::hardening {
 
 struct Lessons {
   const Schema& schema;
@@ -45,6 +45,6 @@ RowList EvenSample(RowSpan rows, size_t count);
 // The number with the fewest significant digits that is within `tolerance` of `value`.
 double ShortDecimalNear(double value, double tolerance);
 
-}  // namespace nsnt
+}  // namespace nsnt::hardening
 
 #endif  // NSNT_CORE_NETWORK_HARDEN_LESSONS_H_

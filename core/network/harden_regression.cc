@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-namespace nsnt {
+namespace nsnt::hardening {
 namespace {
 
 // The ridge, as a share of an input's variance in the node and of its variance in the table. The
@@ -133,4 +133,4 @@ Covariances Design::CovariancesWith(std::span<const Variable> targets) const {
   return covariances;
 }
 
-}  // namespace nsnt
+}  // namespace nsnt::hardening

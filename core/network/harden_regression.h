@@ -12,7 +12,7 @@
 #include "core/network/harden_lessons.h"
 #include "core/tree/tree.h"
 
-namespace nsnt {
+namespace nsnt::hardening {
 
 // Weighted sums of products, about the means, of some inputs and scores.
 struct Covariances {
@@ -63,6 +63,6 @@ struct Design {
   std::vector<Variable> inputs;  // For each of the lessons' terms.
 };
 
-}  // namespace nsnt
+}  // namespace nsnt::hardening
 
 #endif  // NSNT_CORE_NETWORK_HARDEN_REGRESSION_H_

@@ -6,7 +6,7 @@
 
 #include "core/tree/link.h"
 
-namespace nsnt {
+namespace nsnt::hardening {
 namespace {
 
 // A smaller tree wins if its loss is within this many standard errors of the best tree's.
@@ -106,4 +106,4 @@ int SmallestGoodSize(const Stages& stages, const Dataset& data, RowSpan rows) {
   return replay.LeafCount();
 }
 
-}  // namespace nsnt
+}  // namespace nsnt::hardening

@@ -6,7 +6,7 @@
 #include "core/data/table.h"
 #include "core/tree/tree.h"
 
-namespace nsnt {
+namespace nsnt::hardening {
 
 // Every tree that best-first growth passed through.
 struct Stages {
@@ -24,6 +24,6 @@ struct Stages {
 // The fewest leaves whose loss on `rows` of `data` cannot be told from that of the best stage.
 int SmallestGoodSize(const Stages& stages, const Dataset& data, RowSpan rows);
 
-}  // namespace nsnt
+}  // namespace nsnt::hardening
 
 #endif  // NSNT_CORE_NETWORK_HARDEN_SIZE_H_

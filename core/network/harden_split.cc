@@ -10,7 +10,7 @@
 
 #include "core/network/harden_regression.h"
 
-namespace nsnt {
+namespace nsnt::hardening {
 namespace {
 
 // The teacher's scores have no noise, so a sample of a node's rows shows its best split.
@@ -327,4 +327,4 @@ std::optional<SplitProposal> FormulaSplitFinder::Find(RowSpan rows, size_t /*min
   return std::move(best);
 }
 
-}  // namespace nsnt
+}  // namespace nsnt::hardening

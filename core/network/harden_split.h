@@ -10,7 +10,7 @@
 #include "core/network/harden_lessons.h"
 #include "core/tree/growth.h"
 
-namespace nsnt {
+namespace nsnt::hardening {
 
 // Finds the split after which a short formula on each side imitates the teacher best.
 class FormulaSplitFinder : public SplitFinder {
@@ -28,6 +28,6 @@ class FormulaSplitFinder : public SplitFinder {
   std::vector<CuttableFeature> features_;
 };
 
-}  // namespace nsnt
+}  // namespace nsnt::hardening
 
 #endif  // NSNT_CORE_NETWORK_HARDEN_SPLIT_H_
