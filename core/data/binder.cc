@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "core/base/decimal.h"
@@ -271,7 +272,8 @@ absl::StatusOr<BoundRows> Binder::Take(bool last) {
   }
   rows.table.columns.resize(features_.size());
   rows.kept.resize(options_.keep.size());
-  std::ranges::stable_sort(rows.warnings, {}, &BindNote::row);
+  std::ranges::sort(rows.warnings, {},
+                    [](const BindNote& note) { return std::tie(note.row, note.column); });
   std::ranges::sort(rows.errors, {}, &BindNote::row);
   for (const BindNote& error : rows.errors) {
     for (std::vector<double>& column : rows.table.columns) column[error.row] = kMissing;

@@ -70,9 +70,8 @@ bool MoveWholePart(std::string_view& text, std::string_view separator, std::stri
 
 double ParseAll(std::string_view text) {
   double value = 0;
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  return result.ec == std::errc() && result.ptr == end && std::isfinite(value) ? value : kMissing;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() && std::isfinite(value) ? value : kMissing;
 }
 
 // What may stand before and after the digits.

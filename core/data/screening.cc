@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <string>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "core/base/random.h"
@@ -103,9 +104,9 @@ std::vector<int> FindLeaks(const Dataset& data) {
   const std::vector<double> targets = SampleTargets(data, sample);
   const auto roughness_by = [&](const std::vector<double>& column) {
     RowList order = AllRows(sample.size());
-    std::ranges::stable_sort(order, {}, [&](RowIndex i) {
+    std::ranges::sort(order, {}, [&](RowIndex i) {
       const double cell = column[sample[i]];
-      return IsMissing(cell) ? std::numeric_limits<double>::infinity() : cell;
+      return std::pair(IsMissing(cell) ? std::numeric_limits<double>::infinity() : cell, i);
     });
     return Roughness(targets, order, classes);
   };

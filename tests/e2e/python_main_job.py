@@ -2,13 +2,12 @@
 
 import sys
 
+import nsnt
 import pandas as pd
+from nsnt.sklearn import NsntClassifier
 from sklearn import __version__ as sklearn_version
 from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeRegressor
-
-import nsnt
-from nsnt.sklearn import NsntClassifier
 
 loans = pd.read_csv(sys.argv[1])
 features = loans.drop(columns=["defaulted", "rate", "grade"])

@@ -9,18 +9,17 @@ import time
 from html.parser import HTMLParser
 from pathlib import Path
 
+import nsnt
 import numpy as np
 import pandas as pd
 import pytest
 from harness import ROOT, run, tool
+from nsnt.sklearn import NsntClassifier, NsntRegressor
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-
-import nsnt
-from nsnt.sklearn import NsntClassifier, NsntRegressor
 
 PACKAGE = ROOT / "client/python"
 CART = {"kind": "cart", "max_leaves": 8}
