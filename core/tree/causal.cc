@@ -11,9 +11,9 @@
 namespace nsnt {
 namespace {
 
-// Standard errors taken off each held-out gain. With none, about one trial in five that has no
-// effect at all is split.
-constexpr double kCaution = 0.5;
+// Standard errors taken off each held-out difference. With none, up to one trial in eight that has
+// no effect at all is split; with 0.5, small trials lose many real subgroups.
+constexpr double kCaution = 0.2;
 
 double Square(double value) { return value * value; }
 
