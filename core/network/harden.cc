@@ -15,6 +15,7 @@
 namespace nsnt {
 namespace {
 
+using hardening::EvenSample;
 using hardening::FormulaSplitFinder;
 using hardening::Lessons;
 using hardening::Stages;
