@@ -3,9 +3,9 @@
 
 #include "core/base/status_macros.h"
 #include "core/data/binder.h"
+#include "core/data/feed.h"
 #include "core/data/labelled_rows.h"
 #include "core/data/reader.h"
-#include "core/data/source.h"
 
 namespace nsnt {
 namespace {
@@ -25,14 +25,14 @@ std::vector<v1::RowNote> ToProto(std::vector<BindNote>& notes, int64_t first_row
 struct BatchReader::State {
   State(const Schema& schema, const v1::RowOptions& options, const v1::ReadOptions& read,
         const TableLimits& limits)
-      : source(read, limits, schema.features),
+      : feed(read, limits, schema.features),
         binder(schema.features,
                {.strict = options.strict(),
                 .skip_bad_rows = options.skip_bad_rows(),
                 .keep = {options.keep().begin(), options.keep().end()}},
-               source.settings(), source.limits()) {}
+               feed.settings(), feed.limits()) {}
 
-  TableSource source;
+  TableFeed feed;
   Binder binder;
   int64_t rows = 0;
 };
@@ -44,7 +44,7 @@ BatchReader::BatchReader(const Schema& schema, const v1::RowOptions& options,
 BatchReader::~BatchReader() = default;
 
 absl::StatusOr<Batch> BatchReader::Read(const v1::Table& piece, bool last) {
-  NSNT_RETURN_IF_ERROR(state_->source.Read(piece, last, state_->binder));
+  NSNT_RETURN_IF_ERROR(state_->feed.Read(piece, last, state_->binder));
   NSNT_ASSIGN_OR_RETURN(BoundRows rows, state_->binder.Take(last));
   Batch batch{.table = std::move(rows.table),
               .first_row = state_->rows,

@@ -30,11 +30,11 @@ LabelledRows::LabelledRows(const Schema& schema, const std::string& weight,
                            const v1::ReadOptions& read, const TableLimits& limits)
     : columns_(ColumnsOf(schema, weight)),
       weighted_(!weight.empty()),
-      source_(read, limits, columns_),
-      binder_(columns_, {}, source_.settings(), source_.limits()) {}
+      feed_(read, limits, columns_),
+      binder_(columns_, {}, feed_.settings(), feed_.limits()) {}
 
 absl::Status LabelledRows::Read(const v1::Table& piece, bool last, Dataset& data) {
-  NSNT_RETURN_IF_ERROR(source_.Read(piece, last, binder_));
+  NSNT_RETURN_IF_ERROR(feed_.Read(piece, last, binder_));
   NSNT_ASSIGN_OR_RETURN(const BoundRows rows, binder_.Take(last));
   for (const BindNote& note : rows.warnings) {
     if (note.column == data.schema.target) {
@@ -42,7 +42,7 @@ absl::Status LabelledRows::Read(const v1::Table& piece, bool last, Dataset& data
     }
   }
   NSNT_RETURN_IF_ERROR(Append(rows, data));
-  return source_.limits().CheckSize(data.RowCount(), columns_.size());
+  return feed_.limits().CheckSize(data.RowCount(), columns_.size());
 }
 
 absl::Status LabelledRows::Append(const BoundRows& rows, Dataset& data) const {

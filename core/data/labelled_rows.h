@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/data/binder.h"
-#include "core/data/source.h"
+#include "core/data/feed.h"
 #include "core/data/table.h"
 
 namespace nsnt {
@@ -27,7 +27,7 @@ class LabelledRows {
 
   std::vector<Feature> columns_;  // The features, the target, then any treatment and weight.
   bool weighted_;
-  TableSource source_;
+  TableFeed feed_;
   Binder binder_;
 };
 

@@ -3,10 +3,10 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "core/data/assemble.h"
+#include "core/data/feed.h"
 #include "core/data/labelled_rows.h"
 #include "core/data/raw_table.h"
 #include "core/data/reader.h"
-#include "core/data/source.h"
 
 namespace nsnt {
 namespace {
@@ -46,13 +46,13 @@ struct TrainingReader::State {
       : read(read_options),
         roles(RolesOf(options, features)),
         target{.name = options.target()},
-        source(read, limits, {&target, 1}),
-        raw(roles, source.settings(), source.limits()) {}
+        feed(read, limits, {&target, 1}),
+        raw(roles, feed.settings(), feed.limits()) {}
 
   v1::ReadOptions read;
   ColumnRoles roles;
   Feature target;
-  TableSource source;
+  TableFeed feed;
   RawTable raw;
   // These wait for the schema, which needs all of the training rows.
   std::vector<v1::Table> validation;
@@ -66,13 +66,13 @@ TrainingReader::TrainingReader(const v1::TrainOptions& options, const v1::ReadOp
 TrainingReader::~TrainingReader() = default;
 
 absl::Status TrainingReader::Add(const v1::Table& piece) {
-  return state_->source.Read(piece, false, state_->raw);
+  return state_->feed.Read(piece, false, state_->raw);
 }
 
 absl::Status TrainingReader::AddValidation(const v1::Table& piece) {
   if (piece.ByteSizeLong() == 0) return absl::OkStatus();
   state_->validation_bytes += piece.SpaceUsedLong();
-  const size_t most_bytes = state_->source.limits().max_cells * sizeof(double);
+  const size_t most_bytes = state_->feed.limits().max_cells * sizeof(double);
   if (state_->validation_bytes > most_bytes) {
     return absl::ResourceExhaustedError(
         absl::StrCat("the validation table is larger than the limit of ", most_bytes, " bytes"));
@@ -83,12 +83,12 @@ absl::Status TrainingReader::AddValidation(const v1::Table& piece) {
 
 absl::StatusOr<TrainingTable> TrainingReader::Finish() {
   State& state = *state_;
-  NSNT_RETURN_IF_ERROR(state.source.Read({}, true, state.raw));
+  NSNT_RETURN_IF_ERROR(state.feed.Read({}, true, state.raw));
   NSNT_ASSIGN_OR_RETURN(AssembledTable table, Assemble(state.raw, state.roles));
   const size_t training_rows = table.data.RowCount();
   if (!state.validation.empty()) {
     const absl::Status status =
-        AppendValidation(std::move(state.validation), state.read, state.source.limits(), table);
+        AppendValidation(std::move(state.validation), state.read, state.feed.limits(), table);
     if (!status.ok()) {
       return absl::Status(status.code(), absl::StrCat("the validation table: ", status.message()));
     }

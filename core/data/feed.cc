@@ -1,4 +1,4 @@
-#include "core/data/source.h"
+#include "core/data/feed.h"
 
 #include <algorithm>
 #include <string>
@@ -67,18 +67,18 @@ void SortFields(const Struct& row, Fields& fields) {
 
 }  // namespace
 
-TableSource::TableSource(const v1::ReadOptions& options, const TableLimits& limits,
-                         std::span<const Feature> wanted)
+TableFeed::TableFeed(const v1::ReadOptions& options, const TableLimits& limits,
+                     std::span<const Feature> wanted)
     : limits_(limits), wanted_(wanted), status_(ParseOptions(options, settings_)) {}
 
-TableSource::~TableSource() = default;
+TableFeed::~TableFeed() = default;
 
-absl::Status TableSource::Read(const v1::Table& piece, bool last, TableSink& sink) {
+absl::Status TableFeed::Read(const v1::Table& piece, bool last, TableSink& sink) {
   if (status_.ok()) status_ = ReadPiece(piece, last, sink);
   return status_;
 }
 
-absl::Status TableSource::ReadPiece(const v1::Table& piece, bool last, TableSink& sink) {
+absl::Status TableFeed::ReadPiece(const v1::Table& piece, bool last, TableSink& sink) {
   const bool csv = csv_ != nullptr || !piece.csv().empty();
   const int forms = csv + !piece.rows().empty() + !piece.columns().empty();
   if (forms > 1 || (csv && rows_ > 0)) {
@@ -94,7 +94,7 @@ absl::Status TableSource::ReadPiece(const v1::Table& piece, bool last, TableSink
 }
 
 // Each row answers for its own columns, so that it fares the same in any batch.
-absl::Status TableSource::ReadRows(const v1::Table& piece, TableSink& sink) {
+absl::Status TableFeed::ReadRows(const v1::Table& piece, TableSink& sink) {
   Fields fields;
   std::vector<std::string_view> bound;
   std::vector<Cell> cells;
@@ -120,7 +120,7 @@ absl::Status TableSource::ReadRows(const v1::Table& piece, TableSink& sink) {
   return absl::OkStatus();
 }
 
-absl::Status TableSource::ReadColumns(const v1::Table& piece, TableSink& sink) {
+absl::Status TableFeed::ReadColumns(const v1::Table& piece, TableSink& sink) {
   const v1::Column& first = piece.columns(0);
   const int rows = first.numbers_size() + first.texts_size();
   NSNT_RETURN_IF_ERROR(limits_.CheckSize(rows, piece.columns_size()));

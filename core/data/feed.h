@@ -1,5 +1,5 @@
-#ifndef NSNT_CORE_DATA_SOURCE_H_
-#define NSNT_CORE_DATA_SOURCE_H_
+#ifndef NSNT_CORE_DATA_FEED_H_
+#define NSNT_CORE_DATA_FEED_H_
 
 #include <cstdint>
 #include <memory>
@@ -17,13 +17,13 @@ namespace nsnt {
 class CsvReader;
 
 // Gives the pieces of a v1::Table, in any of its forms, to a sink.
-class TableSource {
+class TableFeed {
  public:
-  // The names of `wanted` mark the header of a CSV file, and must outlive the source. Bad options
+  // The names of `wanted` mark the header of a CSV file, and must outlive the feed. Bad options
   // are reported by the first Read.
-  TableSource(const v1::ReadOptions& options, const TableLimits& limits,
-              std::span<const Feature> wanted);
-  ~TableSource();
+  TableFeed(const v1::ReadOptions& options, const TableLimits& limits,
+            std::span<const Feature> wanted);
+  ~TableFeed();
 
   const ReadSettings& settings() const { return settings_; }
   const TableLimits& limits() const { return limits_; }
@@ -46,4 +46,4 @@ class TableSource {
 
 }  // namespace nsnt
 
-#endif  // NSNT_CORE_DATA_SOURCE_H_
+#endif  // NSNT_CORE_DATA_FEED_H_
