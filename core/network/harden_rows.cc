@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace nsnt::hardening {
+namespace nsnt {
 namespace {
 
 constexpr size_t kNeighbours = 20;
@@ -123,4 +123,4 @@ void AppendExtraRows(const Schema& schema, size_t count, Random random, const Jo
   }
 }
 
-}  // namespace nsnt::hardening
+}  // namespace nsnt

@@ -8,7 +8,7 @@
 #include "core/base/random.h"
 #include "core/data/table.h"
 
-namespace nsnt::hardening {
+namespace nsnt {
 
 // Appends `count` rows to `table`, which has n > 0. The i-th is row i % n with each feature moved a
 // random step toward or away from one of that row's nearest neighbours or, now and then, any row.
@@ -17,6 +17,6 @@ namespace nsnt::hardening {
 void AppendExtraRows(const Schema& schema, size_t count, Random random, const Job& job,
                      Table& table);
 
-}  // namespace nsnt::hardening
+}  // namespace nsnt
 
 #endif  // NSNT_CORE_NETWORK_HARDEN_ROWS_H_

@@ -310,7 +310,7 @@ TEST(ExtraRowsTest, StayValidAndMostlyNearTheRowsTheyCameFrom) {
     }
   }
   DescribeFeatures(data);
-  hardening::AppendExtraRows(data.schema, 1500, random, {}, data.table);
+  AppendExtraRows(data.schema, 1500, random, {}, data.table);
   ASSERT_EQ(data.table.RowCount(), 2100);
   int near = 0;
   for (size_t row = 600; row < 2100; ++row) {
