@@ -31,3 +31,8 @@ nsnt_test(core/train)
 nsnt_test(server nsnt_backend)
 add_subdirectory(fuzz)
 add_subdirectory(bench/trees)
+
+# The package test builds these against an installation. Here they only get flags for clang-tidy.
+add_library(consumer OBJECT EXCLUDE_FROM_ALL e2e/consumer/local.cc e2e/consumer/remote.cc)
+target_include_directories(consumer PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+target_link_libraries(consumer PRIVATE nsnt_client)

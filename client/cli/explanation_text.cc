@@ -54,7 +54,7 @@ std::string Headline(const v1::Explanation& explanation, const v1::GetModelRespo
                                         PredictionText(explanation.prediction(), model.schema()));
   if (explanation.probabilities().empty()) return Paragraph(text);
   const double probability = Probability(explanation, explanation.prediction().string_value());
-  const std::string headline = Paragraph(text + ", with probability " + Percent(probability));
+  std::string headline = Paragraph(text + ", with probability " + Percent(probability));
   const auto likelier = [&](const auto& other) { return other.probability() > probability; };
   if (std::ranges::none_of(explanation.probabilities(), likelier)) return headline;
   const std::string reason =

@@ -68,6 +68,7 @@ std::string FieldValue(const Message& message, const FieldDescriptor& field) {
     return unset ? "null" : Element(message, field);
   }
   std::vector<std::string> elements;
+  elements.reserve(reflection.FieldSize(message, &field));
   for (int index = 0; index < reflection.FieldSize(message, &field); ++index) {
     elements.push_back(Element(message, field, index));
   }

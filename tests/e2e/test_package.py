@@ -1,0 +1,55 @@
+"""The main job runs from the .deb's contents, and from a CMake project that finds them."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from harness import BIN, ROOT, run
+
+BUILD = BIN.parent
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    if "NSNT_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text():
+        pytest.skip("a build with sanitizers is not for packaging")
+    folder = tmp_path_factory.mktemp("package")
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder, cwd=folder)
+    [package] = folder.glob("nsnt_*.deb")
+    assert "libgrpc++" in run("dpkg-deb", "--field", package, "Depends").stdout
+    run("dpkg-deb", "--extract", package, folder / "root")
+    return folder / "root/usr"
+
+
+def test_only_the_public_headers_are_installed(prefix):
+    headers = {path.relative_to(prefix / "include") for path in prefix.rglob("*.h")}
+    messages = {Path(f"nsnt/v1/{proto.stem}.pb.h") for proto in ROOT.glob("proto/nsnt/v1/*.proto")}
+    assert headers == messages | {Path("nsnt/client.h"), Path("nsnt/core.h")}
+    for config in prefix.rglob("*.cmake"):
+        assert str(ROOT) not in config.read_text()
+
+
+def test_the_programs_and_both_libraries_agree(prefix, start_server, tmp_path):
+    shutil.copytree(ROOT / "tests/e2e/consumer", tmp_path / "source")
+    configure = ["cmake", "-S", "source", "-B", ".", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}"]
+    run(*configure, cwd=tmp_path)
+    run("ninja", "-j1", cwd=tmp_path)
+    server = start_server(program=prefix / "bin/nsnt-server", cwd=tmp_path)
+    table = "x,z,y\n" + "".join(f"{i % 20},{'pqr'[i % 3]},{'ab'[i % 20 < 8]}\n" for i in range(60))
+
+    def nsnt(*arguments):
+        command = [prefix / "bin/nsnt", "--server", server.grpc, *arguments]
+        return run(*command, stdin=table, cwd=tmp_path)
+
+    trained = nsnt("train", "m", "-", "--target", "y", "--format", "json").json()
+    answers = [row["prediction"] for row in nsnt("predict", "m", "-").csv_rows()]
+    assert answers == [line[-1] for line in table.split()[1:]]
+    reasons = nsnt("explain", "m", "-", "--format", "json").json_lines()
+    wanted = "".join(f"{why['prediction']}\t{why['rule']['text']}\n" for why in reasons)
+
+    assert run(tmp_path / "remote", server.grpc, "y", stdin=table).stdout == wanted
+    local = run(tmp_path / "local", tmp_path / "saved", "y", stdin=table)
+    assert (local.stdout, local.stderr) == (wanted, "2 features, 60 rows\n")
+    assert "libgrpc" not in run("ldd", tmp_path / "local").stdout
+    imported = nsnt("import", "saved", "saved", "--format", "json").json()
+    assert imported["model"]["hash"] == trained["model"]["hash"]
