@@ -276,6 +276,14 @@ def test_imported_scikit_learn_tree_matches_it_at_every_threshold(server, api, t
     assert predicted == ([str(label) for label in expected] if classes else expected)
     model.check(model.by_sql(), 1e-12)
 
+    # The features' ranges are unknown, which must trouble neither Explain nor Train.
+    path = tmp_path / "rows.csv"
+    np.savetxt(path, table[:50], delimiter=",", header=",".join([*names, "y"]), comments="")
+    for line in server.nsnt("explain", "outside", path, "--format", "json").json_lines():
+        parts = [line["baseline"], *(entry["value"] for entry in line["contributions"])]
+        assert sum(parts) == pytest.approx(line["score"], abs=1e-9)
+    server.nsnt("train", "grown", path, "--target", "y", "--start-from", "outside", "--epochs", 2)
+
 
 def near(threshold):
     """The threshold, the float32s and rounding ties around it, and the doubles next to those."""
