@@ -13,10 +13,21 @@ target_link_libraries(nsnt_backend
 
 nsnt_proto_library(nsnt_health ROOT /usr/share/grpc-proto FILES grpc/health/v1/health.proto)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc rpc/*.cc)
+nsnt_proto_library(nsnt_inference GRPC FILES inference/inference.proto)
+
+# Each file of the web page becomes a list of its bytes, for http/page_routes.cc to include.
+foreach(file index.html page.css page.js)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS http/page/${file})
+  file(READ http/page/${file} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  file(CONFIGURE OUTPUT ${NSNT_GENERATED}/page/${file}.inc CONTENT "${bytes}")
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc http/*.cc inference/*.cc rpc/*.cc)
 add_executable(nsnt-server ${sources})
 target_compile_definitions(nsnt-server PRIVATE NSNT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(nsnt-server
-  PRIVATE nsnt_backend nsnt_health gRPC::grpc++_reflection absl::synchronization CLI11::CLI11)
+  PRIVATE nsnt_backend nsnt_health nsnt_inference gRPC::grpc++_reflection absl::synchronization
+          CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL)
 # The flags are parsed once, and CLI11 is slow to optimise.
 set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -12,6 +12,7 @@
 #include "server/api/backend.h"
 #include "server/flags.h"
 #include "server/monitoring/metrics_port.h"
+#include "server/http/http_server.h"
 #include "server/rpc/rpc_server.h"
 #include "server/runtime/files.h"
 #include "server/runtime/log.h"
@@ -85,6 +86,12 @@ absl::Status Serve(const Config& config) {
     NSNT_ASSIGN_OR_RETURN(metrics, ServeMetrics(backend.metrics, config.metrics));
     facts.push_back({"metrics", metrics->BoundAddress().Text()});
   }
+  std::unique_ptr<HttpServer> http;
+  if (!config.http.IsOff()) {
+    NSNT_ASSIGN_OR_RETURN(http, HttpServer::Start(backend));
+    facts.push_back({"http", http->BoundAddress().Text()});
+    WarnIfOpen(config, http->BoundAddress());
+  }
   facts.insert(facts.end(), {{"store", config.store},
                              {"read_only", config.read_only},
                              {"threads", config.threads},
@@ -99,7 +106,9 @@ absl::Status Serve(const Config& config) {
   rpc->MarkUnready();
   Log(Level::kInfo, "draining");
   WaitForCallsToStopArriving(backend.metrics, start + allowed / 4);
+  if (http) http->StopAccepting();
   rpc->Stop(start + allowed);
+  if (http) http->Stop(start + allowed);
   Log(Level::kInfo, "stopped");
   return absl::OkStatus();
 }

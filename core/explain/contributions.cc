@@ -4,18 +4,29 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "core/base/random.h"
 #include "core/explain/condition.h"
+#include "core/explain/domain.h"
 
 namespace nsnt {
 namespace {
 
-Cells TypicalRow(const Schema& schema) {
+Cells TypicalRow(const Schema& schema, std::span<const Condition> conditions) {
   Cells row;
   for (const Feature& feature : schema.features) row.push_back(feature.typical);
+  for (const Condition& condition : conditions) {
+    if (condition.kind == Condition::Kind::kSum) continue;
+    const Feature& feature = schema.features[condition.feature];
+    Domain domain(feature, TrainingRange(feature), feature.typical);
+    domain.Narrow(condition);
+    row[condition.feature] = domain.Nearest().value_or(kMissing);
+  }
   return row;
 }
+
+double Support(const v1::LeafEvidence& leaf) { return std::max<double>(1, leaf.support()); }
 
 // The value of `formula` where each input is at its mean in the leaf.
 double Center(const Formula& formula) {
@@ -32,7 +43,7 @@ class PathAttributor : public Attributor {
       : model_(model), tree_(model.predictor.tree), paths_(paths), means_(tree_.splits.size()) {
     for (int leaf = 0; leaf < tree_.LeafCount(); ++leaf) {
       Mean& mean = leaf_means_.emplace_back();
-      mean.rows = std::max<double>(1, model.evidence[leaf].support());
+      mean.rows = Support(model.evidence[leaf]);
       for (const Formula& formula : tree_.leaves[leaf].scores) {
         mean.scores.push_back(Center(formula));
       }
@@ -114,57 +125,61 @@ class PathAttributor : public Attributor {
   std::vector<Mean> leaf_means_;
 };
 
-// For a network: Shapley values against the typical row, estimated from fixed orders of the
-// features, each also taken backwards. The steps of one order add up to the whole way, so the sum
-// is exact in doubles even though each score was computed in float32.
+// For a network: Shapley values against the reference rows. From the row it walks to each
+// reference one feature at a time, in a fixed order, and back in the same order, which samples that
+// order and its reverse. The steps add up to the whole way, so the sum is exact in doubles even
+// though each score was computed in float32.
 class ShapleyAttributor : public Attributor {
  public:
-  explicit ShapleyAttributor(const Model& model)
-      : predictor_(model.predictor),
-        typical_(TypicalRow(model.schema)),
-        typical_scores_(predictor_.Scores(OneRowTable(typical_))) {
-    constexpr size_t kStepsEachWay = 128;
-    constexpr size_t kMostOrders = 8;
-    orders_.resize(std::clamp<size_t>(kStepsEachWay / typical_.size(), 2, kMostOrders));
+  ShapleyAttributor(const Model& model, std::span<const Path> paths) : predictor_(model.predictor) {
     Random random(0);
-    for (RowList& order : orders_) {
-      order = AllRows(typical_.size());
+    for (Cells& row : ReferenceRows(model, paths)) {
+      RowList order = AllRows(row.size());
       random.Shuffle(order);
+      ScoreMatrix scores = predictor_.Scores(OneRowTable(row));
+      references_.push_back({std::move(row), std::move(scores), std::move(order)});
     }
   }
 
   Attribution Attribute(const Cells& row, int /*leaf*/, int label) const override {
-    // Undoing the edits in the order that made them is the reversed order, walked from its end.
+    // All the walks are one chain of edits, so that the network gets them in large batches.
     std::vector<Edit> edits;
-    for (const RowList& order : orders_) {
-      for (const Cells* goal : {&row, &typical_}) {
-        for (const int feature : order) {
-          if (SameCell(row[feature], typical_[feature])) continue;
-          edits.push_back({feature, (*goal)[feature]});
-        }
+    std::vector<double> shares;  // Of each edit's change in the score, for its feature.
+    Cells current = row;
+    const auto walk = [&](const Cells& goal, const RowList& order, double share) {
+      for (const int feature : order) {
+        if (SameCell(current[feature], goal[feature])) continue;
+        edits.push_back({feature, current[feature] = goal[feature]});
+        shares.push_back(share);
       }
+    };
+    Attribution result{.values = std::vector<double>(row.size())};
+    const double count = static_cast<double>(references_.size());
+    for (const Reference& reference : references_) {
+      result.baseline += ClassScore(predictor_, reference.scores.Row(0), label) / count;
+      walk(reference.row, reference.order, -0.5 / count);
+      walk(row, reference.order, 0.5 / count);
     }
-    const ScoreMatrix scores = ScoreVariants(predictor_, typical_, edits, Edits::kPiledUp);
-
-    Attribution result{.baseline = ClassScore(predictor_, typical_scores_.Row(0), label),
-                       .values = std::vector<double>(row.size())};
-    const double walks = 2.0 * orders_.size();
-    double before = result.baseline;
+    if (edits.empty()) return result;
+    const ScoreMatrix scores = ScoreVariants(predictor_, row, edits, Edits::kPiledUp);
+    double before = ClassScore(predictor_, scores.Row(edits.size() - 1), label);  // The row itself.
     for (size_t i = 0; i < edits.size(); ++i) {
-      const auto [feature, cell] = edits[i];
       const double after = ClassScore(predictor_, scores.Row(i), label);
-      result.values[feature] +=
-          (cell == typical_[feature] ? before - after : after - before) / walks;
+      result.values[edits[i].feature] += shares[i] * (after - before);
       before = after;
     }
     return result;
   }
 
  private:
+  struct Reference {
+    Cells row;
+    ScoreMatrix scores;
+    RowList order;  // Of the features.
+  };
+
   const Predictor& predictor_;
-  Cells typical_;
-  ScoreMatrix typical_scores_;
-  std::vector<RowList> orders_;
+  std::vector<Reference> references_;
 };
 
 double LogOddsAgainstRest(std::span<const double> logits, size_t label) {
@@ -186,9 +201,25 @@ double ClassScore(const Predictor& predictor, std::span<const double> scores, in
   return scores[label];
 }
 
+std::vector<Cells> ReferenceRows(const Model& model, std::span<const Path> paths) {
+  constexpr int kWideTable = 64;
+  const size_t count = model.schema.FeatureCount() > kWideTable ? 4 : 16;
+  double total = 0;
+  for (const v1::LeafEvidence& leaf : model.evidence) total += Support(leaf);
+  std::vector<Cells> rows;
+  double passed = 0;
+  for (size_t leaf = 0; leaf < paths.size(); ++leaf) {
+    passed += Support(model.evidence[leaf]);
+    const auto due = static_cast<size_t>(std::lround(count * passed / total));
+    if (due == rows.size()) continue;
+    rows.resize(due, TypicalRow(model.schema, PathConditions(model.predictor.tree, paths[leaf])));
+  }
+  return rows;
+}
+
 std::unique_ptr<const Attributor> MakeAttributor(const Model& model, std::span<const Path> paths) {
   if (model.predictor.IsExact()) return std::make_unique<PathAttributor>(model, paths);
-  return std::make_unique<ShapleyAttributor>(model);
+  return std::make_unique<ShapleyAttributor>(model, paths);
 }
 
 }  // namespace nsnt

@@ -30,6 +30,10 @@ class Attributor {
   virtual Attribution Attribute(const Cells& row, int leaf, int label) const = 0;
 };
 
+// The rows that a network's row is compared with. A model keeps no training rows, so each is the
+// typical row moved just far enough to meet a rule, and rules are taken in proportion to support.
+std::vector<Cells> ReferenceRows(const Model& model, std::span<const Path> paths);
+
 // The method that suits `model`. The model and `paths`, one for each leaf, must outlive it.
 std::unique_ptr<const Attributor> MakeAttributor(const Model& model, std::span<const Path> paths);
 

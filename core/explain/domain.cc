@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace nsnt {
 namespace {
@@ -20,6 +21,13 @@ void SortUnique(std::vector<double>& cells) {
 }
 
 }  // namespace
+
+Freedom TrainingRange(const Feature& feature) {
+  if (!feature.IsCategorical()) return {.min = feature.min, .max = feature.max};
+  Freedom freedom{.categories = std::vector<int>(feature.categories.size())};
+  std::iota(freedom.categories.begin(), freedom.categories.end(), 0);
+  return freedom;
+}
 
 Domain::Domain(const Feature& feature, const Freedom& freedom, double origin)
     : feature_(&feature),

@@ -19,6 +19,9 @@ struct Freedom {
   std::vector<int> categories;  // New categories.
 };
 
+// Any value in the range, or among the categories, seen in training.
+Freedom TrainingRange(const Feature& feature);
+
 // The cells that one feature of one row may take in a counterfactual. New numbers lie on a decimal
 // grid of about a thousandth of the feature's spread, or of whole numbers, or at an end.
 class Domain {

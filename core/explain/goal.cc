@@ -1,7 +1,6 @@
 #include "core/explain/goal.h"
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 #include <span>
 
@@ -48,13 +47,6 @@ absl::StatusOr<double> ReadBound(const Feature& feature, const Value& value) {
   return Invalid(feature, feature.type == FeatureType::kDate
                               ? "needs dates such as 2024-01-31 as its bounds"
                               : "needs finite numbers as its bounds");
-}
-
-Freedom TrainingRange(const Feature& feature) {
-  if (!feature.IsCategorical()) return {.min = feature.min, .max = feature.max};
-  Freedom freedom{.categories = std::vector<int>(feature.categories.size())};
-  std::iota(freedom.categories.begin(), freedom.categories.end(), 0);
-  return freedom;
 }
 
 absl::StatusOr<Freedom> CategoryFreedom(const Feature& feature, const v1::FeatureConstraint& rule) {

@@ -123,7 +123,8 @@ void AddWarnings(const Schema& schema, const Cells& row, const v1::Rule& rule,
     const double cell = row[index];
     if (feature.IsCategorical() || !(cell < feature.min || cell > feature.max)) continue;
     AddWarning(feature.name,
-               absl::StrCat(CellText(feature, cell), " is outside the range seen in training, ",
+               absl::StrCat(NameText(feature.name), " is ", CellText(feature, cell),
+                            ", outside the range seen in training, ",
                             CellText(feature, feature.min), " to ", CellText(feature, feature.max)),
                explanation);
   }

@@ -17,6 +17,7 @@
 #include "core/base/status_macros.h"
 #include "grpc/health/v1/health.pb.h"
 #include "server/api/backend.h"
+#include "server/inference/grpc_service.h"
 #include "server/rpc/tree_service.h"
 #include "server/runtime/files.h"
 
@@ -70,6 +71,7 @@ void SetTransportOptions(const Config& config, grpc::ServerBuilder& builder) {
 
 RpcServer::RpcServer(Backend& backend) : backend_(backend), address_(backend.config.listen) {
   services_.push_back(MakeTreeService(backend));
+  services_.push_back(MakeInferenceService(backend));
 }
 
 RpcServer::~RpcServer() {

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/explain/condition.h"
+#include "core/explain/contributions.h"
 #include "core/explain/rule_text.h"
 #include "core/explain/sql.h"
 #include "core/model/predict.h"
@@ -136,11 +137,11 @@ TEST(Contributions, OfATreeAreThePathAndTheTerms) {
 }
 
 // By the definition: the mean gain from each feature, over every order of the features.
-std::vector<double> ExactShapley(const Model& model, const std::vector<double>& row) {
+std::vector<double> ExactShapley(const Model& model, const Cells& reference, const Cells& row) {
   std::vector<std::vector<double>> blends(size_t{1} << row.size(), row);
   for (size_t set = 0; set < blends.size(); ++set) {
     for (size_t i = 0; i < row.size(); ++i) {
-      if ((set >> i & 1) == 0) blends[set][i] = model.schema.features[i].typical;
+      if ((set >> i & 1) == 0) blends[set][i] = reference[i];
     }
   }
   const std::vector<double> scores = model.predictor.Scores(TableOf(blends)).values;
@@ -160,10 +161,15 @@ TEST(Contributions, OfANetworkAreNearTheExactShapleyValues) {
   const auto& [model, table] = *std::ranges::find_if(
       Examples(), [](const Example& example) { return !example.model->predictor.IsExact(); });
   const Explanations explanations = Explain(model, table);
+  const std::vector<Cells> references = ReferenceRows(*model, model->predictor.tree.Paths());
   double error = 0;
   double size = 0;
-  for (int row = 0; row < 20; ++row) {
-    const std::vector<double> exact = ExactShapley(*model, RowOf(table, row));
+  for (int row = 0; row < 10; ++row) {
+    std::vector<double> exact(table.columns.size());
+    for (const Cells& reference : references) {
+      const std::vector<double> values = ExactShapley(*model, reference, RowOf(table, row));
+      for (size_t i = 0; i < exact.size(); ++i) exact[i] += values[i] / references.size();
+    }
     for (const v1::Contribution& contribution : explanations[row].contributions()) {
       const auto& features = model->schema.features;
       const auto index =
@@ -173,6 +179,18 @@ TEST(Contributions, OfANetworkAreNearTheExactShapleyValues) {
     }
   }
   EXPECT_LT(error, 0.02 * size);
+}
+
+TEST(Contributions, OfANetworkCanCreditTheCommonestCategory) {
+  Tree tree = LoanTree();
+  tree.splits[0] = {
+      .kind = Split::Kind::kCategory, .feature = kRegion, .right_categories = {true, false, false}};
+  const std::vector<Cells> references =
+      ReferenceRows(*TreeModel(LoanSchema(), tree, Link::kIdentity), tree.Paths());
+  // R1 takes 10 of the 33 rows, and none of them is of the commonest region.
+  EXPECT_EQ(references.size(), 16);
+  EXPECT_EQ(std::ranges::count_if(references, [](const Cells& row) { return row[kRegion] != 0; }),
+            5);
 }
 
 TEST(Explain, DoesNotDependOnBatchMates) {
@@ -206,7 +224,7 @@ TEST(Explain, WarnsOfAValueOutOfRangeAThinLeafAndAnEndCut) {
   const auto& warnings = explanations[1].warnings();
   ASSERT_EQ(warnings.size(), 3);
   EXPECT_EQ(warnings[0].column(), "age");
-  EXPECT_EQ(warnings[0].message(), "81 is outside the range seen in training, 18 to 80");
+  EXPECT_EQ(warnings[0].message(), "age is 81, outside the range seen in training, 18 to 80");
   EXPECT_THAT(warnings[1].message(), HasSubstr("only 12 training rows"));
   EXPECT_THAT(warnings[2].message(), HasSubstr("end cut"));
 }

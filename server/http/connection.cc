@@ -1,0 +1,78 @@
+#include "server/http/connection.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <chrono>
+
+namespace nsnt::server {
+namespace {
+
+constexpr timeval kStallLimit = {.tv_sec = 10};
+constexpr int kIdleMilliseconds = 75'000;  // Outlasts the 60 seconds that proxies commonly wait.
+constexpr int kPollMilliseconds = 200;
+
+BIO* OpenBio(int socket, SSL_CTX* tls) {
+  BIO* const plain = BIO_new_socket(socket, BIO_NOCLOSE);
+  return tls == nullptr ? plain : BIO_push(BIO_new_ssl(tls, /*client=*/0), plain);
+}
+
+}  // namespace
+
+Connection::Connection(int socket, SSL_CTX* tls)
+    : socket_(socket), bio_(OpenBio(socket, tls), BIO_free_all) {
+  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) {
+    setsockopt(socket, SOL_SOCKET, option, &kStallLimit, sizeof kStallLimit);
+  }
+}
+
+bool Connection::AwaitRequest(const std::function<bool()>& give_way) const {
+  if (!unread_.empty() || BIO_pending(bio_.get()) > 0) return true;
+  for (int waited = 0; waited < kIdleMilliseconds; waited += kPollMilliseconds) {
+    if (Poll(POLLIN, kPollMilliseconds)) return true;
+    if (give_way()) break;
+  }
+  return false;
+}
+
+bool Connection::CallerHasGone() const { return Poll(POLLRDHUP, 0); }
+
+void Connection::Linger() {
+  BIO_ssl_shutdown(bio_.get());
+  shutdown(socket_, SHUT_WR);
+  const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+  while (std::chrono::steady_clock::now() < end && Poll(POLLIN, kPollMilliseconds)) {
+    if (recv(socket_, buffer_.data(), buffer_.size(), 0) <= 0) break;
+  }
+}
+
+ssize_t Connection::read(char* bytes, size_t size) {
+  if (allowance_ == 0) return -1;
+  if (unread_.empty()) {
+    const int got = BIO_read(bio_.get(), buffer_.data(), static_cast<int>(buffer_.size()));
+    if (got <= 0) return -1;
+    unread_ = {buffer_.data(), static_cast<size_t>(got)};
+  }
+  const size_t count = unread_.copy(bytes, std::min(size, allowance_));
+  unread_.remove_prefix(count);
+  allowance_ -= count;
+  return static_cast<ssize_t>(count);
+}
+
+ssize_t Connection::write(const char* bytes, size_t size) {
+  for (size_t done = 0, count = 0; done < size; done += count) {
+    constexpr size_t kMostAtOnce = 1 << 20;
+    if (BIO_write_ex(bio_.get(), bytes + done, std::min(size - done, kMostAtOnce), &count) != 1) {
+      return -1;
+    }
+  }
+  return static_cast<ssize_t>(size);
+}
+
+bool Connection::Poll(short events, int milliseconds) const {
+  pollfd watched = {.fd = socket_, .events = events};
+  return poll(&watched, 1, milliseconds) > 0;
+}
+
+}  // namespace nsnt::server

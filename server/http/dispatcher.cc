@@ -1,0 +1,190 @@
+#include "server/http/dispatcher.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <future>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "core/base/json.h"
+#include "core/base/status_macros.h"
+#include "core/data/text.h"
+
+namespace nsnt::server {
+namespace {
+
+int HttpStatus(absl::StatusCode code) {
+  switch (code) {
+    case absl::StatusCode::kInvalidArgument:
+    case absl::StatusCode::kFailedPrecondition:
+      return 400;
+    case absl::StatusCode::kUnauthenticated:
+      return 401;
+    case absl::StatusCode::kNotFound:
+      return 404;
+    case absl::StatusCode::kResourceExhausted:
+      return 413;
+    case absl::StatusCode::kCancelled:
+    case absl::StatusCode::kUnavailable:
+      return 503;
+    default:
+      return 500;
+  }
+}
+
+// The request with the placeholders of `pattern` filled in, if `path` fits it.
+std::optional<HttpRequest> Match(const std::string& pattern, const std::string& path) {
+  const std::vector<absl::string_view> wanted = absl::StrSplit(pattern, '/');
+  const std::vector<absl::string_view> given = absl::StrSplit(path, '/');
+  if (wanted.size() != given.size()) return std::nullopt;
+  HttpRequest request;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (!given[i].empty() && !wanted[i].empty() && wanted[i].front() == '{') {
+      request.arguments.emplace(wanted[i].substr(1, wanted[i].size() - 2), given[i]);
+    } else if (wanted[i] != given[i]) {
+      return std::nullopt;
+    }
+  }
+  return request;
+}
+
+absl::Status AddArguments(const Route& route, const httplib::Request& head, HttpRequest& request) {
+  for (const auto& [name, value] : head.params) {
+    if (!IsUtf8(name) || !IsUtf8(value))
+      return absl::InvalidArgumentError("the query is not UTF-8");
+    if (std::ranges::count(route.query, name) == 0) {
+      return absl::InvalidArgumentError("this path takes no query parameter " + QuoteText(name));
+    }
+    request.arguments[name] = value;
+  }
+  for (const std::string& name : route.headers) {
+    request.arguments[name] = head.get_header_value(name);
+  }
+  return absl::OkStatus();
+}
+
+// The limit counts the bytes after any chunks and compression are undone.
+absl::StatusOr<std::string> ReadBody(Exchange& exchange, const httplib::ContentReader& reader,
+                                     size_t limit) {
+  std::string body;
+  if (!exchange.body_unread) return body;
+  size_t stated = 0;
+  bool too_large =
+      absl::SimpleAtoi(exchange.head.get_header_value("Content-Length"), &stated) && stated > limit;
+  exchange.connection.Allow(2 * limit);  // Room for the framing of chunks.
+  const bool whole = !too_large && reader([&](const char* bytes, size_t size) {
+    too_large = body.size() + size > limit;
+    if (!too_large) body.append(bytes, size);
+    return !too_large;
+  });
+  if (too_large) {
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "the body is over ", limit, " bytes (the server's --max-message-bytes); send fewer rows"));
+  }
+  if (!whole) return absl::InvalidArgumentError("the body is cut short or wrongly encoded");
+  exchange.body_unread = false;
+  return body;
+}
+
+// An error keeps any status that `response` was already given.
+void Respond(HttpResult result, httplib::Response& response) {
+  if (!result.ok()) {
+    if (response.status < 400) response.status = HttpStatus(result.status().code());
+    if (response.status == 401) response.set_header("WWW-Authenticate", "Bearer");
+    SetError(std::string(result.status().message()), response);
+    return;
+  }
+  response.status = 200;
+  response.body = std::move(result->body);
+  response.set_header("Content-Type", result->content_type);
+  for (const auto& [name, value] : result->headers) response.set_header(name, value);
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(Backend& backend) : backend_(backend) {
+  std::map<std::string, MethodMetrics*> metrics = {{"", nullptr}};
+  for (const std::vector<Route>& routes : {JsonRoutes(), InferenceRoutes(), PageRoutes()}) {
+    for (const Route& route : routes) {
+      if (!metrics.contains(route.method)) {
+        metrics[route.method] = &backend.metrics.AddMethod("http", route.method);
+      }
+      entries_.push_back({route, metrics[route.method]});
+    }
+  }
+}
+
+void Dispatcher::Serve(Exchange& exchange, const httplib::ContentReader* body,
+                       httplib::Response& response) const {
+  const httplib::Request& head = exchange.head;
+  for (const auto& [route, metrics] : entries_) {
+    std::optional<HttpRequest> request = Match(route.path, head.path);
+    if (!request || !IsUtf8(head.path)) continue;
+    if (route.verb != (head.method == "HEAD" ? "GET" : head.method)) {
+      response.status = 405;
+      response.set_header("Allow", route.verb);
+      SetError(absl::StrCat("this path takes only ", route.verb), response);
+    } else if (metrics == nullptr) {
+      Respond(route.answer(backend_, *request, {}), response);
+    } else {
+      CallTimer timer(*metrics);
+      HttpResult result = Call(route, *std::move(request), exchange, body, response);
+      timer.Record(result.status().code());
+      Respond(std::move(result), response);
+    }
+    return;
+  }
+  Respond(absl::NotFoundError("there is no such path; GET /v1/models lists the models"), response);
+}
+
+HttpResult Dispatcher::Call(const Route& route, HttpRequest request, Exchange& exchange,
+                            const httplib::ContentReader* body, httplib::Response& response) const {
+  NSNT_RETURN_IF_ERROR(
+      backend_.tokens.Check(exchange.head.get_header_value("Authorization"), Role::kRead));
+  NSNT_RETURN_IF_ERROR(AddArguments(route, exchange.head, request));
+  if (body != nullptr) {
+    auto read = ReadBody(exchange, *body, backend_.config.limits.max_message_bytes);
+    response.status = 200;  // httplib sets 400 for any failure to read.
+    NSNT_ASSIGN_OR_RETURN(request.body, std::move(read));
+  }
+  return RunOnWorker(route, request, exchange.connection, response);
+}
+
+HttpResult Dispatcher::RunOnWorker(const Route& route, const HttpRequest& request,
+                                   const Connection& connection,
+                                   httplib::Response& response) const {
+  std::atomic<bool> gone = false;
+  const Job job{.cancelled = [&] { return gone.load(); }};
+  HttpReply reply;
+  // The task shares the promise, which must outlive the call that fulfils it.
+  const auto promise = std::make_shared<std::promise<absl::Status>>();
+  std::future<absl::Status> done = promise->get_future();
+  const absl::Status queued = backend_.workers.Submit(&job, [&, promise] {
+    promise->set_value(Guarded([&]() -> absl::Status {
+      NSNT_ASSIGN_OR_RETURN(reply, route.answer(backend_, request, job));
+      return absl::OkStatus();
+    }));
+  });
+  if (!queued.ok()) {
+    response.status = 429;
+    return queued;
+  }
+  while (done.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+    if (!connection.CallerHasGone()) continue;
+    gone = true;
+    if (backend_.workers.Withdraw(&job)) return job.Check();
+  }
+  NSNT_RETURN_IF_ERROR(done.get());
+  return reply;
+}
+
+void SetError(const std::string& message, httplib::Response& response) {
+  response.set_content(absl::StrCat(R"({"error":)", JsonString(message), "}"), "application/json");
+}
+
+}  // namespace nsnt::server

@@ -1,0 +1,176 @@
+// Plain JSON under /v1, in the form that the command prints.
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/base/json.h"
+#include "core/base/status_macros.h"
+#include "server/api/models.h"
+#include "server/api/rows.h"
+#include "server/http/json_body.h"
+#include "server/http/routes.h"
+
+namespace nsnt::server {
+namespace {
+
+using google::protobuf::Struct;
+
+template <typename Message>
+HttpResult AsJson(const absl::StatusOr<Message>& result) {
+  if (!result.ok()) return result.status();
+  return HttpReply{ToJson(*result)};
+}
+
+template <typename Request>
+Request ModelRequest(const HttpRequest& http) {
+  Request request;
+  request.set_model(http.Argument("model"));
+  return request;
+}
+
+template <typename Request>
+absl::Status SetPage(const HttpRequest& http, Request& request) {
+  int size = 0;
+  if (http.arguments.contains("page_size") &&
+      !absl::SimpleAtoi(http.Argument("page_size"), &size)) {
+    return absl::InvalidArgumentError("page_size must be a whole number");
+  }
+  request.set_page_size(size);
+  request.set_page_token(http.Argument("page_token"));
+  return absl::OkStatus();
+}
+
+absl::Status TakeRows(Struct& body, v1::Table& table) {
+  auto& fields = *body.mutable_fields();
+  if (!fields["rows"].has_list_value() || fields.contains("model") || fields.contains("data")) {
+    return absl::InvalidArgumentError(
+        R"(name the model in the path, and send its rows as {"rows": [{"age": 41, ...}, ...]}, )"
+        "or as CSV with Content-Type: text/csv");
+  }
+  for (auto& row : *fields["rows"].mutable_list_value()->mutable_values()) {
+    if (!row.has_struct_value()) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "row ", table.rows_size() + 1, " must be an object from column names to values"));
+    }
+    table.add_rows()->Swap(row.mutable_struct_value());
+  }
+  fields.erase("rows");
+  return absl::OkStatus();
+}
+
+template <typename Request>
+absl::StatusOr<Request> RowsRequest(const Backend& backend, const HttpRequest& http) {
+  auto request = ModelRequest<Request>(http);
+  if (absl::StartsWithIgnoreCase(http.Argument("Content-Type"), "text/csv")) {
+    request.mutable_data()->set_csv(http.body);
+    return request;
+  }
+  NSNT_ASSIGN_OR_RETURN(Struct body, ParseObject(http.body, backend.config.limits));
+  NSNT_RETURN_IF_ERROR(TakeRows(body, *request.mutable_data()));
+  NSNT_RETURN_IF_ERROR(FillMessage(body, request));
+  return request;
+}
+
+std::string CellJson(const v1::Column& column, int row) {
+  return column.texts().empty() ? JsonNumber(column.numbers(row)) : JsonString(column.texts(row));
+}
+
+std::string RowJson(const google::protobuf::RepeatedPtrField<v1::Column>& columns, int row) {
+  const auto add_member = [&](std::string* json, const v1::Column& column) {
+    absl::StrAppend(json, JsonString(column.name()), ":", CellJson(column, row));
+  };
+  return absl::StrCat("{", absl::StrJoin(columns, ",", add_member), "}");
+}
+
+std::string NotesJson(const google::protobuf::RepeatedPtrField<v1::RowNote>& notes) {
+  const auto add_note = [](std::string* json, const v1::RowNote& note) { *json += ToJson(note); };
+  return absl::StrCat("[", absl::StrJoin(notes, ",", add_note), "]");
+}
+
+// An object a row, in place of the packed columns.
+std::string PredictionsJson(const v1::Predictions& predictions) {
+  const v1::Column& prediction = predictions.prediction();
+  std::vector<bool> bad(prediction.numbers_size() + prediction.texts_size());
+  for (const v1::RowNote& error : predictions.errors()) bad[error.row()] = true;
+  std::string json = "[";
+  for (int row = 0; row < std::ssize(bad); ++row) {
+    absl::StrAppend(&json, row == 0 ? "" : ",", R"({"prediction":)",
+                    bad[row] ? "null" : CellJson(prediction, row));
+    if (!bad[row] && !predictions.probabilities().empty()) {
+      absl::StrAppend(&json, R"(,"probabilities":)", RowJson(predictions.probabilities(), row));
+    }
+    if (!bad[row] && !predictions.rule_ids().empty()) {
+      absl::StrAppend(&json, R"(,"rule_id":)", JsonString(predictions.rule_ids(row)));
+    }
+    if (!predictions.kept().empty()) {
+      absl::StrAppend(&json, R"(,"kept":)", RowJson(predictions.kept(), row));
+    }
+    json += '}';
+  }
+  return json + "]";
+}
+
+HttpResult AnswerPredict(Backend& backend, const HttpRequest& http, const Job& job) {
+  NSNT_ASSIGN_OR_RETURN(const auto request, RowsRequest<v1::PredictRequest>(backend, http));
+  NSNT_ASSIGN_OR_RETURN(const v1::PredictResponse response, Predict(backend, request, job));
+  const v1::Predictions& predictions = response.predictions();
+  return HttpReply{absl::StrCat(R"({"model":)", ToJson(response.model()), R"(,"predictions":)",
+                                PredictionsJson(predictions), R"(,"warnings":)",
+                                NotesJson(predictions.warnings()), R"(,"errors":)",
+                                NotesJson(predictions.errors()), "}")};
+}
+
+HttpResult AnswerExplain(Backend& backend, const HttpRequest& http, const Job& job) {
+  NSNT_ASSIGN_OR_RETURN(const auto request, RowsRequest<v1::ExplainRequest>(backend, http));
+  return AsJson(Explain(backend, request, job));
+}
+
+HttpResult AnswerModels(Backend& backend, const HttpRequest& http, const Job& /*job*/) {
+  v1::ListModelsRequest request;
+  request.set_name(http.Argument("name"));
+  NSNT_RETURN_IF_ERROR(SetPage(http, request));
+  return AsJson(ListModels(backend, request));
+}
+
+HttpResult AnswerModel(Backend& backend, const HttpRequest& http, const Job& /*job*/) {
+  return AsJson(GetModel(backend, ModelRequest<v1::GetModelRequest>(http)));
+}
+
+HttpResult AnswerRules(Backend& backend, const HttpRequest& http, const Job& /*job*/) {
+  auto request = ModelRequest<v1::ListRulesRequest>(http);
+  NSNT_RETURN_IF_ERROR(SetPage(http, request));
+  return AsJson(ListRules(backend, request));
+}
+
+HttpResult AnswerRule(Backend& backend, const HttpRequest& http, const Job& /*job*/) {
+  auto request = ModelRequest<v1::GetRuleRequest>(http);
+  request.set_rule_id(http.Argument("rule"));
+  return AsJson(GetRule(backend, request));
+}
+
+HttpResult AnswerPicture(Backend& backend, const HttpRequest& http, const Job& /*job*/) {
+  auto request = ModelRequest<v1::ExportModelRequest>(http);
+  request.set_format(v1::EXPORT_FORMAT_SVG);
+  NSNT_ASSIGN_OR_RETURN(v1::ExportModelResponse response, ExportModel(backend, request));
+  return HttpReply{std::move(*response.mutable_data()), "image/svg+xml"};
+}
+
+}  // namespace
+
+std::vector<Route> JsonRoutes() {
+  return {
+      {"GET", "/v1/models", "ListModels", AnswerModels, {"name", "page_size", "page_token"}},
+      {"GET", "/v1/models/{model}", "GetModel", AnswerModel},
+      {"GET", "/v1/models/{model}/rules", "ListRules", AnswerRules, {"page_size", "page_token"}},
+      {"GET", "/v1/models/{model}/rules/{rule}", "GetRule", AnswerRule},
+      {"GET", "/v1/models/{model}/tree.svg", "ExportModel", AnswerPicture},
+      {"POST", "/v1/models/{model}/predict", "Predict", AnswerPredict, {}, {"Content-Type"}},
+      {"POST", "/v1/models/{model}/explain", "Explain", AnswerExplain, {}, {"Content-Type"}},
+  };
+}
+
+}  // namespace nsnt::server

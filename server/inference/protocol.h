@@ -1,0 +1,41 @@
+// The operations of the Open Inference Protocol, which its gRPC and REST forms share.
+#ifndef NSNT_SERVER_INFERENCE_PROTOCOL_H_
+#define NSNT_SERVER_INFERENCE_PROTOCOL_H_
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/job.h"
+#include "inference/inference.pb.h"
+#include "server/api/backend.h"
+#include "server/inference/tensor.h"
+
+namespace nsnt::server {
+
+// The version that the protocol's two fields name.
+absl::StatusOr<ServedPtr> FindVersion(const Backend& backend, const std::string& name,
+                                      const std::string& version);
+
+inference::ServerMetadataResponse ServerMetadata();
+
+inference::ModelMetadataResponse ModelMetadata(const Backend& backend, const ServedModel& served);
+
+struct Inference {
+  std::vector<Tensor> inputs;
+  std::vector<std::string> outputs;  // Empty for all.
+  bool strict = false;
+};
+
+struct Inferred {
+  std::vector<Tensor> outputs;
+  std::string warning;  // Empty for none.
+};
+
+// Predicts as TreeService does, within the same limits and counting in the same metrics.
+absl::StatusOr<Inferred> Infer(Backend& backend, const ServedModel& served, Inference inference,
+                               const Job& job);
+
+}  // namespace nsnt::server
+
+#endif  // NSNT_SERVER_INFERENCE_PROTOCOL_H_

@@ -1,0 +1,117 @@
+"""The Open Inference Protocol, through tritonclient and through plain REST calls."""
+
+import json
+import struct
+from pathlib import Path
+
+import pytest
+from harness import run, shared_table, tool
+from web import answer, call
+
+INFER = "/v2/models/sum/infer"
+
+
+@pytest.mark.parametrize(
+    ("table", "target", "first"),
+    [("classification/credit-a", "class", "A1"), ("regression/housing", "MEDV", "CRIM")],
+)
+def test_tritonclient_gets_the_predictions_of_the_command(server, table, target, first):
+    path, python = shared_table(table), tool("python")
+    server.nsnt("train", "real", path, "--target", target, "--max-leaves", 8)
+    script = Path(__file__).with_name("run_triton.py")
+    done = run(python, script, server.grpc, server.http, "real", path, code=None)
+    if "No module named" in done.stderr:
+        pytest.skip(f"needs tritonclient, with its gRPC and HTTP parts, under {python}")
+    assert done.returncode == 0, done.stderr
+
+    rows = server.nsnt("predict", "real", path).csv_rows()
+    explained = server.nsnt("explain", "real", path, "--format", "json").json_lines()
+    chances = [float(row[name]) for row in rows for name in row if name.startswith("p_")]
+    expected = {
+        "prediction": [row["prediction"] if chances else float(row["prediction"]) for row in rows],
+        "rule_id": [line["rule"]["id"] for line in explained],
+        "rule_text": [line["rule"]["text"] for line in explained],
+    } | ({"probabilities": chances} if chances else {})
+    result = done.json()
+    assert result["answers"] == dict.fromkeys(result["answers"], expected)
+    assert len(result["answers"]) == 7 and all(result["probes"])
+    assert [first in message for message in result["errors"]] == [True, True]
+
+
+@pytest.fixture(scope="module")
+def summing(server):
+    """A model whose prediction is x, from -4 to 4, plus 100 where flag is true."""
+    rows = [f"{x},{flag},{x + 100 * flag}\n" for x in range(-4, 5) for flag in (True, False)]
+    flags = ["--task", "regression", "--kind", "cart", "--max-leaves", 18, "--min-leaf-rows", 1]
+    table = "x,flag,y\n" + "".join(rows * 3)
+    server.nsnt("train", "sum", "-", "--target", "y", "--holdout", 0, *flags, stdin=table)
+    return server
+
+
+def tensor(name, datatype, data, shape=None):
+    return {"name": name, "datatype": datatype, "shape": shape or [len(data)], "data": data}
+
+
+FLAGS = tensor("flag", "BOOL", [False, True])
+X = tensor("x", "FP64", [1, 3])
+
+
+def binary_call(server, datatype, data):
+    x = {"name": "x", "datatype": datatype, "shape": [2]}
+    x["parameters"] = {"binary_data_size": len(data)}
+    head = json.dumps({"inputs": [FLAGS, x]}).encode()
+    return call(server, INFER, head + data, {"Inference-Header-Content-Length": str(len(head))})
+
+
+@pytest.mark.parametrize(
+    ("datatype", "code"),
+    [("INT8", "b"), ("INT16", "h"), ("INT32", "i"), ("INT64", "q"), ("FP16", "e"), ("FP32", "f")]
+    + [("UINT8", "B"), ("UINT16", "H"), ("UINT32", "I"), ("UINT64", "Q")],
+)
+def test_every_datatype_is_read(summing, datatype, code):
+    low = 1 if datatype.startswith("U") else -2
+    _, reply = binary_call(summing, datatype, struct.pack(f"<2{code}", low, 3))
+    assert reply["outputs"][0]["data"] == [low, 103]
+
+
+def test_a_reply_names_its_version_and_warns_of_an_unseen_category(summing):
+    matrix = tensor("input-1", "BYTES", [["2", "True"], ["2", "maybe"]], [2, 2])
+    request = {"id": "a1", "inputs": [matrix], "outputs": [{"name": "prediction"}]}
+    reply = answer(summing, "/v2/models/sum/versions/1/infer", request)
+    assert (reply["id"], reply["model_version"], reply["outputs"][0]["data"][0]) == ("a1", "1", 102)
+    assert "row 2" in reply["parameters"]["warning"]
+    assert call(summing, INFER, request | {"parameters": {"strict": True}})[0] == 400
+
+
+@pytest.mark.parametrize(
+    ("inputs", "words"),
+    [
+        ([], "no inputs"),
+        ([X, X, FLAGS], '"x"'),
+        ([X | {"shape": [3]}, FLAGS], "holds 2 values"),
+        ([X | {"shape": [2**32, 2**32]}, FLAGS], "holds 2 values"),
+        ([X | {"shape": [-1]}, FLAGS], "needs the shape"),
+        ([X | {"shape": [1, 2]}, FLAGS], "[rows, 1]"),
+        ([X | {"datatype": "FP128"}, FLAGS], "unknown datatype"),
+        ([X | {"data": ["a", "b"]}, FLAGS], "of its datatype"),
+        ([tensor("x", "FP64", [1]), FLAGS], "rows"),
+        ([tensor("m", "FP64", [1, 2, 3], [1, 3])], "[rows, 2]"),
+        ([tensor("m", "FP64", [[1], [2, 3, 4]], [2, 2])], "do not fit"),
+    ],
+)
+def test_a_bad_tensor_is_refused_by_name(summing, inputs, words):
+    status, reply = call(summing, INFER, {"inputs": inputs})
+    assert status == 400 and words in reply["error"]
+
+
+@pytest.mark.parametrize(
+    ("datatype", "data", "words"),
+    [
+        ("FP64", bytes(15), "15 bytes"),
+        ("BYTES", b"\xff\xff\xff\xff1", "ends inside a value"),
+        ("BYTES", b"\x01\0\0\0\xff" * 2, "UTF-8"),
+    ],
+)
+def test_bad_raw_bytes_are_refused(summing, datatype, data, words):
+    status, reply = binary_call(summing, datatype, data)
+    assert status == 400 and words in reply["error"]
