@@ -21,8 +21,8 @@ double Open(double gap) { return std::isnan(gap) ? HUGE_VAL : std::max(gap, kTin
 
 class Search {
  public:
-  Search(const Model& model, std::span<const std::vector<Condition>> rules, const Goal& goal,
-         const Cells& row, const Job& job)
+  Search(const Model& model, std::span<const std::vector<Condition>> rules,
+         const CounterfactualGoal& goal, const Cells& row, const Job& job)
       : model_(model),
         rules_(rules),
         goal_(goal),
@@ -211,7 +211,7 @@ class Search {
 
   const Model& model_;
   std::span<const std::vector<Condition>> rules_;
-  const Goal& goal_;
+  const CounterfactualGoal& goal_;
   const Cells& row_;
   const Job& job_;
   std::vector<Domain> domains_;
@@ -224,7 +224,7 @@ class Search {
 
 std::optional<Counterfactual> FindCounterfactual(const Model& model,
                                                  std::span<const std::vector<Condition>> rules,
-                                                 const Goal& goal, const Cells& row,
+                                                 const CounterfactualGoal& goal, const Cells& row,
                                                  const Job& job) {
   return Search(model, rules, goal, row, job).Run();
 }

@@ -22,7 +22,7 @@ struct Counterfactual {
 // confirm. `rules` holds each leaf's conditions. Once `job` is cancelled the result is worthless.
 std::optional<Counterfactual> FindCounterfactual(const Model& model,
                                                  std::span<const std::vector<Condition>> rules,
-                                                 const Goal& goal, const Cells& row,
+                                                 const CounterfactualGoal& goal, const Cells& row,
                                                  const Job& job);
 
 }  // namespace nsnt

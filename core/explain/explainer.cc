@@ -23,7 +23,7 @@ namespace {
 struct Plan {
   std::vector<bool> parts;   // By v1::ExplanationPart.
   std::optional<int> label;  // Unset for each row's predicted class.
-  std::optional<Goal> goal;
+  std::optional<CounterfactualGoal> goal;
 };
 
 absl::StatusOr<Plan> BindPlan(const Model& model, const v1::ExplainOptions& options) {

@@ -110,8 +110,9 @@ absl::StatusOr<std::vector<Freedom>> BindFreedoms(const Schema& schema,
 
 }  // namespace
 
-absl::StatusOr<Goal> BindGoal(const Model& model, const v1::CounterfactualOptions& options) {
-  Goal goal;
+absl::StatusOr<CounterfactualGoal> BindGoal(const Model& model,
+                                            const v1::CounterfactualOptions& options) {
+  CounterfactualGoal goal;
   const bool has_value = options.has_at_least() || options.has_at_most();
   if (!PredictedClasses(model).empty()) {
     if (has_value || options.target_class().empty()) {

@@ -13,7 +13,7 @@
 namespace nsnt {
 
 // v1::CounterfactualOptions, bound to a model.
-struct Goal {
+struct CounterfactualGoal {
   int label = 0;  // For classification.
   double at_least = -HUGE_VAL;
   double at_most = HUGE_VAL;
@@ -21,7 +21,8 @@ struct Goal {
 };
 
 // INVALID_ARGUMENT for options that do not fit `model` or contradict each other.
-absl::StatusOr<Goal> BindGoal(const Model& model, const v1::CounterfactualOptions& options);
+absl::StatusOr<CounterfactualGoal> BindGoal(const Model& model,
+                                            const v1::CounterfactualOptions& options);
 
 // The index of the class `name`, or INVALID_ARGUMENT naming the option `field`.
 absl::StatusOr<int> FindClass(const Model& model, const std::string& name, const char* field);
