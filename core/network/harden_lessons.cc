@@ -8,7 +8,7 @@
 
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
-#include "core/network/harden_rows.h"
+#include "core/network/extra_rows.h"
 
 namespace nsnt::hardening {
 namespace {

@@ -124,6 +124,14 @@ NetworkSpec PaperStart(Tree tree, const Dataset& data, RowSpan rows, Contrast co
   return spec;
 }
 
+NetworkSpec WithLeavesFromZero(NetworkSpec spec) {
+  LeafLayer(spec).offset = 1;
+  for (Unit& output : OutputLayer(spec).units) {
+    for (const Connection& connection : output.connections) output.bias -= connection.weight;
+  }
+  return spec;
+}
+
 NetworkSpec SoftStart(Tree tree, const Dataset& data, RowSpan rows, const Encoding& encoding,
                       Scale output, const SoftShape& shape) {
   const std::vector<double> base = SetLeafScores(tree, data, rows, output, kLeafShare);

@@ -16,6 +16,10 @@ Scale TargetScale(const Dataset& data, RowSpan rows);
 // `rows`: their mean, or for classes, which the paper leaves open, their smoothed log-odds.
 NetworkSpec PaperStart(Tree tree, const Dataset& data, RowSpan rows, Contrast contrast);
 
+// The same function as a network from PaperStart, with leaf units from 0 to 2 again. Hundreds of
+// units near -1 would cancel against the output's bias and cost float32 most of its digits.
+NetworkSpec WithLeavesFromZero(NetworkSpec spec);
+
 struct SoftShape {
   Contrast contrast = {.split = 1, .leaf = 0.5};
   bool free_splits = true;  // Split units may read every feature.

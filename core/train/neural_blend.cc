@@ -7,9 +7,9 @@ namespace nsnt {
 Blend ChooseBlend(const Dataset& data, RowSpan rows, const std::vector<ScoreMatrix>& outputs,
                   double target_scale) {
   constexpr int kVotes = 16;
-  // A choice made on few rows is mostly noise, so each candidate starts with this many votes
-  // divided by the rows.
-  const double kPriorVotes = 400;
+  // A choice made on few rows, or swayed by a few, is mostly noise. So each candidate starts with
+  // this many votes times the relative variance of the even blend's mean loss.
+  constexpr double kPriorVotes = 200;
   // Keeps one row that a forest calls impossible from deciding the blend.
   constexpr double kLeastProbability = 1e-4;
 
@@ -27,15 +27,17 @@ Blend ChooseBlend(const Dataset& data, RowSpan rows, const std::vector<ScoreMatr
     }
   }
   row_weights /= row_weights.sum();
-  const auto loss_of = [&](const Eigen::VectorXd& votes) {
+  const auto row_losses = [&](const Eigen::VectorXd& votes) -> Eigen::ArrayXd {
     const Eigen::ArrayXd merit = merits * votes / votes.sum();
-    return classes ? -(row_weights * merit.max(kLeastProbability).log()).sum()
-                   : (row_weights * merit.square()).sum();
+    if (classes) return -row_weights * merit.max(kLeastProbability).log();
+    return row_weights * merit.square();
   };
+  const auto loss_of = [&](const Eigen::VectorXd& votes) { return row_losses(votes).sum(); };
 
   const Eigen::Index count = merits.cols();
-  Eigen::VectorXd votes =
-      Eigen::VectorXd::Constant(count, kPriorVotes / static_cast<double>(rows.size()));
+  const Eigen::ArrayXd even = row_losses(Eigen::VectorXd::Ones(count));
+  const double variance = even.sum() > 0 ? ((even - even.mean()) / even.sum()).square().sum() : 0;
+  Eigen::VectorXd votes = Eigen::VectorXd::Constant(count, kPriorVotes * variance);
   Eigen::VectorXd losses(count);
   for (int vote = 0; vote < kVotes; ++vote) {
     for (Eigen::Index i = 0; i < count; ++i)

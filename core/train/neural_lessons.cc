@@ -5,14 +5,14 @@
 #include <utility>
 
 #include "core/base/status_macros.h"
-#include "core/network/harden_rows.h"
+#include "core/network/extra_rows.h"
 #include "core/train/neural_committee.h"
 
 namespace nsnt {
 namespace {
 
 constexpr size_t kLeastCommitteeRows = 10;
-const size_t kMostCommitteeRows = 50'000;
+constexpr size_t kMostCommitteeRows = 50'000;
 
 // Applies the caller's choices of shape. Under the paper's connections the curves stay as they
 // start.
@@ -34,28 +34,18 @@ Lessons RealLessons(const Problem& problem, Random random) {
                         .rate = 0.02,
                         .epochs = static_cast<int>(std::clamp(4e6 / rows, 5.0, 40.0)),
                         .least_steps = 200,
-                        .batch_rows = static_cast<size_t>(256)},
+                        .batch_rows = 256},
                        problem.options.network());
   Encoding encoding = SoftEncoding(recipe, data, problem.training);
   const Scale output = TargetScale(data, problem.training);
   Examples examples(data, encoding.front.scales, output);
+  const Fold fold = ValidationFold(problem, large ? std::min(0.1, kCheckRows / rows) : 0, random);
   return {.recipe = recipe,
           .encoding = std::move(encoding),
           .output = output,
           .examples = std::move(examples),
-          .rows = ValidationFold(problem, large ? std::min(0.1, kCheckRows / rows) : 0, random)};
-}
-
-// Rows between neighbours leave most of a wide table's space empty. So up to a fifth of the cells
-// of each extra row are taken from real rows at random.
-void Scatter(Table& table, size_t real_rows, Random random) {
-  std::vector<double> shares(table.RowCount());
-  for (double& share : shares) share = 0.2 * std::pow(random.Uniform(), 1);
-  for (std::vector<double>& column : table.columns) {
-    for (size_t row = real_rows; row < column.size(); ++row) {
-      if (random.Uniform() < shares[row]) column[row] = column[random.Below(real_rows)];
-    }
-  }
+          .rows = fold,
+          .tree_rows = fold.fit};
 }
 
 // `real` with the teacher's number, or its log-odds, as the target.
@@ -74,55 +64,73 @@ Dataset Guide(const Schema& schema, Table real, std::vector<double> weights,
   return guide;
 }
 
+// `real`, then extra rows close to it. A small table's rows say little about where others may fall,
+// so there they range further.
+Table WithExtraRows(const Schema& schema, Table real, Random random, const Job& job) {
+  const size_t rows = real.RowCount();
+  const Reach reach{
+      .neighbours = 10, .least_step = -0.2, .most_step = 1, .stray_share = rows < 1000 ? 0.15 : 0};
+  AppendExtraRows(schema, std::min<size_t>(7000 + 5 * rows, 40'000), random, job, real, reach);
+  return real;
+}
+
+// The last extra rows are for checking. Real rows count three times, as only they are sure to be
+// typical.
+Fold TaughtRows(size_t real_rows, size_t all_rows) {
+  constexpr int kCheckRows = 1000;
+  Fold fold{.fit = AllRows(all_rows)};
+  fold.check.assign(fold.fit.end() - kCheckRows, fold.fit.end());
+  fold.fit.resize(all_rows - kCheckRows);
+  for (size_t i = 0; i < 2 * real_rows; ++i) fold.fit.push_back(i % real_rows);
+  return fold;
+}
+
 absl::StatusOr<Lessons> TaughtLessons(const Problem& problem, Deadline deadline, Random random,
                                       const Job& job) {
-  constexpr size_t kCheckRows = 1000;
+  // A real row's number is moved this far from the committee's to its own, which lets the network
+  // pick up fine detail that the committee smoothed over.
+  constexpr double kTruthShare = 0.3;
   const Dataset& data = problem.data;
+  const RowList& training = problem.training;
+  const int classes = data.schema.ClassCount();
   NSNT_ASSIGN_OR_RETURN(const Committee committee,
                         TrainCommittee(problem, deadline, random.Fork(0), job.Part(0, 0.8)));
 
   job.Report("making lessons", 0.8);
   Table real{.columns = std::vector<std::vector<double>>(data.table.columns.size())};
-  for (const RowIndex row : problem.training) real.AppendRow(data.table.Row(row));
-  const size_t real_rows = problem.training.size();
-  const size_t extra_rows = std::min<size_t>(7000 + 5 * real_rows, 40'000);
-  Table table = real;
-  AppendExtraRows(data.schema, extra_rows, random.Fork(1), job, table);
-  NSNT_RETURN_IF_ERROR(job.Check());
-  if (real_rows < 1000) Scatter(table, real_rows, random.Fork(2));
+  for (const RowIndex row : training) real.AppendRow(data.table.Row(row));
+  const Table table = WithExtraRows(data.schema, real, random.Fork(1), job);
   ScoreMatrix outputs = committee.Outputs(table, job);
   NSNT_RETURN_IF_ERROR(job.Check());
-  if (outputs.width == 1)
-    for (size_t i = 0; i < real_rows; ++i)
-      outputs.values[i] += 0.3 * (data.target[problem.training[i]] - outputs.values[i]);
+  for (size_t i = 0; classes == 0 && i < training.size(); ++i) {
+    outputs.values[i] = std::lerp(outputs.values[i], data.target[training[i]], kTruthShare);
+  }
   std::vector<double> weights(table.RowCount());
   for (size_t i = 0; i < weights.size(); ++i)
-    weights[i] = data.weights[problem.training[i % real_rows]];
+    weights[i] = data.weights[training[i % training.size()]];
 
+  // The rougher the target, the sharper the splits start.
   const SoftRecipe recipe =
-      WithShapeOptions({.shape = {.contrast = {1 + 4 * committee.forest_share, 1}, .leaf_lift = .5},
-                        .rate = 0.02,
+      WithShapeOptions({.shape = {.contrast = {.split = 1 + 4 * committee.forest_share, .leaf = 1}},
                         .penalty = 0.05,
                         .epochs = 20,
-                        .batch_rows = size_t(extra_rows > 20'000 ? 128 : 64U)},
+                        .batch_rows = table.RowCount() > 20'000 ? 128U : 64U},
                        problem.options.network());
-  Encoding encoding = SoftEncoding(recipe, data, problem.training);
-  const Scale output = TargetScale(data, problem.training);
-  const int classes = data.schema.ClassCount();
+  Encoding encoding = SoftEncoding(recipe, data, training);
+  const Scale output = TargetScale(data, training);
   Examples examples(table, weights, outputs, SmoothLink(classes), encoding.front.scales, output);
   Lessons lessons{.recipe = recipe,
                   .encoding = std::move(encoding),
                   .output = output,
                   .examples = std::move(examples),
-                  .rows = {.fit = AllRows(weights.size())},
-                  .teacher_loss = committee.unseen_loss};
-  lessons.rows.check.assign(lessons.rows.fit.end() - kCheckRows, lessons.rows.fit.end());
-  lessons.rows.fit.resize(weights.size() - kCheckRows);
-  for (int i = 0; i < 2; ++i)
-    for (size_t j = 0; j < real_rows; ++j) lessons.rows.fit.push_back(j);
-  weights.resize(real_rows);
-  if (classes <= 2)
+                  .rows = TaughtRows(training.size(), table.RowCount()),
+                  .teacher_loss = committee.unseen_loss,
+                  .tree_rows = training};
+  if (classes <= 2) {
+    weights.resize(training.size());
     lessons.guide = Guide(data.schema, std::move(real), std::move(weights), outputs);
+    lessons.tree_rows = AllRows(training.size());
+  }
   return lessons;
 }
 

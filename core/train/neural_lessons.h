@@ -23,6 +23,7 @@ struct Lessons {
   // The training rows with a teacher's smoother answers as a number, to grow the tree on. Unset
   // where the tree grows on the real target.
   std::optional<Dataset> guide;
+  RowList tree_rows;  // The real rows to grow the tree on, in `guide` where it is set.
 };
 
 // Real rows and extra rows between them, answered by a committee; or, for a table too large to need
@@ -30,7 +31,7 @@ struct Lessons {
 absl::StatusOr<Lessons> PrepareLessons(const Problem& problem, Deadline deadline, Random random,
                                        const Job& job);
 
-// Whether PrepareLessons trains a committee, which is then about half of all the work.
+// Whether PrepareLessons trains a committee, which is then over half of all the work.
 bool UsesCommittee(const Problem& problem);
 
 }  // namespace nsnt

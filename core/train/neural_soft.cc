@@ -5,7 +5,7 @@
 namespace nsnt {
 
 Encoding SoftEncoding(const SoftRecipe& recipe, const Dataset& data, RowSpan rows) {
-  const int pieces = std::clamp<int>(384 / data.schema.FeatureCount(), 4, 48);
+  const int pieces = std::clamp(384 / data.schema.FeatureCount(), 4, 48);
   return CurveEncoding(data, rows, recipe.learn_curves ? pieces : 1);
 }
 

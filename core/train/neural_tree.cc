@@ -17,9 +17,9 @@ namespace nsnt {
 namespace {
 
 // A larger network must lower the loss by this share to be worth its longer rules.
-const double kLeastGain = 0.003;
+constexpr double kLeastGain = 0.003;
 // A network this close to its teacher, as a share of the teacher's own loss, is large enough.
-const double kCloseEnough = 0.01;
+constexpr double kCloseEnough = 0.01;
 
 // When `share` of the time budget, counted from now, is spent.
 Deadline After(const v1::NetworkOptions& options, double share) {
@@ -65,16 +65,25 @@ absl::StatusOr<Fit> FitPaperRecipe(const Problem& problem, const Job& job) {
   const Examples examples(data, spec.scales, spec.output);
   NSNT_ASSIGN_OR_RETURN(Tuned tuned, FineTune(std::move(spec), examples, problem.training, {},
                                               schedule, Random(problem.options.seed()), job));
-  return ToFit(data, std::move(tree), std::move(tuned.spec));
+  return ToFit(data, std::move(tree), WithLeavesFromZero(std::move(tuned.spec)));
+}
+
+// Leaves grow with the square root of the rows. Where the table allows, each keeps enough rows for
+// its rule to mean something.
+GrowthLimits SoftLimits(const Problem& problem) {
+  const auto rows = static_cast<int>(problem.training.size());
+  return NetworkLimits(problem,
+                       {.max_leaves = std::min(512, static_cast<int>(2.5 * std::sqrt(rows))),
+                        .min_leaf_rows = std::clamp(rows / 30, 1, 20)});
 }
 
 // The sizes to try, ascending, each a quarter of the next. The last is the whole of `tree`.
 std::vector<Tree> Ladder(const Problem& problem, const Tree& tree) {
   const bool size_is_given =
       problem.start != nullptr || (problem.options.has_max_leaves() && !problem.options.exact());
-  const int rungs = size_is_given ? 1 : UsesCommittee(problem) ? 2 : 3;
+  const size_t rungs = UsesCommittee(problem) ? 2 : 3;
   std::vector<Tree> ladder = {tree};
-  while (std::ssize(ladder) < rungs && ladder.front().LeafCount() >= 16) {
+  while (!size_is_given && ladder.size() < rungs && ladder.front().LeafCount() >= 16) {
     ladder.insert(ladder.begin(), FirstLeaves(tree, ladder.front().LeafCount() / 4));
   }
   return ladder;
@@ -120,7 +129,6 @@ absl::StatusOr<Fit> Climb(const Problem& problem, const Lessons& lessons, std::v
 }
 
 absl::StatusOr<Fit> FitSoftRecipe(const Problem& problem, const Job& job) {
-  constexpr int kMostLeaves = 512;
   const v1::NetworkOptions& options = problem.options.network();
   const Random random(problem.options.seed());
   const Deadline deadline = After(options, 1);
@@ -128,17 +136,10 @@ absl::StatusOr<Fit> FitSoftRecipe(const Problem& problem, const Job& job) {
   NSNT_ASSIGN_OR_RETURN(const Lessons lessons, PrepareLessons(problem, After(options, 0.4),
                                                               random.Fork(0), job.Part(0, share)));
 
-  const auto rows = static_cast<double>(problem.training.size());
-  const GrowthLimits limits = NetworkLimits(
-      problem, {.max_leaves = std::min(kMostLeaves, static_cast<int>(2.5 * std::sqrt(rows))),
-                .min_leaf_rows = 3});
   const Job rest = job.Part(share, 1);
-  NSNT_ASSIGN_OR_RETURN(
-      const Tree tree,
-      lessons.guide
-          ? StartTree(problem, *lessons.guide, AllRows(problem.training.size()), limits, rest)
-          : StartTree(problem, problem.data,
-                      UsesCommittee(problem) ? problem.training : lessons.rows.fit, limits, rest));
+  NSNT_ASSIGN_OR_RETURN(const Tree tree,
+                        StartTree(problem, lessons.guide ? *lessons.guide : problem.data,
+                                  lessons.tree_rows, SoftLimits(problem), rest));
   return Climb(problem, lessons, Ladder(problem, tree), deadline, random.Fork(1), rest);
 }
 

@@ -13,7 +13,7 @@
 #include "core/base/decimal.h"
 #include "core/data/describe.h"
 #include "core/model/predictor.h"
-#include "core/network/harden_rows.h"
+#include "core/network/extra_rows.h"
 #include "tests/support/random_data.h"
 
 namespace nsnt {

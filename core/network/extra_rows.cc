@@ -1,4 +1,4 @@
-#include "core/network/harden_rows.h"
+#include "core/network/extra_rows.h"
 
 #include <algorithm>
 #include <array>
@@ -11,13 +11,6 @@
 namespace nsnt {
 namespace {
 
-constexpr size_t kNeighbours = 20;
-// A number moves this share of the way to the other row. Steps only between the two would crowd the
-// extra rows into the middle of the data, and leave the formulas to guess at its edges.
-constexpr double kLeastStep = -0.5;
-constexpr double kMostStep = 1.25;
-// The share of cells that move toward any row at all, which shows each feature's own effect.
-constexpr double kStrayShare = 0.15;
 // Neighbours are sought within blocks of similar rows, so that the search is linear in the rows.
 constexpr size_t kBlockRows = 512;
 // The most that one feature adds to a squared distance: that of two different categories.
@@ -56,7 +49,7 @@ void CutIntoBlocks(const Positions& positions, std::span<RowIndex> rows, Random&
   CutIntoBlocks(positions, rows.subspan(rows.size() / 2), random, blocks);
 }
 
-void FindNeighboursInBlock(const Positions& positions, RowSpan block,
+void FindNeighboursInBlock(const Positions& positions, RowSpan block, size_t wanted,
                            std::vector<RowList>& neighbours) {
   // Fixed-length columns, which the compiler vectorises.
   std::vector<std::array<float, kBlockRows>> columns(positions.size());
@@ -77,29 +70,29 @@ void FindNeighboursInBlock(const Positions& positions, RowSpan block,
     for (size_t to = 0; to < block.size(); ++to) {
       if (to != from || block.size() == 1) others.emplace_back(distances[to], block[to]);
     }
-    const size_t count = std::min(kNeighbours, others.size());
+    const size_t count = std::min(wanted, others.size());
     std::ranges::partial_sort(others, others.begin() + count);
     for (size_t i = 0; i < count; ++i) neighbours[block[from]].push_back(others[i].second);
   }
 }
 
 // Each row's nearest rows. A row that is alone has itself.
-std::vector<RowList> FindNeighbours(const Schema& schema, const Table& table, Random& random,
-                                    const Job& job) {
+std::vector<RowList> FindNeighbours(const Schema& schema, const Table& table, size_t wanted,
+                                    Random& random, const Job& job) {
   const Positions positions = Locate(schema, table);
   RowList rows = AllRows(table.RowCount());
   std::vector<RowSpan> blocks;
   CutIntoBlocks(positions, rows, random, blocks);
   std::vector<RowList> neighbours(rows.size());
   job.ParallelFor(blocks.size(), [&](size_t block) {
-    if (!job.Cancelled()) FindNeighboursInBlock(positions, blocks[block], neighbours);
+    if (!job.Cancelled()) FindNeighboursInBlock(positions, blocks[block], wanted, neighbours);
   });
   return neighbours;
 }
 
-double MoveToward(const Feature& feature, double from, double to, double draw) {
+double MoveToward(const Feature& feature, double from, double to, const Reach& reach, double draw) {
   if (feature.IsCategorical() || IsMissing(from) || IsMissing(to)) return draw < 0.5 ? from : to;
-  const double step = std::lerp(kLeastStep, kMostStep, draw);
+  const double step = std::lerp(reach.least_step, reach.most_step, draw);
   const double cell = std::clamp(std::lerp(from, to, step), feature.min, feature.max);
   return feature.whole_numbers ? std::round(cell) : cell;
 }
@@ -107,18 +100,19 @@ double MoveToward(const Feature& feature, double from, double to, double draw) {
 }  // namespace
 
 void AppendExtraRows(const Schema& schema, size_t count, Random random, const Job& job,
-                     Table& table) {
+                     Table& table, const Reach& reach) {
   if (count == 0) return;
-  const std::vector<RowList> neighbours = FindNeighbours(schema, table, random, job);
+  const std::vector<RowList> neighbours =
+      FindNeighbours(schema, table, reach.neighbours, random, job);
   for (size_t i = 0; i < count && !job.Cancelled(); ++i) {
     const size_t from = i % neighbours.size();
     const size_t neighbour = neighbours[from][random.Below(neighbours[from].size())];
     for (size_t feature = 0; feature < table.columns.size(); ++feature) {
       std::vector<double>& column = table.columns[feature];
       const size_t to =
-          random.Uniform() < kStrayShare ? random.Below(neighbours.size()) : neighbour;
+          random.Uniform() < reach.stray_share ? random.Below(neighbours.size()) : neighbour;
       column.push_back(
-          MoveToward(schema.features[feature], column[from], column[to], random.Uniform()));
+          MoveToward(schema.features[feature], column[from], column[to], reach, random.Uniform()));
     }
   }
 }
