@@ -107,7 +107,10 @@ std::string ColumnsText(const v1::Schema& schema) {
       continue;
     }
     const bool date = feature.type() == v1::FEATURE_TYPE_DATE;
-    const auto format = date ? FormatDate : FormatNumber;
+    const auto format = [&](double value) {
+      if (date) return FormatDate(value);
+      return FormatNumber(feature.whole_numbers() ? value : RoundToDigits(value, 7));
+    };
     const bool known = feature.max() < std::numeric_limits<double>::max();
     rows.push_back({feature.name(), date ? "date" : "number",
                     known ? format(feature.min()) + " to " + format(feature.max()) + gaps : ""});
