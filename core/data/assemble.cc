@@ -169,6 +169,7 @@ absl::Status TakeTarget(RawTable& raw, Dataset& data) {
 void Recode(Feature& feature, const Feature& known, std::vector<double>& cells) {
   LabelIndex index(known.categories);
   std::vector<double> codes;
+  codes.reserve(feature.categories.size());
   for (const std::string& label : feature.categories) {
     codes.push_back(index.Find(label).value_or(kUnseenCategory));
   }
@@ -234,8 +235,9 @@ absl::Status TakeFeatures(RawTable& raw, const ColumnRoles& roles, Dataset& data
   }
   for (const int feature : FindLeaks(data)) {
     const std::string name = QuoteText(data.schema.features[feature].name);
-    raw.context.warnings.push_back("column " + name + " gives the target away (pass --ignore " +
-                                   name + " unless it is known before the outcome)");
+    raw.context.warnings.push_back(absl::StrCat("column ", name,
+                                                " gives the target away (pass --ignore ", name,
+                                                " unless it is known before the outcome)"));
   }
   return absl::OkStatus();
 }

@@ -65,8 +65,8 @@ std::vector<Shape> ShapesOf(std::string_view head, char delimiter,
 Candidate ChooseHeader(const std::vector<Shape>& shapes, char delimiter, bool no_header) {
   Candidate best{.layout = {.delimiter = delimiter}};
   if (shapes.empty()) return best;
-  std::vector<size_t> filled;
-  for (const Shape& shape : shapes) filled.push_back(shape.filled);
+  std::vector<size_t> filled(shapes.size());
+  std::ranges::transform(shapes, filled.begin(), &Shape::filled);
   std::ranges::sort(filled);
   const size_t usual = filled[filled.size() * 3 / 4];
   const auto rank = [&](const Shape& shape) {

@@ -88,7 +88,7 @@ absl::Status CsvReader::BindHeader(std::span<const Cell> cells, int64_t line) {
   header_width_ = named_width_ = header.size();
   while (header[named_width_ - 1].empty()) --named_width_;
   const absl::Status status = sink_.Bind(header, origin_);
-  if (status.ok()) return status;
+  if (status.ok()) return absl::OkStatus();
   const auto is_number = [](const Cell& cell) { return ReadNumber(Trim(cell.text)).Any(); };
   const char* hint = "";
   if (!settings_.no_header && std::ranges::any_of(cells, is_number)) {

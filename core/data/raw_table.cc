@@ -39,7 +39,7 @@ class Claims {
     }
     if (!claim.role.empty()) held.role = claim.role;
     if (claim.type) held.type = claim.type;
-    return column;
+    return *column;
   }
 
   absl::Status AddAll(const std::vector<std::string>& names, std::string_view flag,

@@ -70,7 +70,7 @@ std::string QuoteText(std::string_view text) {
   constexpr size_t kLongest = 60;
   size_t size = std::min(text.size(), kLongest);
   while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
-  return '"' + absl::Utf8SafeCHexEscape({text.data(), size}) +
+  return '"' + absl::Utf8SafeCHexEscape(std::string(text.substr(0, size))) +
          (size < text.size() ? "...\"" : "\"");
 }
 

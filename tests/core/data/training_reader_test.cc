@@ -20,6 +20,7 @@ using testing::IsEmpty;
 
 std::vector<std::string> Names(const Schema& schema) {
   std::vector<std::string> names;
+  names.reserve(schema.features.size());
   for (const Feature& feature : schema.features) names.push_back(feature.name);
   return names;
 }
