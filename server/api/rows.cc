@@ -97,10 +97,19 @@ bool IsQuickOrUnknown(const Backend& backend, const Request& request) {
   return !served.ok() || IsQuickOn(**served, request, request.data());
 }
 
-// Answers a batch too large for one step, within the limit on a message.
+absl::Status CheckReplySize(size_t bytes, const Limits& limits) {
+  const size_t limit = std::max<size_t>(limits.max_message_bytes, kReplyBytes);
+  if (bytes <= limit) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      absl::StrCat("the reply would be over ", limit,
+                   " bytes (the server's --max-message-bytes); send fewer rows, or use the "
+                   "streaming form of the call"));
+}
+
+// Answers a batch too large for one step, and gives up as soon as the reply is too large.
 template <typename Response, typename Request>
 absl::StatusOr<Answered<Response>> AnswerInSteps(const ServedModel& served, const Request& request,
-                                                 const Batch& batch, size_t byte_limit,
+                                                 const Batch& batch, const Limits& limits,
                                                  const Job& job) {
   const size_t step = RowsPerStep(served, request);
   Answered<Response> whole;
@@ -109,12 +118,7 @@ absl::StatusOr<Answered<Response>> AnswerInSteps(const ServedModel& served, cons
     NSNT_ASSIGN_OR_RETURN(Answered<Response> part,
                           AnswerRows(served, request, Slice(batch, first, step), job));
     bytes += part.reply.ByteSizeLong();
-    if (bytes > byte_limit) {
-      return absl::ResourceExhaustedError(
-          absl::StrCat("the reply would be over ", byte_limit,
-                       " bytes (the server's --max-message-bytes); send fewer rows, or use the "
-                       "streaming form of the call"));
-    }
+    NSNT_RETURN_IF_ERROR(CheckReplySize(bytes, limits));
     if (first == 0) {
       whole = std::move(part);
     } else {
@@ -131,12 +135,12 @@ absl::StatusOr<Response> AnswerTable(Backend& backend, const Request& request, c
   NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Find(request.model()));
   BatchReader reader(served->model->schema, request.row_options(), request.read(), limits.table);
   NSNT_ASSIGN_OR_RETURN(const Batch batch, reader.Read(request.data(), /*last=*/true));
-  const size_t byte_limit = std::max<size_t>(limits.max_message_bytes, kReplyBytes);
   absl::StatusOr<Answered<Response>> answered =
       batch.table.RowCount() <= RowsPerStep(*served, request)
           ? AnswerRows(*served, request, batch, job)
-          : AnswerInSteps<Response>(*served, request, batch, byte_limit, job);
+          : AnswerInSteps<Response>(*served, request, batch, limits, job);
   if (!answered.ok()) return answered.status();
+  NSNT_RETURN_IF_ERROR(CheckReplySize(answered->reply.ByteSizeLong(), limits));
   served->traffic.Record(batch, answered->leaves);
   return std::move(answered->reply);
 }

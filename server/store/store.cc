@@ -167,8 +167,10 @@ LineagePtr Store::Reload(const std::string& name) {
 absl::StatusOr<std::unique_ptr<Store::Change>> Store::BeginChange(const std::string& name) {
   NSNT_RETURN_IF_ERROR(CheckWritable());
   NSNT_RETURN_IF_ERROR(CheckName(name));
-  NSNT_ASSIGN_OR_RETURN(Descriptor lock, LockFile(root_ / kLockFile));
-  auto change = std::make_unique<Change>(*this, name, std::move(lock));
+  absl::StatusOr<Descriptor> lock = LockFile(root_ / kLockFile);
+  // NOT_FOUND, for a store that has vanished, would read as an unknown model.
+  if (!lock.ok()) return absl::InternalError(lock.status().message());
+  auto change = std::make_unique<Change>(*this, name, *std::move(lock));
   NSNT_RETURN_IF_ERROR(change->Before().error);
   return change;
 }
