@@ -94,7 +94,7 @@ std::vector<Candidate> SmallTableCandidates(const Problem& problem, Deadline dea
 }
 
 std::vector<Candidate> LargeTableCandidates(const Problem& problem, Deadline deadline) {
-  const int leaves = 128 * (problem.data.schema.ClassCount() > 2 ? 2 : 1);
+  const int leaves = AffordableLeaves(problem.data.schema) / 2;
   const int epochs = std::min(40, 600'000 / static_cast<int>(problem.training.size()));
   return {SoftCandidate(problem, deadline, leaves, {.epochs = epochs, .batch_rows = 128}),
           SoftCandidate(

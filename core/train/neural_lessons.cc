@@ -113,7 +113,7 @@ absl::StatusOr<Lessons> TaughtLessons(const Problem& problem, Deadline deadline,
   const SoftRecipe recipe =
       WithShapeOptions({.shape = {.contrast = {.split = 1 + 4 * committee.forest_share, .leaf = 1}},
                         .penalty = 0.05,
-                        .epochs = 20,
+                        .epochs = training.size() > 20'000 ? 12 : 20,
                         .batch_rows = table.RowCount() > 20'000 ? 128U : 64U},
                        problem.options.network());
   Encoding encoding = SoftEncoding(recipe, data, training);

@@ -4,6 +4,17 @@
 
 namespace nsnt {
 
+int AffordableLeaves(const Schema& schema) {
+  constexpr size_t kConnections = 6000;
+  size_t per_leaf = 16;  // Its path and its activations.
+  for (const Feature& feature : schema.features) {
+    per_leaf += std::max<size_t>(1, feature.categories.size());
+  }
+  // Many classes need more leaves than one number does.
+  return std::max(32, static_cast<int>(kConnections / per_leaf)) *
+         (schema.ClassCount() > 2 ? 2 : 1);
+}
+
 Encoding SoftEncoding(const SoftRecipe& recipe, const Dataset& data, RowSpan rows) {
   const int pieces = std::clamp(384 / data.schema.FeatureCount(), 4, 48);
   return CurveEncoding(data, rows, recipe.learn_curves ? pieces : 1);

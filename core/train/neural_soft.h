@@ -26,6 +26,10 @@ struct SoftRecipe {
   size_t batch_rows = 64;
 };
 
+// The most leaves worth their time in a committee's network or its pupil. A free split unit reads
+// every feature and category, so a wide table gets fewer.
+int AffordableLeaves(const Schema& schema);
+
 // The encoding that `recipe` trains on. Curves that learn get more pieces, the fewer they are.
 Encoding SoftEncoding(const SoftRecipe& recipe, const Dataset& data, RowSpan rows);
 

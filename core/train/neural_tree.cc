@@ -72,8 +72,9 @@ absl::StatusOr<Fit> FitPaperRecipe(const Problem& problem, const Job& job) {
 // its rule to mean something.
 GrowthLimits SoftLimits(const Problem& problem) {
   const auto rows = static_cast<int>(problem.training.size());
+  const int most = UsesCommittee(problem) ? AffordableLeaves(problem.data.schema) : 512;
   return NetworkLimits(problem,
-                       {.max_leaves = std::min(512, static_cast<int>(2.5 * std::sqrt(rows))),
+                       {.max_leaves = std::min(most, static_cast<int>(2.5 * std::sqrt(rows))),
                         .min_leaf_rows = std::clamp(rows / 30, 1, 20)});
 }
 
