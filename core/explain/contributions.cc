@@ -13,13 +13,25 @@
 namespace nsnt {
 namespace {
 
-Cells TypicalRow(const Schema& schema, std::span<const Condition> conditions) {
+// The typical cell; but every second reference takes the other categories in turn, or the other
+// value of a two-valued number. Otherwise the commonest would never be credited with anything.
+double ReferenceCell(const Feature& feature, size_t index) {
+  if (index % 2 == 0) return feature.typical;
+  if (const size_t count = feature.categories.size(); count > 1) {
+    const size_t ahead = 1 + index / 2 % (count - 1);
+    return static_cast<double>((static_cast<size_t>(feature.typical) + ahead) % count);
+  }
+  const bool two_valued = feature.whole_numbers && feature.max - feature.min == 1;
+  return two_valued ? feature.min + feature.max - feature.typical : feature.typical;
+}
+
+Cells ReferenceRow(const Schema& schema, std::span<const Condition> conditions, size_t index) {
   Cells row;
-  for (const Feature& feature : schema.features) row.push_back(feature.typical);
+  for (const Feature& feature : schema.features) row.push_back(ReferenceCell(feature, index));
   for (const Condition& condition : conditions) {
     if (condition.kind == Condition::Kind::kSum) continue;
     const Feature& feature = schema.features[condition.feature];
-    Domain domain(feature, TrainingRange(feature), feature.typical);
+    Domain domain(feature, TrainingRange(feature), row[condition.feature]);
     domain.Narrow(condition);
     row[condition.feature] = domain.Nearest().value_or(kMissing);
   }
@@ -211,8 +223,10 @@ std::vector<Cells> ReferenceRows(const Model& model, std::span<const Path> paths
   for (size_t leaf = 0; leaf < paths.size(); ++leaf) {
     passed += Support(model.evidence[leaf]);
     const auto due = static_cast<size_t>(std::lround(count * passed / total));
-    if (due == rows.size()) continue;
-    rows.resize(due, TypicalRow(model.schema, PathConditions(model.predictor.tree, paths[leaf])));
+    while (rows.size() < due) {
+      const std::vector<Condition> conditions = PathConditions(model.predictor.tree, paths[leaf]);
+      rows.push_back(ReferenceRow(model.schema, conditions, rows.size()));
+    }
   }
   return rows;
 }

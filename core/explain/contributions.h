@@ -30,7 +30,7 @@ class Attributor {
   virtual Attribution Attribute(const Cells& row, int leaf, int label) const = 0;
 };
 
-// The rows that a network's row is compared with. A model keeps no training rows, so each is the
+// The rows that a network's row is compared with. A model keeps no training rows, so each is a
 // typical row moved just far enough to meet a rule, and rules are taken in proportion to support.
 std::vector<Cells> ReferenceRows(const Model& model, std::span<const Path> paths);
 

@@ -75,7 +75,9 @@ def test_a_counterfactual_holds_when_it_is_sent_back(server):
     (explanation,) = answer(server, EXPLAIN, {"rows": [ROW], "options": options})["explanations"]
     assert explanation["prediction"] == "yes" and not explanation["contributions"]
     changes = {c["feature"]: c["new_value"] for c in explanation["counterfactual"]["changes"]}
-    assert answer(server, PREDICT, {"rows": [ROW | changes]})["predictions"][0]["prediction"] == "no"
+    assert (
+        answer(server, PREDICT, {"rows": [ROW | changes]})["predictions"][0]["prediction"] == "no"
+    )
 
 
 @pytest.mark.parametrize(
@@ -112,7 +114,11 @@ def test_bad_input_gets_a_status_and_a_reason(server, path, body, status, words)
 def test_no_verb_changes_the_store(server):
     before = files_of(server.store)
     for verb in ["POST", "PUT", "PATCH", "DELETE"]:
-        for path in ["/v1/models/risk", "/v1/models/new/train", "/v2/repository/models/risk/unload"]:
+        for path in [
+            "/v1/models/risk",
+            "/v1/models/new/train",
+            "/v2/repository/models/risk/unload",
+        ]:
             assert call(server, path, {}, verb=verb)[0] in (404, 405)
     assert files_of(server.store) == before
 
@@ -176,7 +182,12 @@ def test_mutual_tls_admits_only_signed_callers(start_server, keys):  # noqa: F81
 
 
 def test_a_port_in_use_stops_the_server(server, tmp_path):
-    flags = ["--listen=127.0.0.1:0", "--metrics=off", f"--http={server.http}", f"--store={tmp_path}"]
+    flags = [
+        "--listen=127.0.0.1:0",
+        "--metrics=off",
+        f"--http={server.http}",
+        f"--store={tmp_path}",
+    ]
     assert "--http" in run(BIN / "nsnt-server", *flags, code=1).stderr
 
 

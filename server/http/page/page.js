@@ -138,7 +138,11 @@ function showRules(rules) {
 async function pictureOf(path) {
   try {
     const svg = await (await call(`${path}/tree.svg`)).text();
-    return new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
+    const picture = new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
+    const width = picture.getAttribute("width");
+    // It shrinks to fit for as long as it stays legible, and then scrolls.
+    picture.style.width = `clamp(${0.75 * width}px, 100%, ${width}px)`;
+    return picture;
   } catch (error) {
     return paragraph(error.message);
   }

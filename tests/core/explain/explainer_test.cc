@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/explain/condition.h"
@@ -181,16 +182,16 @@ TEST(Contributions, OfANetworkAreNearTheExactShapleyValues) {
   EXPECT_LT(error, 0.02 * size);
 }
 
-TEST(Contributions, OfANetworkCanCreditTheCommonestCategory) {
-  Tree tree = LoanTree();
-  tree.splits[0] = {
-      .kind = Split::Kind::kCategory, .feature = kRegion, .right_categories = {true, false, false}};
-  const std::vector<Cells> references =
-      ReferenceRows(*TreeModel(LoanSchema(), tree, Link::kIdentity), tree.Paths());
-  // R1 takes 10 of the 33 rows, and none of them is of the commonest region.
-  EXPECT_EQ(references.size(), 16);
-  EXPECT_EQ(std::ranges::count_if(references, [](const Cells& row) { return row[kRegion] != 0; }),
-            5);
+TEST(Contributions, OfANetworkStartFromEveryRuleAndCategory) {
+  const std::shared_ptr<Model> model = LoanModel();
+  std::array<int, 3> by_rule = {};
+  std::array<int, 3> by_region = {};
+  for (const Cells& row : ReferenceRows(*model, model->predictor.tree.Paths())) {
+    ++by_rule.at(model->predictor.tree.FindLeaf(row));
+    ++by_region.at(static_cast<size_t>(row[kRegion]));
+  }
+  EXPECT_THAT(by_rule, testing::ElementsAre(5, 5, 6));  // Supports of 10, 11 and 12.
+  EXPECT_THAT(by_region, testing::ElementsAre(8, 4, 4));
 }
 
 TEST(Explain, DoesNotDependOnBatchMates) {
