@@ -9,7 +9,6 @@ import ssl
 import pytest
 from harness import BIN, PATIENCE_SECONDS, run
 from serving import eventually, files_of, metric
-from test_server_security import keys  # noqa: F401
 from web import answer, call, connect, receive, send, train_on_loans
 
 ROW = {"age": 41, "income": None, "debt_ratio": 0.9, "region": "south", "offer": 0}
@@ -165,7 +164,7 @@ def test_tokens_guard_all_but_the_probes_and_the_page(start_server, store, tmp_p
     assert metric(server, "nsnt_rows_total", model="risk") == 1
 
 
-def test_mutual_tls_admits_only_signed_callers(start_server, keys):  # noqa: F811
+def test_mutual_tls_admits_only_signed_callers(start_server, keys):
     flags = ["--tls-cert=server.crt", "--tls-key=server.key", "--tls-client-ca=friend.crt"]
     server = start_server(*flags, cwd=keys)
 
