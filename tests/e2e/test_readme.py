@@ -1,0 +1,44 @@
+"""The README's commands work as they are printed."""
+
+import json
+import os
+import re
+import shutil
+
+import pytest
+from harness import BIN, ROOT, run, tool
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    """A folder in which the quick start has run, and what it printed."""
+    folder = tmp_path_factory.mktemp("checkout")
+    shutil.copytree(ROOT / "deploy", folder / "deploy")
+    (folder / "scratch").mkdir()
+    env = {"NSNT_BIN": BIN, "TMPDIR": folder / "scratch", "NSNT_TOKEN_FILE": "not-this-servers"}
+    return folder, run(folder / "deploy/quickstart.sh", env=env).stdout
+
+
+def test_the_quick_start_explains_and_cleans_up(checkout):
+    folder, printed = checkout
+    assert "synthetic" in printed and "is a neural tree" in printed
+    assert re.search(r"^applicant,prediction,p_no,p_yes\nA1,yes,.*\nA2,no,", printed, re.M)
+    assert "Because it meets rule" in printed and "The smallest change found" in printed
+    assert not any((folder / "scratch").iterdir())
+
+
+def test_grpcurl_trains_predicts_and_explains(checkout, server):
+    path = f"{tool('grpcurl').parent}{os.pathsep}{os.environ['PATH']}"
+    readme = (ROOT / "README.md").read_text()
+    script = re.search(r"# Call it with grpcurl\n.*?```sh\n(.*?)```", readme, re.S)[1]
+    assert script.count("127.0.0.1:50051") == script.count("grpcurl") == 3
+    script = script.replace("127.0.0.1:50051", server.grpc)
+    printed = run("bash", "-ec", script, cwd=checkout[0], env={"PATH": path}).stdout
+
+    trained, predicted, explained = map(
+        json.loads, re.findall(r"^\{$.*?^\}$", printed, re.M | re.S)
+    )
+    assert trained["model"] == predicted["model"] == explained["model"]
+    [why] = explained["explanations"]
+    assert predicted["predictions"]["prediction"]["texts"] == [why["prediction"]] == ["yes"]
+    assert why["exact"] and "credit_score" in why["rule"]["text"]
