@@ -44,7 +44,7 @@ def _chart(item: "Explanation") -> str:
     shown, rest = item.contributions[:_MOST_BARS], item.contributions[_MOST_BARS:]
     bars = [(f"{part.feature} = {_short(part.input)}", part.value) for part in shown]
     if rest:
-        bars.append((f"{len(rest)} more features", sum(part.value for part in rest)))
+        bars.append((f"other features ({len(rest)})", sum(part.value for part in rest)))
     if item.clamp:
         bars.append(("held within the leaf's range", item.clamp))
     largest = max((abs(value) for _, value in bars), default=0) or 1
@@ -77,6 +77,6 @@ def draw(items: Sequence["Explanation"]) -> str:
     frame = "border-left:3px solid #999;margin:.8em 0;padding-left:.8em"
     cards = [f'<div style="{frame}">{_card(item)}</div>' for item in items[:_MOST_ROWS]]
     if len(items) > _MOST_ROWS:
-        cards.append(_line(f"{len(items) - _MOST_ROWS} more rows"))
+        cards.append(_line(f"These are the first {_MOST_ROWS} of {len(items)} rows."))
     # The classes keep a notebook from typesetting the text between two dollar signs.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(cards)}</div>'

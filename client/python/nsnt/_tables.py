@@ -35,8 +35,12 @@ def matrix_names(count: int) -> list[str]:
 
 def is_matrix(data: Data) -> bool:
     """Whether `data` has no column names."""
-    if isinstance(data, np.ndarray):
-        return data.dtype.names is None
+    if isinstance(data, pd.Series):
+        return False
+    if hasattr(data, "toarray"):
+        return True
+    if hasattr(data, "__array__") and not hasattr(data, "columns"):
+        return np.asarray(data).dtype.names is None
     return isinstance(data, list | tuple) and bool(data) and not isinstance(data[0], Mapping)
 
 
@@ -52,6 +56,7 @@ def as_frame(data: Data) -> pd.DataFrame:
     if hasattr(data, "toarray"):
         data = data.toarray()
     if is_matrix(data):
+        data = data if isinstance(data, list | tuple) else np.asarray(data)
         if np.ndim(data) != 2:
             raise InputError("an array needs two dimensions; for one row, use reshape(1, -1)")
         return pd.DataFrame(data, columns=matrix_names(np.shape(data)[1]))

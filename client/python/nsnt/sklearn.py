@@ -107,7 +107,7 @@ class NsntRegressor(RegressorMixin, _Estimator):
     """Predicts a number. It takes gaps, text and dates as they are."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        target = pd.Series(column_or_1d(y), dtype=float, name=getattr(y, "name", None))
+        target = pd.Series(column_or_1d(y, warn=True), dtype=float, name=getattr(y, "name", None))
         return self._train(X, target, sample_weight, "regression")
 
     def predict(self, X: Any) -> np.ndarray:
@@ -118,7 +118,7 @@ class NsntClassifier(ClassifierMixin, _Estimator):
     """Predicts a class, in the labels of `y`. It takes gaps, text and dates as they are."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        values = column_or_1d(y)
+        values = column_or_1d(y, warn=True)
         check_classification_targets(values)
         classes, codes = np.unique(values, return_inverse=True)
         labels = pd.Index([label(value).strip() for value in classes])
