@@ -1,5 +1,6 @@
 #include "core/network/fine_tune.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -12,6 +13,8 @@
 namespace nsnt {
 namespace {
 
+// Steps that replicas take apart before they are averaged.
+constexpr size_t kRoundSteps = 32;
 // Steps between looks at the clock and the caller.
 constexpr size_t kPollSteps = 32;
 
@@ -65,7 +68,7 @@ class Learner {
     }
   }
 
-  const std::vector<float>& Parameters() const { return adam_.parameters; }
+  std::vector<float>& Parameters() { return adam_.parameters; }
 
   // One step of Adam on `batch`, when `progress` of the schedule is done.
   void Step(RowSpan batch, double progress) {
@@ -129,6 +132,24 @@ class Learner {
   double second_power_ = 1;
 };
 
+void AverageParameters(std::vector<Learner>& replicas) {
+  if (replicas.size() == 1) return;
+  const auto view = [](Learner& learner) {
+    return Eigen::Map<Eigen::ArrayXf>(learner.Parameters().data(),
+                                      std::ssize(learner.Parameters()));
+  };
+  auto mean = view(replicas.front());
+  for (size_t i = 1; i < replicas.size(); ++i) mean += view(replicas[i]);
+  mean /= static_cast<float>(replicas.size());
+  for (size_t i = 1; i < replicas.size(); ++i) view(replicas[i]) = mean;
+}
+
+// The `index`-th of `count` nearly equal parts of `rows`.
+RowSpan PartOf(RowSpan rows, size_t index, size_t count) {
+  const size_t begin = rows.size() * index / count;
+  return rows.subspan(begin, rows.size() * (index + 1) / count - begin);
+}
+
 double ShareOfTimeUsed(Schedule::Clock::time_point start, Schedule::Clock::time_point deadline) {
   const auto now = Schedule::Clock::now();
   return now >= deadline ? 1 : std::chrono::duration<double>(now - start) / (deadline - start);
@@ -139,9 +160,11 @@ double ShareOfTimeUsed(Schedule::Clock::time_point start, Schedule::Clock::time_
 absl::StatusOr<Tuned> FineTune(NetworkSpec spec, const Examples& examples, RowSpan fit,
                                RowSpan check, const Schedule& schedule, Random random,
                                const Job& job) {
-  Learner learner(spec, examples, schedule);
+  std::vector<Learner> replicas(schedule.replicas, Learner(spec, examples, schedule));
+  Learner& learner = replicas.front();
   RowList order(fit.begin(), fit.end());
-  const size_t batches = (order.size() + schedule.batch_rows - 1) / schedule.batch_rows;
+  const size_t step_rows = schedule.batch_rows * replicas.size();
+  const size_t batches = (order.size() + step_rows - 1) / step_rows;
   const size_t steps = batches * schedule.epochs;
 
   const auto start = Schedule::Clock::now();
@@ -150,19 +173,25 @@ absl::StatusOr<Tuned> FineTune(NetworkSpec spec, const Examples& examples, RowSp
   double time_used = 0;
   double progress = 0;
   int checks = 0;
-  for (size_t step = 0; progress < 1; ++step) {
+  for (size_t step = 0; progress < 1;) {
     const size_t batch = step % batches;
     if (batch == 0) random.Shuffle(order);
-    const size_t begin = order.size() * batch / batches;
-    const size_t end = order.size() * (batch + 1) / batches;
-    learner.Step(RowSpan(order).subspan(begin, end - begin), progress);
+    const size_t round = replicas.size() == 1 ? 1 : std::min(kRoundSteps, batches - batch);
+    job.ParallelFor(replicas.size(), [&](size_t replica) {
+      const RowSpan rows = PartOf(order, replica, replicas.size());
+      for (size_t i = 0; i < round; ++i) {
+        replicas[replica].Step(PartOf(rows, batch + i, batches), progress);
+      }
+    });
+    AverageParameters(replicas);
 
-    if (step % kPollSteps == 0) {
+    if (step % kPollSteps < round) {
       NSNT_RETURN_IF_ERROR(job.Check());
       job.Report("fine-tuning", progress);
       if (schedule.deadline) time_used = ShareOfTimeUsed(start, *schedule.deadline);
     }
-    progress = std::max(static_cast<double>(step + 1) / static_cast<double>(steps), time_used);
+    step += round;
+    progress = std::max(static_cast<double>(step) / static_cast<double>(steps), time_used);
     if (check.empty() || static_cast<int>(progress * schedule.checks) == checks) continue;
     checks = static_cast<int>(progress * schedule.checks);
     if (const double loss = learner.MeanLoss(check); loss < tuned.check_loss) {

@@ -35,6 +35,9 @@ struct Schedule {
   double second_decay = 0.999;  // Adam's beta 2.
   // Lowers the rate along a half cosine, to zero at the end.
   bool anneal = false;
+  // Copies of the network that take different batches and average their weights every few steps.
+  // They let one run use as many threads, but each takes only its share of the steps.
+  size_t replicas = 1;
   int checks = 20;  // How often the run looks at the check rows, at even intervals.
   std::vector<LayerTraining> layers;  // One for each layer, or none for plain Adam.
   // The run is hurried, annealing and all, so as to end by then.

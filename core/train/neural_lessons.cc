@@ -1,6 +1,7 @@
 #include "core/train/neural_lessons.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <utility>
 
@@ -29,13 +30,16 @@ Lessons RealLessons(const Problem& problem, Random random) {
   const Dataset& data = problem.data;
   const auto rows = static_cast<double>(problem.training.size());
   const bool large = problem.training.size() > kMostCommitteeRows;
-  const SoftRecipe recipe =
-      WithShapeOptions({.shape = {.contrast = {1, 1}},
-                        .rate = 0.02,
-                        .epochs = static_cast<int>(std::clamp(4e6 / rows, 5.0, 40.0)),
-                        .least_steps = 200,
-                        .batch_rows = 256},
-                       problem.options.network());
+  const SoftRecipe recipe = WithShapeOptions(
+      {.shape = {.contrast = {1, 1}},
+       .rate = 0.02,
+       .epochs = static_cast<int>(std::clamp(4e6 / rows, 5.0, 40.0)),
+       .least_steps = 200,
+       .batch_rows = 256,
+       .replicas =
+           large ? std::bit_floor(std::clamp<size_t>(problem.training.size() / 200'000, 2, 16))
+                 : 1},
+      problem.options.network());
   Encoding encoding = SoftEncoding(recipe, data, problem.training);
   const Scale output = TargetScale(data, problem.training);
   Examples examples(data, encoding.front.scales, output);

@@ -32,6 +32,7 @@ Schedule SoftSchedule(const SoftRecipe& recipe, size_t rows) {
           .rate = recipe.rate,
           .second_decay = 0.99,
           .anneal = true,
+          .replicas = recipe.replicas,
           .layers = {curves, splits, {}, outputs}};
 }
 

@@ -24,6 +24,7 @@ struct SoftRecipe {
   int epochs = 1;
   int least_steps = 0;
   size_t batch_rows = 64;
+  size_t replicas = 1;
 };
 
 // The most leaves worth their time in a committee's network or its pupil. A free split unit reads

@@ -23,10 +23,8 @@ constexpr double kCloseEnough = 0.01;
 
 // When `share` of the time budget, counted from now, is spent.
 Deadline After(const v1::NetworkOptions& options, double share) {
-  constexpr double kLongestSeconds = 1e8;  // The clock cannot count much further.
   if (!options.has_time_budget_seconds()) return std::nullopt;
-  const std::chrono::duration<double> budget(
-      share * std::min(options.time_budget_seconds(), kLongestSeconds));
+  const std::chrono::duration<double> budget(share * options.time_budget_seconds());
   return Schedule::Clock::now() + std::chrono::duration_cast<Schedule::Clock::duration>(budget);
 }
 
@@ -91,7 +89,7 @@ std::vector<Tree> Ladder(const Problem& problem, const Tree& tree) {
 }
 
 // Fine-tunes the trees of `ladder` from the smallest, until a larger one no longer pays on the
-// check rows. Spare threads work ahead, which changes the time and never the choice.
+// check rows. Spare threads may work ahead, which changes the time and never the choice.
 absl::StatusOr<Fit> Climb(const Problem& problem, const Lessons& lessons, std::vector<Tree> ladder,
                           Deadline deadline, Random random, const Job& job) {
   Schedule schedule = WithOptions(SoftSchedule(lessons.recipe, lessons.rows.fit.size()),
@@ -113,7 +111,8 @@ absl::StatusOr<Fit> Climb(const Problem& problem, const Lessons& lessons, std::v
       settled = chosen != judged || loss <= kCloseEnough * lessons.teacher_loss;
     }
   };
-  job.ParallelFor(ladder.size(), [&](size_t rung) {
+  const Job rungs = schedule.replicas > 1 ? job.Subtask() : job;  // Replicas use the threads.
+  rungs.ParallelFor(ladder.size(), [&](size_t rung) {
     if (settled) return;
     // Each rung is about four times the work of the last.
     const double end = std::pow(0.25, static_cast<double>(ladder.size() - 1 - rung));

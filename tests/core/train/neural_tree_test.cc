@@ -1,0 +1,214 @@
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <cmath>
+#include <numeric>
+#include <set>
+#include <vector>
+
+#include "core/network/start.h"
+#include "core/train/fit.h"
+#include "core/train/neural_blend.h"
+#include "core/tree/cart.h"
+#include "core/tree/forest.h"
+#include "core/tree/router.h"
+#include "tests/support/random_data.h"
+#include "tests/support/simulation.h"
+
+namespace nsnt {
+namespace {
+
+double Wave(Table::RowView row) { return std::sin(6 * row[0]) + 2 * row[1] * row[2]; }
+
+Predictor FitAll(const Dataset& data, const v1::TrainOptions& options, const Job& job = {}) {
+  return FitNeuralTree({data, options, AllRows(data.RowCount())}, job).value().predictor;
+}
+
+double Error(const Predictor& predictor, const Dataset& data) {
+  const ScoreMatrix scores = predictor.Scores(data.table);
+  double total = 0;
+  for (size_t row = 0; row < data.RowCount(); ++row) {
+    total += Loss(predictor.link, scores.Row(row), data.target[row]);
+  }
+  return total / static_cast<double>(data.RowCount());
+}
+
+TEST(NeuralTreeTest, LearnsASmoothTargetFarBetterThanItsTree) {
+  Random random(1);
+  const Dataset data = UniformDataset(400, 4, Wave, 0.2, random);
+  const Dataset truth = UniformDataset(1000, 4, Wave, 0, random);
+  const Predictor network = FitAll(data, {});
+  const Tree tree = WithLeafMeans(network.tree, data, AllRows(data.RowCount()));
+  EXPECT_LT(Error(network, truth), 0.012);
+  EXPECT_LT(Error(network, truth), MeanSquaredError(tree, truth) / 5);
+}
+
+TEST(NeuralTreeTest, ATableTooLargeForACommitteeGivesOneGoodModelOnAnyThreads) {
+  Random random(2);
+  const Dataset data = UniformDataset(51'000, 3, Wave, 0.2, random);
+  const Dataset truth = UniformDataset(1000, 3, Wave, 0, random);
+  v1::TrainOptions options;
+  options.set_max_leaves(16);
+  options.mutable_network()->set_epochs(8);
+  const Predictor alone = FitAll(data, options);
+  EXPECT_LT(Error(alone, truth), 0.002);
+  EXPECT_EQ(FitAll(data, options, {.threads = 2}).Scores(truth.table).values,
+            alone.Scores(truth.table).values);
+}
+
+TEST(NeuralTreeTest, NeverFitsTheCallersValidationRows) {
+  Random random(3);
+  Dataset data = UniformDataset(300, 3, Wave, 0.1, random);
+  RowList training;
+  RowList validation;
+  for (RowIndex row = 0; row < data.RowCount(); ++row) {
+    const bool marked = data.table.columns[0][row] > 0.8;
+    (marked ? validation : training).push_back(row);
+    if (marked) data.target[row] = 100;
+  }
+  const v1::TrainOptions options;
+  const Fit fit = FitNeuralTree({data, options, training, validation}, {}).value();
+  EXPECT_LT(std::ranges::max(fit.predictor.Scores(data.table, validation).values), 10);
+}
+
+TEST(NeuralTreeTest, HeavierRowsPullThePrediction) {
+  Random random(4);
+  Dataset data = UniformDataset(400, 3, [](Table::RowView) { return 0.0; }, 0, random);
+  for (size_t row = 0; row < data.RowCount(); row += 2) {
+    data.target[row] = 1;
+    data.weights[row] = 9;
+  }
+  const Dataset fresh = UniformDataset(500, 3, Wave, 0, random);
+  const std::vector<double> scores = FitAll(data, {}).Scores(fresh.table).values;
+  EXPECT_NEAR(std::reduce(scores.begin(), scores.end()) / 500, 0.9, 0.08);
+}
+
+// The features that `unit` reads, directly or through a curve.
+std::set<int> FeaturesOf(const Unit& unit, const NetworkSpec& spec) {
+  std::set<int> features;
+  for (const Connection& connection : unit.connections) {
+    const auto curve = connection.source - std::ssize(spec.inputs);
+    const int input =
+        curve < 0 ? connection.source : spec.layers[0].units[curve].connections[0].source;
+    features.insert(spec.inputs[input].feature);
+  }
+  return features;
+}
+
+TEST(NeuralTreeTest, ExpertOptionsShapeTheKeptNetwork) {
+  Random random(5);
+  const Dataset data = RandomDataset({.rows = 300}, random);
+  v1::TrainOptions options;
+  options.set_max_leaves(20);
+  options.set_min_leaf_rows(2);
+  options.mutable_network()->set_strict_connections(true);
+  options.mutable_network()->set_split_contrast(3);
+  options.mutable_network()->set_leaf_contrast(0.25);
+  options.mutable_network()->set_epochs(2);
+  const Predictor predictor = FitAll(data, options);
+  NetworkSpec spec = predictor.network->Spec();
+  ASSERT_EQ(predictor.tree.LeafCount(), 20);
+  EXPECT_EQ(SplitLayer(spec).contrast, 3);
+  EXPECT_EQ(LeafLayer(spec).contrast, 0.25);
+  EXPECT_EQ(OutputLayer(spec).units[0].connections.size(), 20);
+  for (int split = 0; split < predictor.tree.SplitCount(); ++split) {
+    EXPECT_EQ(FeaturesOf(SplitLayer(spec).units[split], spec),
+              std::set{predictor.tree.splits[split].feature});
+  }
+}
+
+TEST(NeuralTreeTest, AnObliqueStartKeepsItsSlantedSplits) {
+  Random random(6);
+  const Dataset data = UniformDataset(400, 4, RandomRidge(4, random), 0.05, random);
+  v1::TrainOptions options;
+  options.mutable_network()->set_oblique_start(true);
+  options.mutable_network()->set_epochs(2);
+  EXPECT_EQ(FitAll(data, options).tree.splits[0].kind, Split::Kind::kOblique);
+}
+
+TEST(NeuralTreeTest, ATimeBudgetEndsARunThatWouldTakeHours) {
+  Random random(7);
+  const Dataset data = UniformDataset(500, 3, Wave, 0.1, random);
+  v1::TrainOptions options;
+  options.mutable_network()->set_epochs(1'000'000);
+  options.mutable_network()->set_time_budget_seconds(0.05);
+  EXPECT_TRUE(std::isfinite(Error(FitAll(data, options), data)));
+}
+
+TEST(NeuralTreeTest, CancellingAtAnyPointStopsTheRun) {
+  Random random(8);
+  const Dataset data = RandomDataset({.rows = 60, .classes = 3}, random);
+  v1::TrainOptions options;
+  options.mutable_network()->set_epochs(1);
+  std::atomic<int> polls = 0;
+  FitAll(data, options, {.cancelled = [&] { return ++polls < 0; }});
+  const int total = polls;
+  for (const int left : {total, total / 2, total / 10, 500, 20, 3}) {
+    polls = 0;
+    const Job job{.cancelled = [&] { return ++polls > total - left; }};
+    EXPECT_TRUE(absl::IsCancelled(FitNeuralTree({data, options, AllRows(60)}, job).status()));
+  }
+}
+
+TEST(PaperRecipeTest, HasThePapersShapeAndNothingAdded) {
+  Random random(9);
+  const Dataset data = UniformDataset(500, 3, Wave, 0.1, random);
+  v1::TrainOptions options;
+  options.set_recipe(v1::RECIPE_PAPER);
+  const Predictor predictor = FitAll(data, options);
+  NetworkSpec spec = predictor.network->Spec();
+  EXPECT_EQ(predictor.tree.Depth(), 12);
+  ASSERT_EQ(spec.layers.size(), 3);
+  EXPECT_EQ(SplitLayer(spec).contrast, 100);
+  EXPECT_EQ(LeafLayer(spec).contrast, 1);
+  EXPECT_EQ(spec.scales[0].center, data.schema.features[0].min);
+  for (const Unit& unit : SplitLayer(spec).units) EXPECT_EQ(unit.connections.size(), 1);
+  EXPECT_EQ(std::ssize(OutputLayer(spec).units[0].connections), predictor.tree.LeafCount());
+  EXPECT_LT(Error(predictor, UniformDataset(1000, 3, Wave, 0, random)), 0.06);
+}
+
+TEST(BlendTest, CancelsOppositeErrorsAndDropsAUselessCandidate) {
+  Random random(10);
+  const Dataset data = UniformDataset(2000, 3, Wave, 0, random);
+  std::vector<ScoreMatrix> outputs(3, ScoreMatrix(data.RowCount(), 1));
+  for (size_t row = 0; row < data.RowCount(); ++row) {
+    const double error = random.Normal();
+    outputs[0].values[row] = data.target[row] + error;
+    outputs[1].values[row] = data.target[row] - 3 * error;
+    outputs[2].values[row] = 10 * random.Normal();
+  }
+  const Blend blend = ChooseBlend(data, AllRows(data.RowCount()), outputs, 1);
+  EXPECT_NEAR(blend.weights[0], 0.75, 0.02);
+  EXPECT_NEAR(blend.weights[1], 0.25, 0.02);
+  EXPECT_EQ(blend.weights[2], 0);
+  EXPECT_LT(blend.loss, 0.01);
+}
+
+TEST(ForestTest, RecallsItsRowsInAnyOrder) {
+  Random random(11);
+  const Dataset data = RandomDataset({.rows = 200, .classes = 3}, random);
+  RowList rows = AllRows(data.RowCount());
+  const Forest forest = Forest::Grow(data, rows, 8, 1, random, {}).value();
+  random.Shuffle(rows);
+  const ScoreMatrix outputs = forest.Outputs(data.table, rows);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    EXPECT_GT(outputs.Row(i)[static_cast<size_t>(data.target[rows[i]])], 0.7);
+  }
+}
+
+TEST(RouterTest, AgreesWithTheTraversalAtThresholdsAndGaps) {
+  Random random(12);
+  const Dataset data = RandomDataset({.rows = 60}, random);
+  const Tree tree = RandomTree(data, {.leaves = 20, .oblique = true}, random);
+  const Table table = WithEdgeRows(data, tree);
+  for (const Split& split : tree.splits) {
+    WithRouter(split, table, [&](auto goes_right) {
+      for (RowIndex row = 0; row < table.RowCount(); ++row) {
+        ASSERT_EQ(goes_right(row), split.GoesRight(table.Row(row)));
+      }
+    });
+  }
+}
+
+}  // namespace
+}  // namespace nsnt
