@@ -16,6 +16,9 @@ using Value = OnnxGraph::Value;
 using Doubles = OnnxGraph::Doubles;
 using Integers = OnnxGraph::Integers;
 
+// The server's tanh is flat beyond this. The difference is tiny, but adds up over many leaves.
+constexpr double kTanhLimit = 8;
+
 // The network's inputs, and the column of zeros.
 Value NetworkInputs(OnnxGraph& graph, const Value& cells, const NetworkSpec& spec) {
   Doubles centers;
@@ -164,8 +167,10 @@ absl::StatusOr<Value> NetworkScores(OnnxGraph& graph, const Value& cells, const 
     NSNT_RETURN_IF_ERROR(CheckExportSize(graph.ApproximateBytes()));
     signal_count += std::ssize(layer.units);
     if (layer.activation == Layer::Activation::kLinear) continue;
-    outputs = graph.Op("Tanh", {graph.Op("Mul", {outputs, constant(layer.contrast)})});
-    outputs = graph.Op("Add", {outputs, constant(layer.offset)});
+    outputs = graph.Op("Mul", {outputs, constant(layer.contrast)});
+    outputs = graph.Op("Max", {outputs, constant(-kTanhLimit)});
+    outputs = graph.Op("Min", {outputs, constant(kTanhLimit)});
+    outputs = graph.Op("Add", {graph.Op("Tanh", {outputs}), constant(layer.offset)});
   }
   return graph.Op("Add", {graph.Op("Mul", {outputs, constant(spec.output.scale)}),
                           constant(spec.output.center)});

@@ -36,6 +36,7 @@ NETWORKS = {
     "network-classes": (*CAR_CLASSES, *QUICK),
     "network-one-leaf": (*CARS, "--max-leaves", 1, *QUICK),
     "paper": (*CARS, "--recipe", "paper", *QUICK),
+    "paper-large": ("regression/abalone", "--target", "Rings", "--recipe", "paper", "--epochs", 1),
 }
 
 HOSTILE_NUMBER = 'a"); DROP TABLE input; --'
@@ -55,8 +56,9 @@ class Served:
         rows = [
             [self.cell(feature, row[feature.name]) for feature in self.features] for row in rows
         ]
+        varied = rows[:200:20] if len(self.content.tree.splits) < 200 else rows[:1]
         for index, value in self.edge_cells():
-            rows += [[*row[:index], value, *row[index + 1 :]] for row in rows[:200:20]]
+            rows += [[*row[:index], value, *row[index + 1 :]] for row in varied]
         names = [feature.name for feature in self.features]
         self.columns = dict(zip(names, zip(*rows, strict=True), strict=True))
 

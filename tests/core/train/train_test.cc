@@ -160,7 +160,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Kind{"Oblique", "kind: MODEL_KIND_OBLIQUE max_leaves: 4"},
                     Kind{"Causal", "kind: MODEL_KIND_CAUSAL causal { treatment: 'arm' }"},
                     Kind{"Neural", "network { epochs: 20 }"},
-                    Kind{"Paper", "recipe: RECIPE_PAPER max_leaves: 8 network { epochs: 5 }"},
+                    Kind{"Paper", "recipe: RECIPE_PAPER max_leaves: 8"},
                     Kind{"Exact", "exact: true max_leaves: 4 network { epochs: 20 }"}),
     [](const auto& info) { return info.param.name; });
 
