@@ -72,11 +72,12 @@ class Learner {
 
   // One step of Adam on `batch`, when `progress` of the schedule is done.
   void Step(RowSpan batch, double progress) {
-    const Goal goal{.link = examples_.GetLink(), .targets = targets_.data(), .weights = &weights_};
+    const Answers answers{
+        .link = examples_.GetLink(), .targets = targets_.data(), .weights = &weights_};
     for (size_t first = 0; first < batch.size(); first += kBlockRows) {
       Load(batch, first, 1 / static_cast<float>(batch.size()));
       Forward(network_, adam_.parameters.data(), kBlockRows, signals_.data());
-      Backward(network_, readers_, adam_.parameters.data(), signals_.data(), goal, first_layer_,
+      Backward(network_, readers_, adam_.parameters.data(), signals_.data(), answers, first_layer_,
                deltas_.data(), adam_.gradient.data());
     }
     first_power_ *= AdamStep::kFirstDecay;

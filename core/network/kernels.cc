@@ -105,9 +105,10 @@ void ForwardTile(const FlatNetwork& network, const float* parameters, size_t til
 }
 
 // The loss's derivative by each output, for one vector of rows.
-void OutputDeltas(const Block* outputs, size_t count, const Goal& goal, size_t row, Block* deltas) {
+void OutputDeltas(const Block* outputs, size_t count, const Answers& answers, size_t row,
+                  Block* deltas) {
   Vector total = All(1);
-  if (goal.link == Link::kSoftmax) {
+  if (answers.link == Link::kSoftmax) {
     Vector top = Get(outputs[0], row);
     for (size_t i = 1; i < count; ++i) top = hn::Max(top, Get(outputs[i], row));
     total = hn::Zero(kTag);
@@ -119,11 +120,12 @@ void OutputDeltas(const Block* outputs, size_t count, const Goal& goal, size_t r
   }
   for (size_t i = 0; i < count; ++i) {
     Vector mean = Get(outputs[i], row);
-    if (goal.link == Link::kSoftmax) mean = hn::Div(Get(deltas[i], row), total);
-    if (goal.link == Link::kLogistic) {
+    if (answers.link == Link::kSoftmax) mean = hn::Div(Get(deltas[i], row), total);
+    if (answers.link == Link::kLogistic) {
       mean = hn::MulAdd(Tanh(hn::Mul(mean, All(0.5F))), All(0.5F), All(0.5F));
     }
-    Put(hn::Mul(hn::Sub(mean, Get(goal.targets[i], row)), Get(*goal.weights, row)), deltas[i], row);
+    Put(hn::Mul(hn::Sub(mean, Get(answers.targets[i], row)), Get(*answers.weights, row)), deltas[i],
+        row);
   }
 }
 
@@ -198,10 +200,10 @@ void ForwardKernel(const FlatNetwork& network, const float* parameters, size_t r
 }
 
 void BackwardKernel(const FlatNetwork& network, const Readers& readers, const float* parameters,
-                    const Block* signals, const Goal& goal, size_t first_layer, Block* deltas,
+                    const Block* signals, const Answers& answers, size_t first_layer, Block* deltas,
                     float* gradient) {
   for (size_t row = 0; row < kBlockRows; row += hn::Lanes(kTag)) {
-    OutputDeltas(signals + network.OutputSignal(0), network.OutputCount(), goal, row,
+    OutputDeltas(signals + network.OutputSignal(0), network.OutputCount(), answers, row,
                  deltas + network.layers.back().first_unit);
   }
   for (size_t tile = 0; tile < kBlockRows; tile += TileRows()) {
@@ -260,10 +262,10 @@ void Forward(const FlatNetwork& network, const float* parameters, size_t row_cou
 }
 
 void Backward(const FlatNetwork& network, const Readers& readers, const float* parameters,
-              const Block* signals, const Goal& goal, size_t first_layer, Block* deltas,
+              const Block* signals, const Answers& answers, size_t first_layer, Block* deltas,
               float* gradient) {
   HWY_DYNAMIC_DISPATCH(BackwardKernel)
-  (network, readers, parameters, signals, goal, first_layer, deltas, gradient);
+  (network, readers, parameters, signals, answers, first_layer, deltas, gradient);
 }
 
 void ApplyAdam(const AdamStep& step, AdamState& state) {
