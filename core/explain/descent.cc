@@ -56,7 +56,7 @@ class Descent {
     }
     KeepArrivals(row, edits, std::move(arrivals));
     if (movable_.size() > kMostFeatures) {
-      std::ranges::stable_sort(movable_, std::greater(), [&](int f) { return promise[f]; });
+      std::ranges::sort(movable_, {}, [&](int f) { return std::pair(-promise[f], f); });
       movable_.resize(kMostFeatures);
     }
     if (best_step.first == 0) return false;
@@ -132,7 +132,7 @@ std::vector<int> MovedFeatures(std::span<const Domain> domains, const Cells& row
   for (int feature = 0; feature < std::ssize(row); ++feature) {
     if (!SameCell(row[feature], *domains[feature].Nearest())) moved.push_back(feature);
   }
-  std::ranges::stable_sort(moved, std::greater(), [&](int f) { return domains[f].Cost(row[f]); });
+  std::ranges::sort(moved, {}, [&](int f) { return std::pair(-domains[f].Cost(row[f]), f); });
   return moved;
 }
 

@@ -101,8 +101,8 @@ std::vector<double> Domain::Around(double cell) const {
 
 std::vector<double> Domain::Between(double from, double to) const {
   constexpr int kParts = 16;
-  std::vector<double> cells;
-  for (int i = 0; i < kParts; ++i) cells.push_back(Snap(std::lerp(from, to, 1.0 * i / kParts)));
+  std::vector<double> cells(kParts);
+  for (int i = 0; i < kParts; ++i) cells[i] = Snap(std::lerp(from, to, 1.0 * i / kParts));
   SortUnique(cells);
   std::erase(cells, to);
   if (from > to) std::ranges::reverse(cells);

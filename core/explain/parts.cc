@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -84,8 +85,9 @@ void AddContributions(const Schema& schema, const Cells& row, const Attribution&
   for (int feature = 0; feature < schema.FeatureCount(); ++feature) {
     if (values[feature] != 0) ranked.push_back(feature);
   }
-  std::ranges::stable_sort(ranked, std::greater(), [&](int feature) {
-    return std::fmin(std::abs(values[feature]), HUGE_VAL);  // An overflow to NaN comes first.
+  std::ranges::sort(ranked, {}, [&](int feature) {
+    // An overflow to NaN comes first.
+    return std::pair(-std::fmin(std::abs(values[feature]), HUGE_VAL), feature);
   });
   for (const int feature : ranked) {
     v1::Contribution& contribution = *explanation.add_contributions();
@@ -110,10 +112,11 @@ void AddBoundaries(const Schema& schema, const Cells& row, std::span<const Condi
     }
   }
   auto& boundaries = *explanation.mutable_boundaries();
-  std::stable_sort(boundaries.pointer_begin(), boundaries.pointer_end(),
-                   [](const v1::Boundary* a, const v1::Boundary* b) {
-                     return a->scaled_distance() < b->scaled_distance();
-                   });
+  std::sort(boundaries.pointer_begin(), boundaries.pointer_end(),
+            [](const v1::Boundary* a, const v1::Boundary* b) {
+              return std::pair(a->scaled_distance(), a->text()) <
+                     std::pair(b->scaled_distance(), b->text());
+            });
 }
 
 void AddWarnings(const Schema& schema, const Cells& row, const v1::Rule& rule,

@@ -164,7 +164,7 @@ HttpResult Dispatcher::RunOnWorker(const Route& route, const HttpRequest& reques
   // The task shares the promise, which must outlive the call that fulfils it.
   const auto promise = std::make_shared<std::promise<absl::Status>>();
   std::future<absl::Status> done = promise->get_future();
-  const absl::Status queued = backend_.workers.Submit(&job, [&, promise] {
+  absl::Status queued = backend_.workers.Submit(&job, [&, promise] {
     promise->set_value(Guarded([&]() -> absl::Status {
       NSNT_ASSIGN_OR_RETURN(reply, route.answer(backend_, request, job));
       return absl::OkStatus();

@@ -90,7 +90,7 @@ absl::Status Tensor::ReadRaw(std::string_view bytes) {
   if (IsText()) {
     constexpr size_t kPrefix = sizeof(uint32_t);
     while (!bytes.empty()) {
-      const size_t length = bytes.size() < kPrefix ? 0 : Load<uint32_t>(bytes.data());
+      const size_t length = bytes.size() < kPrefix ? 0 : Load<uint32_t>(&bytes[0]);
       if (kPrefix + length > bytes.size()) {
         return Invalid("ends inside a value; each is a 4-byte length and then that many bytes");
       }

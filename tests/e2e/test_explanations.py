@@ -68,6 +68,7 @@ def case(request, server, loans, tmp_path_factory):
     schema = server.nsnt("train", name, path, *target, *flags, "--format", "json").json()["schema"]
     features = {feature["name"]: feature["type"] for feature in schema["features"]}
     rules = server.nsnt("rules", name, "--format", "json").json_lines()
+    assert len(rules) > 1 or any(formula["terms"] for formula in rules[0]["formulas"])
     rows += edge_rows(rows, features, rules)
     with (folder / "rows.csv").open("w", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]))
