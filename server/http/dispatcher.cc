@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -91,6 +92,24 @@ absl::StatusOr<std::string> ReadBody(Exchange& exchange, const httplib::ContentR
   return body;
 }
 
+// A web page can point its own name at 127.0.0.1 and so reach a loopback port through the user's
+// browser. Its requests still carry that name.
+absl::Status CheckHost(const Backend& backend, const httplib::Request& head) {
+  const Config& config = backend.config;
+  if (!config.http.IsLoopback() || !backend.tokens.IsOpen() || !config.tls.cert.empty()) {
+    return absl::OkStatus();
+  }
+  const std::string host = absl::AsciiStrToLower(head.get_header_value("Host"));
+  const std::string name = host.substr(0, host.find(':'));
+  const bool is_address =
+      name.starts_with('[') || name.find_first_not_of("0123456789.") == std::string::npos;
+  if (is_address || name == "localhost") return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "without --tokens or TLS a loopback port answers only as localhost or by its address, not "
+      "as " +
+      QuoteText(name));
+}
+
 // An error keeps any status that `response` was already given.
 void Respond(HttpResult result, httplib::Response& response) {
   if (!result.ok()) {
@@ -146,6 +165,7 @@ HttpResult Dispatcher::Call(const Route& route, HttpRequest request, Exchange& e
                             const httplib::ContentReader* body, httplib::Response& response) const {
   NSNT_RETURN_IF_ERROR(
       backend_.tokens.Check(exchange.head.get_header_value("Authorization"), Role::kRead));
+  NSNT_RETURN_IF_ERROR(CheckHost(backend_, exchange.head));
   NSNT_RETURN_IF_ERROR(AddArguments(route, exchange.head, request));
   if (body != nullptr) {
     auto read = ReadBody(exchange, *body, backend_.config.limits.max_message_bytes);

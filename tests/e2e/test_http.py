@@ -51,6 +51,14 @@ def test_answers_match_the_command(server, loans):
     assert answer(server, "/v1/models/risk/rules/R2")["rule"].items() <= rules[1].items()
 
 
+def test_an_open_loopback_port_refuses_other_peoples_names(server):
+    for host in ["localhost:8080", "LocalHost", "127.0.0.1", "[::1]:8080"]:
+        assert answer(server, "/v1/models", headers={"Host": host})["models"]
+    for host in ["pages.example:8080", "127.0.0.1.example"]:
+        status, body = call(server, "/v1/models", headers={"Host": host})
+        assert status == 400 and "only as localhost" in body["error"]
+
+
 def test_rules_come_in_pages(server):
     first = answer(server, "/v1/models/risk/rules?page_size=3")
     rest = answer(server, f"/v1/models/risk/rules?page_token={first['next_page_token']}")
