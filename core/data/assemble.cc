@@ -218,7 +218,7 @@ absl::Status TakeFeature(RawColumn& column, const Feature* known, ColumnContext&
       }
     }
   }
-  data.schema.features.push_back(Describe(std::move(feature), cells));
+  data.schema.features.push_back(std::move(feature));
   data.table.columns.push_back(std::move(cells));
   return absl::OkStatus();
 }
@@ -232,6 +232,11 @@ absl::Status TakeFeatures(RawTable& raw, const ColumnRoles& roles, Dataset& data
     return absl::InvalidArgumentError(
         "the table has no column to learn from besides the target" +
         (raw.features.empty() ? "" : ": " + raw.context.notices.back()));
+  }
+  std::vector<double> scratch;
+  for (int index = 0; index < data.schema.FeatureCount(); ++index) {
+    Feature& feature = data.schema.features[index];
+    feature = Describe(std::move(feature), data.table.columns[index], scratch);
   }
   for (const int feature : FindLeaks(data)) {
     const std::string name = QuoteText(data.schema.features[feature].name);

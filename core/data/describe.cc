@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 namespace nsnt {
@@ -37,7 +38,13 @@ double Spread(std::vector<double>& values, const Feature& feature) {
 }  // namespace
 
 Feature Describe(Feature feature, std::span<const double> cells) {
-  std::vector<double> values;
+  std::vector<double> scratch;
+  return Describe(std::move(feature), cells, scratch);
+}
+
+Feature Describe(Feature feature, std::span<const double> cells, std::vector<double>& scratch) {
+  std::vector<double>& values = scratch;
+  values.clear();
   values.reserve(cells.size());
   std::ranges::remove_copy_if(cells, std::back_inserter(values), IsMissing);
   feature.missing_rows = static_cast<int64_t>(cells.size() - values.size());
