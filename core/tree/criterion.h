@@ -9,6 +9,7 @@
 #define NSNT_CORE_TREE_CRITERION_H_
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <numeric>
 #include <vector>
@@ -32,6 +33,19 @@ inline double SquaredErrorDrop(const double* left, const double* total, size_t o
     squares += excess * excess;
   }
   return squares / (left_share * right_weight);
+}
+
+// The drop in the squared error of one indicator: that of the group of classes which lean left.
+// Breiman's twoing rule, over `classes` weights that follow kWeight.
+inline double TwoingDrop(const double* left, const double* total, size_t classes) {
+  const double right_weight = total[kWeight] - left[kWeight];
+  if (right_weight <= 0) return kNoGain;
+  const double left_share = left[kWeight] / total[kWeight];
+  double excess = 0;
+  for (size_t i = kWeight + 1; i <= kWeight + classes; ++i) {
+    excess += std::abs(left[i] - left_share * total[i]) / 2;
+  }
+  return excess * excess / (left_share * right_weight);
 }
 
 // Weighted squared error. On a target of 0 and 1 it is half the Gini impurity.
@@ -83,10 +97,12 @@ class SquaredError {
   std::vector<Observation> node_;
 };
 
-// Weighted Gini impurity: the squared error of the classes' indicators.
-class Gini {
+// A criterion over the weight of each class.
+template <double (*Drop)(const double* left, const double* total, size_t classes)>
+class ClassCriterion {
  public:
-  explicit Gini(const Dataset& data) : data_(data), classes_(data.schema.classes.size()) {}
+  explicit ClassCriterion(const Dataset& data)
+      : data_(data), classes_(data.schema.classes.size()) {}
 
   size_t Width() const { return kFirstClass + classes_; }
 
@@ -106,9 +122,7 @@ class Gini {
     sums[node_[i].place] += node_[i].weight;
   }
 
-  double Gain(const double* left, const double* total) const {
-    return SquaredErrorDrop(left, total, classes_);
-  }
+  double Gain(const double* left, const double* total) const { return Drop(left, total, classes_); }
 
   // No one order holds the best subset, so the shares of the heaviest classes each give one.
   std::vector<size_t> CategoryOrders(const double* total) const {
@@ -135,6 +149,11 @@ class Gini {
   size_t classes_;
   std::vector<Observation> node_;
 };
+
+// Weighted Gini impurity: the squared error of the classes' indicators.
+using Gini = ClassCriterion<SquaredErrorDrop>;
+// Parts many classes into two even groups, where Gini tends to peel off one class a level.
+using Twoing = ClassCriterion<TwoingDrop>;
 
 // Calls `function` with CART's criterion for `data`.
 template <typename Function>

@@ -17,6 +17,12 @@ void Add(const Goal::Member& member, double share, std::vector<double>& sums) {
   sums[kFirstOutput + member.output] += share * member.weight * member.value;
 }
 
+double PurityGain(const std::vector<double>& left, const std::vector<double>& total,
+                  size_t outputs) {
+  return outputs == 1 ? SquaredErrorDrop(left.data(), total.data(), 1)
+                      : TwoingDrop(left.data(), total.data(), outputs);
+}
+
 }  // namespace
 
 Gap Goal::BestGap(std::span<const double> projections) const {
@@ -37,8 +43,8 @@ Gap Goal::BestGap(std::span<const double> projections) const {
     const double high = order[i].key;
     if (i < min_child_rows || high - low <= kRoundingNoise * std::abs(high)) continue;
     const double agreement = total[kFirstOutput] / 2 - left[kFirstOutput];
-    const double gain = kind == Kind::kPurity ? SquaredErrorDrop(left.data(), total.data(), outputs)
-                                              : std::abs(agreement);
+    const double gain =
+        kind == Kind::kAgreement ? std::abs(agreement) : PurityGain(left, total, outputs);
     if (gain > best.gain) best = {gain, low, high, kind == Kind::kAgreement && agreement < 0};
   }
   return best;
@@ -52,24 +58,25 @@ void Goal::Slopes(std::span<const float> sides, std::span<float> slopes) const {
     Add(members[i], 1 + sides[i], right);
   }
 
-  // A row's slope is its weight times offset + factor x value.
-  std::vector<double> factors(outputs);
-  double offset = 0;
-  if (kind == Kind::kAgreement) {
-    factors[0] = right[kFirstOutput] >= left[kFirstOutput] ? 1 : -1;
-  } else if (left[kWeight] > 0 && right[kWeight] > 0) {
-    // Its squared error under the left mean, less that under the right one.
-    for (size_t output = 0; output < outputs; ++output) {
-      const double left_mean = left[kFirstOutput + output] / left[kWeight];
-      const double right_mean = right[kFirstOutput + output] / right[kWeight];
-      factors[output] = 2 * (right_mean - left_mean);
-      offset += left_mean * left_mean - right_mean * right_mean;
-    }
+  // The response is the sum of the outputs that lean right; a lone output counts either way.
+  std::vector<double> counted(outputs);
+  double left_mean = 0;
+  double right_mean = 0;
+  for (size_t output = 0; output < outputs; ++output) {
+    const double on_left = left[kFirstOutput + output] / left[kWeight];
+    const double on_right = right[kFirstOutput + output] / right[kWeight];
+    counted[output] = outputs == 1 || on_right > on_left ? 1 : 0;
+    left_mean += counted[output] * on_left;
+    right_mean += counted[output] * on_right;
   }
+  // Under kPurity a row's slope is its squared error under the left mean less that under the right.
+  const bool purity = kind == Kind::kPurity;
+  const double middle = purity ? (left_mean + right_mean) / 2 : 0;
+  const bool rising = purity ? right_mean >= left_mean : right[kFirstOutput] >= left[kFirstOutput];
   for (size_t i = 0; i < members.size(); ++i) {
     const Member& member = members[i];
-    slopes[i] =
-        static_cast<float>(member.weight * (offset + factors[member.output] * member.value));
+    const double slope = member.weight * (counted[member.output] * member.value - middle);
+    slopes[i] = static_cast<float>(rising ? slope : -slope);
   }
 }
 

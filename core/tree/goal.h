@@ -22,7 +22,7 @@ struct Gap {
 
 struct Goal {
   enum class Kind : uint8_t {
-    // Lower the squared error of the responses: CART's gain.
+    // Lower the squared error of the response. Several outputs are classes, parted by twoing.
     kPurity,
     // Send rows with a response of 1 right and those with -1 left. The gain is half of the weight
     // that agrees less the weight that does not.
@@ -47,7 +47,7 @@ struct Goal {
   Gap BestGap(std::span<const double> projections) const;
 
   // Where each member lies between left (-1) and right (1) by `sides`, writes numbers in proportion
-  // to the gain's derivative by each side.
+  // to the gain's derivative by each side. They are not finite if all members are on one side.
   void Slopes(std::span<const float> sides, std::span<float> slopes) const;
 };
 

@@ -17,7 +17,7 @@ constexpr size_t kMostIndicators = 16;  // Of one feature. A category split can 
 constexpr int kFewestDigits = 2;
 constexpr int kMostDigits = 6;
 // In mean squared errors of a row. Akaike's criterion would ask for 2.
-constexpr double kTermPrice = 2;
+constexpr double kTermPrice = 3;
 
 // A short decimal close to the feature's median.
 double FillValue(const Feature& feature) {
@@ -133,7 +133,11 @@ Goal HyperplaneSearch::OnHalf(Goal goal, bool direction_half) const {
 double TermPrice(const Dataset& data, RowSpan rows) {
   TargetSummary summary(data.schema);
   for (const RowIndex row : rows) summary.Add(data, row);
-  return kTermPrice * summary.Error() / static_cast<double>(rows.size());
+  // Of classes, a split tells two groups apart, and the error is that of one indicator.
+  const double error = data.schema.IsClassification()
+                           ? std::min(summary.Error() / 2, summary.Weight() / 4)
+                           : summary.Error();
+  return kTermPrice * error / static_cast<double>(rows.size());
 }
 
 double Worth(const Split& split, double gain, const Goal& goal) {

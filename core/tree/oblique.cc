@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/base/status_macros.h"
+#include "core/tree/axis_finder.h"
 #include "core/tree/cart.h"
 #include "core/tree/goal.h"
 #include "core/tree/hyperplane.h"
@@ -26,7 +27,7 @@ Goal PurityGoal(const Dataset& data, RowSpan rows, size_t min_child_rows) {
       data.schema.ClassCount() > 2;  // Two are a target of 0 and 1, as in CART.
   Goal goal{.outputs = many_classes ? data.schema.classes.size() : 1,
             .min_child_rows = min_child_rows,
-            .term_price = TermPrice(data, rows) / (data.schema.ClassCount() == 2 ? 2 : 1)};
+            .term_price = TermPrice(data, rows)};
   goal.members.reserve(rows.size());
   for (const RowIndex row : rows) {
     const double target = data.target[row];
@@ -38,13 +39,19 @@ Goal PurityGoal(const Dataset& data, RowSpan rows, size_t min_child_rows) {
   return goal;
 }
 
+// Gains as a PurityGoal counts them.
+std::unique_ptr<SplitFinder> MakeAxisFinder(const Dataset& data, RowSpan rows, const Job& job) {
+  if (data.schema.ClassCount() <= 2) return MakeCartFinder(data, rows, job);
+  return std::make_unique<AxisFinder<Twoing>>(data, rows, Twoing(data), job);
+}
+
 class ObliqueFinder : public SplitFinder {
  public:
   ObliqueFinder(const Dataset& data, RowSpan rows, const ObliqueSettings& settings, const Job& job)
-      : data_(data), cart_(MakeCartFinder(data, rows, job)), search_(data, rows, settings) {}
+      : data_(data), axes_(MakeAxisFinder(data, rows, job)), search_(data, rows, settings) {}
 
   std::optional<SplitProposal> Find(RowSpan rows, size_t min_child_rows) override {
-    std::optional<SplitProposal> axis = cart_->Find(rows, min_child_rows);
+    std::optional<SplitProposal> axis = axes_->Find(rows, min_child_rows);
     if (!axis) return std::nullopt;
     const Goal goal = PurityGoal(data_, rows, min_child_rows);
     std::optional<Hyperplane> plane = search_.Find(goal, axis->split);
@@ -57,7 +64,7 @@ class ObliqueFinder : public SplitFinder {
 
  private:
   const Dataset& data_;
-  std::unique_ptr<SplitFinder> cart_;
+  std::unique_ptr<SplitFinder> axes_;
   HyperplaneSearch search_;
 };
 
@@ -68,7 +75,7 @@ double TrainingError(const Tree& tree, const Dataset& data, RowSpan rows) {
   return error;
 }
 
-// The squared error, or the Brier score, of `row` if it entered `tree` at `node`.
+// The squared error, or half the Brier score, of `row` if it entered `tree` at `node`.
 double LossBelow(const Tree& tree, NodeId node, const Dataset& data, RowIndex row) {
   while (!IsLeaf(node)) {
     const Children& children = tree.children[node];
@@ -82,7 +89,7 @@ double LossBelow(const Tree& tree, NodeId node, const Dataset& data, RowIndex ro
     const double miss = scores[i].intercept - (scores.size() > 1 ? indicator : target);
     loss += miss * miss;
   }
-  return loss;
+  return scores.size() > 1 ? loss / 2 : loss;
 }
 
 // Each row asks for the child under which its loss is lower, and weighs the difference.

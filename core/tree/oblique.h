@@ -27,8 +27,9 @@ struct ObliqueSettings {
   uint64_t seed = 0;
 };
 
-// Grows an oblique tree best-first on `rows`, with the leaves of WithLeafMeans. A node keeps CART's
-// split unless a sum gains enough more to pay for its terms. Fails only when cancelled.
+// Grows an oblique tree best-first on `rows`, with the leaves of WithLeafMeans. A node keeps its
+// best split on one feature unless a sum gains enough more to pay for its terms. Fails only when
+// cancelled.
 absl::StatusOr<Tree> GrowOblique(const Dataset& data, RowSpan rows, const GrowthLimits& limits,
                                  const ObliqueSettings& settings, const Job& job);
 
