@@ -23,7 +23,6 @@ using hardening::Stages;
 // Without validation rows, this share of the training rows judges the size.
 constexpr double kJudgingShare = 0.25;
 constexpr size_t kMostJudges = 50'000;
-constexpr int kRegrow = 1;
 
 class Hardener {
  public:
@@ -84,18 +83,17 @@ absl::StatusOr<Tree> Harden(const Dataset& data, RowSpan training, RowSpan valid
   job.Report("choosing the exact tree's size", 0.1);
   const auto share = static_cast<size_t>(kJudgingShare * training.size());
   const size_t set_aside = validation.empty() ? std::min(share, kMostJudges) : 0;
-  const RowList judges = validation.empty()
-                             ? EvenSample(RowSpan(lessons.sources).first(set_aside), kMostJudges)
-                             : EvenSample(validation, kMostJudges);
+  const RowSpan judges =
+      validation.empty() ? RowSpan(lessons.sources).first(set_aside) : validation;
   const RowList all = AllRows(lessons.table.RowCount());
   RowList rest = all;
   std::erase_if(rest, [&](RowIndex row) { return lessons.Origin(row) < set_aside; });
   NSNT_ASSIGN_OR_RETURN(Tree tree, hardener.GrowOn(rest, options.limits.max_leaves));
   NSNT_ASSIGN_OR_RETURN(const Stages stages, hardener.FitStages(tree, std::move(rest)));
-  const int leaves = SmallestGoodSize(stages, data, judges);
+  const int leaves = SmallestGoodSize(stages, data, EvenSample(judges, kMostJudges));
 
   job.Report("growing the exact tree", 0.6);
-  if (set_aside > 0 && kRegrow) {
+  if (set_aside > 0) {
     NSNT_ASSIGN_OR_RETURN(tree, hardener.GrowOn(all, leaves));
   }
   return hardener.FitLeaves(FirstLeaves(tree, leaves), all);

@@ -20,16 +20,16 @@ using Teacher = std::function<ScoreMatrix(const Table&)>;
 
 struct HardenOptions {
   // Row limits count real rows only, never the extra rows made for the teacher to label.
-  GrowthLimits limits = {.max_leaves = 64, .min_leaf_rows = 5};
+  GrowthLimits limits = {.max_leaves = 64, .min_leaf_rows = 3};
   // Longer formulas are more accurate on wide tables, and harder to read.
   int max_terms = 8;
   uint64_t seed = 0;
 };
 
-// Grows a tree that imitates `teacher` around the `training` rows of `data`, and keeps the smallest
-// size that the targets of the `validation` rows cannot tell from the best; without any, those of
-// the training rows judge. The teacher's scores and the tree's both mean what SmoothLink says.
-// `training` is not empty. Fails only when cancelled.
+// Grows a tree that imitates `teacher` around the `training` rows of `data`, at the smallest size
+// that the targets of the `validation` rows cannot tell from the best; without any, a part of the
+// training rows is set aside to judge. The teacher's scores and the tree's both mean what
+// SmoothLink says. `training` is not empty. Fails only when cancelled.
 absl::StatusOr<Tree> Harden(const Dataset& data, RowSpan training, RowSpan validation,
                             const Teacher& teacher, const HardenOptions& options, const Job& job);
 

@@ -14,7 +14,7 @@ constexpr double kStandardErrors = 1;
 // That allowance is held between these shares of the best loss. Many rows can tell a difference
 // that nobody would miss, and one outlier among few rows can hide any difference at all.
 constexpr double kLeastAllowance = 0.01;
-constexpr double kMostAllowance = 0.1;
+constexpr double kMostAllowance = 0.05;
 
 double Total(const std::vector<double>& losses) {
   return std::accumulate(losses.begin(), losses.end(), 0.0);
