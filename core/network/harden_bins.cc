@@ -44,13 +44,13 @@ CuttableFeature::CuttableFeature(const Lessons& lessons, int feature)
   const std::vector<double>& cells = lessons.table.columns[feature];
   if (!categorical_) thresholds_ = Thresholds(std::span(cells).first(lessons.sources.size()));
   missing_bin_ =
-      categorical_ ? lessons.schema.features[feature].categories.size() : thresholds_.size() + 1;
+      1 + (categorical_ ? lessons.schema.features[feature].categories.size() : thresholds_.size());
   bins_.reserve(cells.size());
   for (const double cell : cells) {
     if (IsMissing(cell)) {
       bins_.push_back(missing_bin_);
     } else if (categorical_) {
-      bins_.push_back(static_cast<Bin>(cell));
+      bins_.push_back(cell == kUnseenCategory ? missing_bin_ - 1 : static_cast<Bin>(cell));
     } else {
       bins_.push_back(std::ranges::upper_bound(thresholds_, cell) - thresholds_.begin());
     }
@@ -64,8 +64,9 @@ Split CuttableFeature::SplitBetween(std::span<const Bin> order, size_t left_coun
   const auto only_gaps = [&](std::span<const Bin> side) {
     return side.size() == 1 && side.front() == missing_bin_;
   };
-  if (only_gaps(left) || only_gaps(right))
+  if (only_gaps(left) || only_gaps(right)) {
     return {.kind = Split::Kind::kMissing, .feature = feature_};
+  }
 
   std::vector<bool> goes_right(missing_bin_ + 1, heavier_right);
   for (const Bin bin : left) goes_right[bin] = false;
@@ -73,8 +74,8 @@ Split CuttableFeature::SplitBetween(std::span<const Bin> order, size_t left_coun
   Split split = {.feature = feature_, .missing_right = goes_right.back()};
   if (categorical_) {
     split.kind = Split::Kind::kCategory;
-    split.unseen_right = heavier_right;
-    split.right_categories.assign(goes_right.begin(), goes_right.end() - 1);
+    split.unseen_right = goes_right[missing_bin_ - 1];
+    split.right_categories.assign(goes_right.begin(), goes_right.end() - 2);
   } else {
     split.threshold = thresholds_[(left.back() + right.front() - 1) / 2];
   }

@@ -14,8 +14,8 @@ namespace nsnt::hardening {
 
 using Bin = uint32_t;
 
-// A feature's cells in numbered bins: one for each category, or ascending ranges of numbers with
-// short decimals between them. The last bin holds the missing cells.
+// A feature's cells in numbered bins: one for each category and one for unseen ones, or ascending
+// ranges of numbers with short decimals between them. The last bin holds the missing cells.
 class CuttableFeature {
  public:
   CuttableFeature() = default;

@@ -199,6 +199,15 @@ TEST(HardenTest, AnUnseenCategoryOrGapGoesWithMostRows) {
   }
 }
 
+// A stored starting tree fixes the categories, so training rows can hold others.
+TEST(HardenTest, LearnsWhereUnseenCategoriesGoIfTrainingRowsHoldThem) {
+  Dataset data = UniformData(90, 1);
+  data.schema.features[0] = {.type = FeatureType::kCategorical, .categories = {"a", "b"}};
+  for (double& cell : data.table.columns[0]) cell = std::floor(3 * cell) - 1;
+  const Function unseen = [](Row row) { return row[0] == kUnseenCategory ? 5 : 1; };
+  ExpectImitates(Imitate(data, unseen, {.max_terms = 0}), data.table, unseen, 0);
+}
+
 TEST(HardenTest, HeavyRowsAreImitatedBest) {
   Dataset data = UniformData(300, 1);
   const Function vee = [](Row row) { return std::abs(row[0] - 0.5); };
