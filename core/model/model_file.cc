@@ -27,10 +27,6 @@ std::string Sha256(std::string_view bytes) {
   return digest;
 }
 
-std::string ContentHash(const v1::ModelFile& file) {
-  return absl::BytesToHexString(Sha256(file.content()));
-}
-
 // Ordinary serialisation leaves the order of a map's entries open.
 std::string SerializeDeterministically(const google::protobuf::Message& message) {
   std::string bytes;
@@ -40,6 +36,13 @@ std::string SerializeDeterministically(const google::protobuf::Message& message)
   message.SerializeToCodedStream(&stream);
   stream.Trim();
   return bytes;
+}
+
+// Leaves out how the model was made, so that a file and its tidier twin give one hash.
+std::string ContentHash(v1::ModelContent content) {
+  content.clear_options();
+  content.clear_report();
+  return absl::BytesToHexString(Sha256(SerializeDeterministically(content)));
 }
 
 v1::ModelContent ContentOf(const Model& model) {
@@ -60,9 +63,7 @@ v1::ModelContent ContentOf(const Model& model) {
   return content;
 }
 
-absl::StatusOr<std::shared_ptr<const Model>> ReadContent(const std::string& bytes) {
-  v1::ModelContent content;
-  if (!content.ParseFromString(bytes)) return absl::InvalidArgumentError("it does not parse");
+absl::StatusOr<std::shared_ptr<const Model>> ReadContent(const v1::ModelContent& content) {
   auto model = std::make_shared<Model>();
   NSNT_ASSIGN_OR_RETURN(model->schema, FromProto(content.schema()));
   NSNT_ASSIGN_OR_RETURN(model->predictor.tree, FromStored(content.tree()));
@@ -104,7 +105,8 @@ absl::StatusOr<Stamp> ReadStamp(const v1::ModelStamp& stamp) {
 EncodedModel EncodeModel(const Model& model, const Stamp& stamp) {
   v1::ModelFile file;
   file.set_format_version(kModelFormatVersion);
-  file.set_content(SerializeDeterministically(ContentOf(model)));
+  v1::ModelContent content = ContentOf(model);
+  file.set_content(SerializeDeterministically(content));
   const timespec time = absl::ToTimespec(stamp.created);
   file.mutable_stamp()->mutable_create_time()->set_seconds(time.tv_sec);
   file.mutable_stamp()->mutable_create_time()->set_nanos(static_cast<int32_t>(time.tv_nsec));
@@ -114,7 +116,7 @@ EncodedModel EncodeModel(const Model& model, const Stamp& stamp) {
   std::string bytes = SerializeDeterministically(file);
   bytes.resize(bytes.size() - kChecksumBytes);
   bytes += Sha256(bytes);
-  return {.bytes = std::move(bytes), .hash = ContentHash(file)};
+  return {.bytes = std::move(bytes), .hash = ContentHash(std::move(content))};
 }
 
 absl::StatusOr<DecodedModel> DecodeModel(std::string_view bytes) {
@@ -134,10 +136,13 @@ absl::StatusOr<DecodedModel> DecodeModel(std::string_view bytes) {
         ", but this release reads up to version ", kModelFormatVersion, "; upgrade nsnt"));
   }
   NSNT_ASSIGN_OR_RETURN(Stamp stamp, ReadStamp(file.stamp()));
-  absl::StatusOr<std::shared_ptr<const Model>> model = ReadContent(file.content());
+  v1::ModelContent content;
+  if (!content.ParseFromString(file.content())) return Damaged("it does not parse");
+  absl::StatusOr<std::shared_ptr<const Model>> model = ReadContent(content);
   if (!model.ok()) return Damaged(model.status().message());
-  return DecodedModel{
-      .model = *std::move(model), .hash = ContentHash(file), .stamp = std::move(stamp)};
+  return DecodedModel{.model = *std::move(model),
+                      .hash = ContentHash(std::move(content)),
+                      .stamp = std::move(stamp)};
 }
 
 }  // namespace nsnt

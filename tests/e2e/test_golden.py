@@ -11,12 +11,12 @@ from harness import ROOT
 
 GOLDEN = ROOT / "tests/golden"
 HASHES = {
-    "cart": "5ed0e167ce431e82f9c35d80b0c494a68186ec9575f7a3f1a2325ef40e5facb1",
-    "oblique": "39eae12468a43631ba9d01f86e8a46aae115e02016fb78b1778da630c204b44e",
-    "causal": "cc87617b6d946db9872b12fefd9c7a1a22b5d0b9d3c683dd2054c1db3a27bbfb",
-    "exact": "1e29281dd9adbf30a2ee10937e49c6ac04571efd166caa5e28e41963483d96b6",
-    "network": "6a8543c638684f4e3ffc4c5df3416e6bb0fd16bebb07371fbcb494fecabf7457",
-    "network-classes": "37f8e0720d412e068e38ab9de0f52abf8f210597aa728187fc977dee23b5e856",
+    "cart": "5dde35a8a811bd181f680aac76a0cddaa06b10fbb6bdaf1acdd1ec27fdb2c833",
+    "oblique": "92c4257086624b762f5dec11b0fed2a99d19d9818c4b6a04989a0dd48f33ec7a",
+    "causal": "83e972c170fc8f4403898d088f9fe1573bd3422c031689bfa650b1a61cbfbe96",
+    "exact": "fea6246e6ede6700f71a2d619e62f46e0427db72cbebd927a895682530681893",
+    "network": "d6933f9c11e1ffeeada8380a943d87472c5d26b70fd45a830ec935de2d1e40d2",
+    "network-classes": "2c7b109474efe853a8bcc2bf083ee0bff90e51aa2bffae2d3522a82b31ea9117",
 }
 
 

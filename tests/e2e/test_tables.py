@@ -30,9 +30,10 @@ def european(**form):
 
 def train_and_predict(server, content, *flags, target="y"):
     train = ["train", "m", "-", "--target", target, "--kind", "cart", "--format", "json", *flags]
-    schema = server.nsnt(*train, stdin=content).json()["schema"]
+    trained = server.nsnt(*train, stdin=content).json()
     rules = [rule["text"] for rule in server.nsnt("rules", "m", "--format", "json").json_lines()]
-    return (schema, rules), server.nsnt("predict", "m", "-", *flags, stdin=content).stdout
+    model = (trained["schema"], rules, trained["model"]["hash"])
+    return model, server.nsnt("predict", "m", "-", *flags, stdin=content).stdout
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/escaping.h"
 #include "core/base/random.h"
 #include "core/model/export.h"
 #include "core/model/predict.h"
@@ -74,23 +73,24 @@ TEST(ModelFile, RoundTripKeepsEveryAnswerAndByte) {
   }
 }
 
-TEST(ModelFile, HashCoversTheContentButNotTheStamp) {
+TEST(ModelFile, HashCoversWhatAnswersButNotHowOrWhenItWasMade) {
   Model model = SampleModels()[0].model;
   const std::string hash = EncodeModel(model).hash;
-  EXPECT_EQ(hash, absl::BytesToHexString(Sha256(FileOf(model).content())));
+  model.options.add_ignore("id");
+  model.report.add_notices("skipped a title");
   EXPECT_EQ(EncodeModel(model, {.created = absl::Now(), .request_id = "other"}).hash, hash);
   model.predictor.tree.leaves[0].scores[0].intercept += 1;
   EXPECT_NE(EncodeModel(model).hash, hash);
 }
 
-TEST(ModelFile, HashIgnoresTheOrderOfClassWeights) {
+TEST(ModelFile, BytesIgnoreTheOrderOfClassWeights) {
   Model forward = SampleModels()[0].model;
   Model backward = forward;
   for (int i = 0; i < 20; ++i) {
     (*forward.options.mutable_class_weights())[std::to_string(i)] = 2;
     (*backward.options.mutable_class_weights())[std::to_string(19 - i)] = 2;
   }
-  EXPECT_EQ(EncodeModel(forward).hash, EncodeModel(backward).hash);
+  EXPECT_EQ(EncodeModel(forward).bytes, EncodeModel(backward).bytes);
 }
 
 TEST(ModelFile, AnyFlippedBitOrTruncationIsRefused) {
