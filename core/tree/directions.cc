@@ -55,7 +55,7 @@ class DirectionSearch {
       return ToTerms(Thin(Best(DataDrivenDirections())));
     }
     Candidate best = Better(Climb(Best(DataDrivenDirections())), Climb(Best({FromTerms(start)})));
-    if (sample_.goal.kind == Goal::Kind::kPurity) {
+    if (sample_.goal.kind == SplitGoal::Kind::kPurity) {
       best = Better(std::move(best), Climb(Best(RandomDirections(kRandomStarts))));
     }
     return ToTerms(Climb(Thin(std::move(best))));
@@ -262,7 +262,7 @@ class DirectionSearch {
 }  // namespace
 
 std::vector<Term> FindDirection(const Table& table, const std::vector<Term>& terms,
-                                const Goal& goal, const std::vector<Term>& start,
+                                const SplitGoal& goal, const std::vector<Term>& start,
                                 const ObliqueSettings& settings, Random& random) {
   std::optional<NodeSample> sample = SampleNode(table, terms, goal, random);
   if (!sample) return {};

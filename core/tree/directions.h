@@ -6,8 +6,8 @@
 
 #include "core/base/random.h"
 #include "core/data/table.h"
-#include "core/tree/goal.h"
 #include "core/tree/oblique.h"
+#include "core/tree/split_goal.h"
 #include "core/tree/tree.h"
 
 namespace nsnt {
@@ -16,7 +16,7 @@ namespace nsnt {
 // in order of influence, and the first has the coefficient 1. Local search also sets out from the
 // sum `start`.
 std::vector<Term> FindDirection(const Table& table, const std::vector<Term>& terms,
-                                const Goal& goal, const std::vector<Term>& start,
+                                const SplitGoal& goal, const std::vector<Term>& start,
                                 const ObliqueSettings& settings, Random& random);
 
 }  // namespace nsnt

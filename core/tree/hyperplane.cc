@@ -67,7 +67,7 @@ bool ReadsSeveralFeatures(const std::vector<Term>& terms) {
 }
 
 // Sums as Split::GoesRight does, so that the gap is the one that predictions will see.
-Gap BestGap(const Table& table, const std::vector<Term>& terms, const Goal& goal) {
+Gap BestGap(const Table& table, const std::vector<Term>& terms, const SplitGoal& goal) {
   std::vector<double> sums(goal.members.size());
   for (size_t i = 0; i < sums.size(); ++i) {
     sums[i] = SumTerms(0, terms, table.Row(goal.members[i].row));
@@ -77,7 +77,7 @@ Gap BestGap(const Table& table, const std::vector<Term>& terms, const Goal& goal
 
 // Keeps the fewest digits that cost less gain than a term does.
 std::optional<Hyperplane> Round(const Table& table, const std::vector<Term>& terms,
-                                const Goal& goal) {
+                                const SplitGoal& goal) {
   const double wanted = BestGap(table, terms, goal).gain - goal.term_price;
   std::vector<Term> rounded = terms;
   Gap gap;
@@ -110,7 +110,7 @@ HyperplaneSearch::HyperplaneSearch(const Dataset& data, RowSpan rows,
       random_(settings.seed),
       terms_(PossibleTerms(data, rows)) {}
 
-std::optional<Hyperplane> HyperplaneSearch::Find(const Goal& goal, const Split& rival) {
+std::optional<Hyperplane> HyperplaneSearch::Find(const SplitGoal& goal, const Split& rival) {
   const std::vector<Term> start =
       rival.kind == Split::Kind::kAxis
           ? std::vector<Term>{{.feature = rival.feature, .coefficient = 1}}
@@ -122,9 +122,9 @@ std::optional<Hyperplane> HyperplaneSearch::Find(const Goal& goal, const Split& 
   return Round(table_, terms, separate ? OnHalf(goal, false) : goal);
 }
 
-Goal HyperplaneSearch::OnHalf(Goal goal, bool direction_half) const {
+SplitGoal HyperplaneSearch::OnHalf(SplitGoal goal, bool direction_half) const {
   const Random coins(settings_.seed);  // A row is in the same half at every node.
-  for (Goal::Member& member : goal.members) {
+  for (SplitGoal::Member& member : goal.members) {
     member.weight *= (coins.Fork(member.row).Uniform() < 0.5) == direction_half ? 2 : 0;
   }
   return goal;
@@ -140,7 +140,7 @@ double TermPrice(const Dataset& data, RowSpan rows) {
   return kTermPrice * error / static_cast<double>(rows.size());
 }
 
-double Worth(const Split& split, double gain, const Goal& goal) {
+double Worth(const Split& split, double gain, const SplitGoal& goal) {
   const size_t further_terms = split.terms.empty() ? 0 : split.terms.size() - 1;
   return gain - goal.term_price * static_cast<double>(further_terms);
 }

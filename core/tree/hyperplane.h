@@ -7,8 +7,8 @@
 
 #include "core/base/random.h"
 #include "core/data/table.h"
-#include "core/tree/goal.h"
 #include "core/tree/oblique.h"
+#include "core/tree/split_goal.h"
 #include "core/tree/tree.h"
 
 namespace nsnt {
@@ -27,11 +27,11 @@ class HyperplaneSearch {
 
   // A split for `goal` that reads two or more features, or one number. `rival` is the split to
   // beat.
-  std::optional<Hyperplane> Find(const Goal& goal, const Split& rival);
+  std::optional<Hyperplane> Find(const SplitGoal& goal, const Split& rival);
 
  private:
   // `goal` with the weight of one half of the rows moved onto the other.
-  Goal OnHalf(Goal goal, bool direction_half) const;
+  SplitGoal OnHalf(SplitGoal goal, bool direction_half) const;
 
   const Table& table_;
   ObliqueSettings settings_;
@@ -43,7 +43,7 @@ class HyperplaneSearch {
 double TermPrice(const Dataset& data, RowSpan rows);
 
 // `gain` less the price of each term of `split` after the first.
-double Worth(const Split& split, double gain, const Goal& goal);
+double Worth(const Split& split, double gain, const SplitGoal& goal);
 
 }  // namespace nsnt
 

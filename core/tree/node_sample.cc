@@ -15,20 +15,20 @@ constexpr size_t kMostColumns = 48;
 // With fewer rows for each column, some direction always separates the rows by chance.
 constexpr size_t kRowsPerColumn = 3;
 
-Goal SampleGoal(const Goal& goal, Random& random) {
-  const auto weighs = [](const Goal::Member& member) { return member.weight > 0; };
+SplitGoal SampleGoal(const SplitGoal& goal, Random& random) {
+  const auto weighs = [](const SplitGoal::Member& member) { return member.weight > 0; };
   const auto weighted = static_cast<size_t>(std::ranges::count_if(goal.members, weighs));
-  Goal sample{.kind = goal.kind, .outputs = goal.outputs};
+  SplitGoal sample{.kind = goal.kind, .outputs = goal.outputs};
   double weight = 0;
   double largest = 0;
-  for (const Goal::Member& member : goal.members) {
+  for (const SplitGoal::Member& member : goal.members) {
     if (!weighs(member) || random.Below(weighted) >= kMostRows) continue;
     sample.members.push_back(member);
     weight += member.weight;
     largest = std::max(largest, std::abs(member.value));
   }
   if (largest == 0) return {};
-  for (Goal::Member& member : sample.members) {
+  for (SplitGoal::Member& member : sample.members) {
     member.weight /= weight;
     member.value /= largest;
   }
@@ -45,7 +45,7 @@ struct Column {
   Eigen::VectorXd response;
 };
 
-std::optional<Column> Standardize(const Table& table, Term term, const Goal& goal,
+std::optional<Column> Standardize(const Table& table, Term term, const SplitGoal& goal,
                                   const Eigen::ArrayXd& weights) {
   const std::vector<double>& cells = table.columns[term.feature];
   const double origin = term.Input(cells[goal.members.front().row]);
@@ -61,7 +61,7 @@ std::optional<Column> Standardize(const Table& table, Term term, const Goal& goa
 
   Eigen::VectorXd response = Eigen::VectorXd::Zero(static_cast<Eigen::Index>(goal.outputs));
   for (Eigen::Index i = 0; i < values.size(); ++i) {
-    const Goal::Member& member = goal.members[i];
+    const SplitGoal::Member& member = goal.members[i];
     response[member.output] += member.weight * member.value * values[i];
   }
   return Column{term, values.cast<float>(), std::move(response)};
@@ -70,9 +70,9 @@ std::optional<Column> Standardize(const Table& table, Term term, const Goal& goa
 }  // namespace
 
 std::optional<NodeSample> SampleNode(const Table& table, const std::vector<Term>& terms,
-                                     const Goal& goal, Random& random) {
+                                     const SplitGoal& goal, Random& random) {
   NodeSample sample{.goal = SampleGoal(goal, random)};
-  const std::vector<Goal::Member>& members = sample.goal.members;
+  const std::vector<SplitGoal::Member>& members = sample.goal.members;
   const size_t most_columns = std::min(kMostColumns, members.size() / kRowsPerColumn);
   if (most_columns < 2) return std::nullopt;
   Eigen::ArrayXd weights(std::ssize(members));

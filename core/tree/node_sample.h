@@ -8,14 +8,14 @@
 
 #include "core/base/random.h"
 #include "core/data/table.h"
-#include "core/tree/goal.h"
+#include "core/tree/split_goal.h"
 #include "core/tree/tree.h"
 
 namespace nsnt {
 
 struct NodeSample {
   // Over the sampled rows, with weights that sum to 1 and responses of at most 1 in size.
-  Goal goal;
+  SplitGoal goal;
   // What each column holds. Its coefficient is the column's scale: 1 / standard deviation.
   std::vector<Term> terms;
   Eigen::MatrixXf columns;  // A row for each member; weighted mean 0 and variance 1.
@@ -27,7 +27,7 @@ struct NodeSample {
 // Samples the weighted members of `goal`, and keeps those of `terms` that vary among them and say
 // the most about the response. Gives nothing if there are too few of either.
 std::optional<NodeSample> SampleNode(const Table& table, const std::vector<Term>& terms,
-                                     const Goal& goal, Random& random);
+                                     const SplitGoal& goal, Random& random);
 
 }  // namespace nsnt
 

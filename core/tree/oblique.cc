@@ -11,9 +11,9 @@
 #include "core/base/status_macros.h"
 #include "core/tree/axis_finder.h"
 #include "core/tree/cart.h"
-#include "core/tree/goal.h"
 #include "core/tree/hyperplane.h"
 #include "core/tree/prune.h"
+#include "core/tree/split_goal.h"
 #include "core/tree/summary.h"
 
 namespace nsnt {
@@ -22,12 +22,12 @@ namespace {
 constexpr int kMostPasses = 20;
 constexpr double kLeastProgress = 0.002;  // The share of the error that a pass must remove.
 
-Goal PurityGoal(const Dataset& data, RowSpan rows, size_t min_child_rows) {
+SplitGoal PurityGoal(const Dataset& data, RowSpan rows, size_t min_child_rows) {
   const bool many_classes =
       data.schema.ClassCount() > 2;  // Two are a target of 0 and 1, as in CART.
-  Goal goal{.outputs = many_classes ? data.schema.classes.size() : 1,
-            .min_child_rows = min_child_rows,
-            .term_price = TermPrice(data, rows)};
+  SplitGoal goal{.outputs = many_classes ? data.schema.classes.size() : 1,
+                 .min_child_rows = min_child_rows,
+                 .term_price = TermPrice(data, rows)};
   goal.members.reserve(rows.size());
   for (const RowIndex row : rows) {
     const double target = data.target[row];
@@ -53,7 +53,7 @@ class ObliqueFinder : public SplitFinder {
   std::optional<SplitProposal> Find(RowSpan rows, size_t min_child_rows) override {
     std::optional<SplitProposal> axis = axes_->Find(rows, min_child_rows);
     if (!axis) return std::nullopt;
-    const Goal goal = PurityGoal(data_, rows, min_child_rows);
+    const SplitGoal goal = PurityGoal(data_, rows, min_child_rows);
     std::optional<Hyperplane> plane = search_.Find(goal, axis->split);
     if (!plane || plane->split.kind != Split::Kind::kOblique ||
         Worth(plane->split, plane->gain, goal) <= axis->gain) {
@@ -93,11 +93,11 @@ double LossBelow(const Tree& tree, NodeId node, const Dataset& data, RowIndex ro
 }
 
 // Each row asks for the child under which its loss is lower, and weighs the difference.
-Goal AgreementGoal(const Tree& tree, int split, const Dataset& data, RowSpan rows,
-                   const GrowthLimits& limits) {
-  Goal goal{.kind = Goal::Kind::kAgreement,
-            .min_child_rows = limits.MinChildRows(rows.size()),
-            .term_price = TermPrice(data, rows)};
+SplitGoal AgreementGoal(const Tree& tree, int split, const Dataset& data, RowSpan rows,
+                        const GrowthLimits& limits) {
+  SplitGoal goal{.kind = SplitGoal::Kind::kAgreement,
+                 .min_child_rows = limits.MinChildRows(rows.size()),
+                 .term_price = TermPrice(data, rows)};
   goal.members.reserve(rows.size());
   for (const RowIndex row : rows) {
     const double saving = LossBelow(tree, tree.children[split].left, data, row) -
@@ -110,10 +110,10 @@ Goal AgreementGoal(const Tree& tree, int split, const Dataset& data, RowSpan row
 }
 
 // A split that the rows have outgrown, by leaving a child too small, is worth nothing at all.
-double PresentWorth(const Split& split, const Table& table, const Goal& goal) {
+double PresentWorth(const Split& split, const Table& table, const SplitGoal& goal) {
   double agreement = 0;
   size_t right_rows = 0;
-  for (const Goal::Member& member : goal.members) {
+  for (const SplitGoal::Member& member : goal.members) {
     const bool right = split.GoesRight(table.Row(member.row));
     agreement += (right ? 0.5 : -0.5) * member.weight * member.value;
     right_rows += right ? 1 : 0;
@@ -133,7 +133,7 @@ void RefitSplits(Tree& tree, const Dataset& data, RowSpan rows, const GrowthLimi
     if (members[index].empty()) continue;
     Split& split = tree.splits[index];
     Children& children = tree.children[index];
-    const Goal goal = AgreementGoal(tree, index, data, members[index], limits);
+    const SplitGoal goal = AgreementGoal(tree, index, data, members[index], limits);
     std::optional<Hyperplane> plane = search.Find(goal, split);
     if (plane && Worth(plane->split, plane->gain, goal) > PresentWorth(split, data.table, goal)) {
       split = std::move(plane->split);

@@ -1,4 +1,4 @@
-#include "core/tree/goal.h"
+#include "core/tree/split_goal.h"
 
 #include <algorithm>
 #include <cmath>
@@ -12,7 +12,7 @@ constexpr size_t kFirstOutput = kWeight + 1;
 // Sums that are this close, relative to their size, may differ by rounding alone.
 constexpr double kRoundingNoise = 0x1p-44;
 
-void Add(const Goal::Member& member, double share, std::vector<double>& sums) {
+void Add(const SplitGoal::Member& member, double share, std::vector<double>& sums) {
   sums[kWeight] += share * member.weight;
   sums[kFirstOutput + member.output] += share * member.weight * member.value;
 }
@@ -25,7 +25,7 @@ double PurityGain(const std::vector<double>& left, const std::vector<double>& to
 
 }  // namespace
 
-Gap Goal::BestGap(std::span<const double> projections) const {
+Gap SplitGoal::BestGap(std::span<const double> projections) const {
   std::vector<Keyed> order(members.size());
   std::vector<double> total(kFirstOutput + outputs);
   for (uint32_t i = 0; i < members.size(); ++i) {
@@ -50,7 +50,7 @@ Gap Goal::BestGap(std::span<const double> projections) const {
   return best;
 }
 
-void Goal::Slopes(std::span<const float> sides, std::span<float> slopes) const {
+void SplitGoal::Slopes(std::span<const float> sides, std::span<float> slopes) const {
   std::vector<double> left(kFirstOutput + outputs);
   std::vector<double> right(left.size());
   for (size_t i = 0; i < members.size(); ++i) {

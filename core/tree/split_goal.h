@@ -1,6 +1,6 @@
 // What an oblique split is judged by, whatever its direction.
-#ifndef NSNT_CORE_TREE_GOAL_H_
-#define NSNT_CORE_TREE_GOAL_H_
+#ifndef NSNT_CORE_TREE_SPLIT_GOAL_H_
+#define NSNT_CORE_TREE_SPLIT_GOAL_H_
 
 #include <cstddef>
 #include <cstdint>
@@ -20,7 +20,7 @@ struct Gap {
   bool reversed = false;  // For kAgreement: the rows above the gap belong on the left.
 };
 
-struct Goal {
+struct SplitGoal {
   enum class Kind : uint8_t {
     // Lower the squared error of the response. Several outputs are classes, parted by twoing.
     kPurity,
@@ -53,4 +53,4 @@ struct Goal {
 
 }  // namespace nsnt
 
-#endif  // NSNT_CORE_TREE_GOAL_H_
+#endif  // NSNT_CORE_TREE_SPLIT_GOAL_H_
