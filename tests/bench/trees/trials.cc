@@ -56,7 +56,7 @@ struct Tally {
 };
 
 Tally Simulate(const Design& design, const RowFunction& effect, Random& random) {
-  const Table population = UniformDataset(50'000, kFeatures, NoEffect, 0, random).table;
+  const Table population = UniformDataset(10'000, kFeatures, NoEffect, 0, random).table;
   Tally tally;
   for (int run = 0; run < kRuns; ++run) {
     const Fit fit = FitTrial(design, effect, random);
