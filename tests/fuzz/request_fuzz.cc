@@ -28,6 +28,9 @@ void AddModel(Backend& backend, const char* name, const char* target, v1::ModelK
   request.mutable_options()->set_kind(kind);
   request.mutable_options()->set_exact(exact);
   request.mutable_options()->set_max_leaves(6);
+  if (kind == v1::MODEL_KIND_NEURAL_TREE) {
+    request.mutable_options()->mutable_network()->set_epochs(3);
+  }
   std::string& csv = *request.mutable_data()->mutable_csv() = "x,c,d,y\n";
   for (int row = 0; row < 120; ++row) {
     absl::StrAppend(&csv, row * 0.5 + row % 3, ",",
