@@ -192,6 +192,12 @@ double Binder::ReadQuantity(std::string_view text, const Spot& spot) {
   if (!notation_.For(feature.type) && origin_.IsCsv()) {
     if (readings.Proof()) {
       Settle(feature.type, readings.Proof());
+      // One mistyped cell would otherwise turn every 1,234 of the file into 1.234 unnoticed.
+      if (!date && readings.Proof() == kDecimalComma && origin_.ImpliesDecimalPoint()) {
+        bound_.warnings.push_back(
+            NoteAt(spot, QuoteText(text) + " makes the comma the decimal mark of the whole file " +
+                             "(pass --decimal . or --decimal , to choose)"));
+      }
     } else if (!date && origin_.ImpliesDecimalPoint() && CouldBeGrouped(text)) {
       Settle(feature.type, kDecimalPoint);
     } else if (readings.Ambiguous()) {

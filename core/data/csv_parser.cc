@@ -91,7 +91,7 @@ void CsvParser::OnRecord(int terminator, void* self) {
       parser.after_carriage_return_ && terminator == '\n' && parser.ends_.empty();
   parser.after_carriage_return_ = terminator == '\r';
   if (ends_pair) return;
-  if (!parser.ends_.empty()) parser.status_ = parser.HandleRecord();
+  parser.status_ = parser.HandleRecord();
   parser.line_ += 1 + CountLineBreaks(parser.record_);
   parser.record_.clear();
   parser.ends_.clear();

@@ -19,7 +19,7 @@ namespace nsnt {
 // Splits UTF-8 text, cut anywhere, into records, and counts its lines.
 class CsvParser {
  public:
-  // Is given each record that has cells, and the line that it starts on.
+  // Is given each record and the line that it starts on. An empty line has no cells.
   using Handler = std::function<absl::Status(std::span<const Cell> cells, int64_t line)>;
 
   CsvParser(char delimiter, int64_t first_line, const TableLimits& limits, Handler handler);

@@ -110,7 +110,7 @@ bool CsvReader::Fits(std::span<const Cell> cells) {
 absl::Status CsvReader::OnRecord(std::span<const Cell> cells, int64_t line) {
   // A quoted empty cell is how a table of one column writes a missing value.
   if (IsBlank(cells) && (header_width_ != 1 || cells.size() != 1)) {
-    if (header_width_ > 0 && cells.size() > 1) sink_.SkipBlankLine(line);
+    if (header_width_ == 1 || (header_width_ > 1 && cells.size() > 1)) sink_.SkipBlankLine(line);
     return absl::OkStatus();
   }
   if (header_width_ == 0) {

@@ -109,6 +109,23 @@ TEST(BatchReader, AQuotedEmptyCellIsARowOfAOneColumnTable) {
   ExpectError(ReadBatch(schema, "x\n1,5\n2,5\n").status(), {"line 2 has 2 cells"});
 }
 
+TEST(BatchReader, AnEmptyLineInAOneColumnTableWarns) {
+  const Batch batch = *ReadBatch({.features = {{.name = "x"}}}, "x\r\n1\r\n\r\n2\r\n3\r\n\r\n");
+  ASSERT_THAT(Rows(batch.warnings), ElementsAre(1));
+  EXPECT_THAT(batch.warnings[0].message(), HasSubstr("line 3 is blank"));
+  EXPECT_TRUE(ReadBatch(Loans(), "age,zip,opened\n1,75,\n\n2,75,\n")->warnings.empty());
+}
+
+TEST(BatchReader, ADecimalCommaInAFileOfCommasWarnsOnce) {
+  const std::string csv = "age,zip,opened\n\"1,234\",75,\n\"2,5\",75,\n\"3,5\",75,\n";
+  const Batch batch = *ReadBatch(Loans(), csv);
+  EXPECT_THAT(batch.table.columns[0], ElementsAre(1.234, 2.5, 3.5));
+  ASSERT_THAT(Rows(batch.warnings), ElementsAre(1));
+  EXPECT_THAT(batch.warnings[0].message(), HasSubstr("--decimal"));
+  EXPECT_TRUE(ReadBatch(Loans(), csv, {.read = "decimal: ','"})->warnings.empty());
+  EXPECT_TRUE(ReadBatch(Loans(), "age;zip;opened\n2,5;75;\n")->warnings.empty());
+}
+
 TEST(LabelledReader, KeepsRowsWithATargetFromTheTwoArms) {
   const Schema schema{.features = {{.name = "a"}},
                       .target = "y",

@@ -133,6 +133,13 @@ TEST(TrainingReader, LabelsThatLookMissingOrAlikeCanBeKept) {
   EXPECT_EQ(Dump(ReadBatch(kept.schema, csv + "aa,u\n")->table), "2 1 0 0 -1\n");
 }
 
+TEST(TrainingReader, ANumberThatMeansMissingMustBeNamedAgainToPredict) {
+  const std::string csv = "a,y\n1,u\n-999,v\n2,u\n";
+  EXPECT_THAT(ReadTraining(csv, {.read = "missing_values: '-999'"})->warnings,
+              ElementsAre(HasSubstr("does not store --missing")));
+  EXPECT_TRUE(ReadTraining(csv, {.read = "missing_values: 'none'"})->warnings.empty());
+}
+
 TEST(TrainingReader, DroppedRowsLeaveNoTraceInTheSchema) {
   const TrainingTable table =
       *ReadTraining("a,b,w,y\n1,p,2,u\nTotal,q,,\n99,r,0,z\n3,s,0.5,v\n", {.train = "weight: 'w'"});
