@@ -99,14 +99,24 @@ absl::Status CheckChoices(const v1::TrainOptions& options) {
                 "has a value that this server does not know");
 }
 
+// A stored tree is taken whole. With --exact, the size options are for the hardened tree.
+absl::Status CheckStartOptions(const v1::TrainOptions& options) {
+  const bool unused = !options.exact();
+  return Refuse({{"--oblique-start", options.network().oblique_start()},
+                 {"--max-leaves", unused && options.has_max_leaves()},
+                 {"--max-depth", unused && options.has_max_depth()},
+                 {"--min-leaf-rows", unused && options.has_min_leaf_rows()},
+                 {"--min-child-share", unused && options.has_min_child_share()}},
+                "cannot go with a stored tree to start from");
+}
+
 absl::Status CheckNeuralOptions(const v1::TrainOptions& options, const TrainSettings& settings) {
   const v1::NetworkOptions& network = options.network();
   if (KindOf(options) == v1::MODEL_KIND_NEURAL_TREE) {
     NSNT_RETURN_IF_ERROR(
         Refuse({{"--prune-lambda", options.has_prune_lambda()}, {"--honest", options.honest()}},
                "is not for a neural tree; add --kind cart or --kind oblique"));
-    NSNT_RETURN_IF_ERROR(Refuse({{"--oblique-start", network.oblique_start() && settings.start}},
-                                "cannot go with a stored tree to start from"));
+    if (settings.start != nullptr) NSNT_RETURN_IF_ERROR(CheckStartOptions(options));
     return Refuse({{"--max-terms", options.has_max_terms() && !options.exact()}}, "needs --exact");
   }
   return Refuse({{"--recipe", options.recipe() != v1::RECIPE_UNSPECIFIED},

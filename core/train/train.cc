@@ -162,6 +162,11 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
   job.Report("writing the report", kFittingShare);
   NSNT_RETURN_IF_ERROR(job.Check());
   model->report = StartReport(table, parts, fitted.fit);
+  if (settings.start != nullptr && !parts.held_out.empty()) {
+    model->report.add_warnings(
+        "if the starting tree was fitted on this table it has seen the held-out rows, and their "
+        "figures are too kind (run evaluate on new rows)");
+  }
   model->evidence = GatherEvidence(fitted.fit, data, parts);
   model->predictor = std::move(fitted.fit.predictor);
   FlagDoubtfulLeaves(CountLeafRows(model->predictor.tree, data.table, parts.training), *model);

@@ -79,6 +79,27 @@ TEST(TrainOptions, ClassOptionsMustSuitTheTarget) {
                 "--class-weight names \"x\"");
 }
 
+TEST(TrainOptions, SizeLimitsThatAStartingTreeWouldIgnoreAreRefused) {
+  const Tree start;
+  for (const std::string limit :
+       {"max_leaves: 4", "max_depth: 2", "min_leaf_rows: 9", "min_child_share: 0.1"}) {
+    ExpectRefused(CheckOptions(OptionsOf(limit), {.start = &start}), "tree to start from");
+    EXPECT_TRUE(CheckOptions(OptionsOf(limit + " exact: true"), {.start = &start}).ok());
+  }
+}
+
+TEST(Report, WarnsThatAStartingTreeMayHaveSeenTheHeldOutRows) {
+  const Tree start;
+  const auto warnings = [&](const std::string& options) {
+    return Train({.data = MakeData(200), .training_rows = 200},
+                 OptionsOf(options + " network { epochs: 1 }"), {.start = &start}, {})
+        .value()
+        ->report.warnings();
+  };
+  EXPECT_THAT(warnings(""), ElementsAre(HasSubstr("has seen the held-out rows")));
+  EXPECT_TRUE(warnings("holdout: 0").empty());
+}
+
 TEST(Report, NamesTheRowsThatItScored) {
   const auto report = [](size_t rows, const std::string& options, size_t validation_rows = 0) {
     return TrainOn(MakeData(rows), kCart + options, {}, validation_rows).value()->report;
