@@ -273,6 +273,7 @@ class NodeSearch {
     whole.Add(std::span(rows).subspan(added));
 
     std::vector<double> explained;
+    explained.reserve(lefts.size());
     for (const Moments& left : lefts) {
       explained.push_back(left.Explained(max_terms_) + left.RestOf(whole).Explained(max_terms_));
     }

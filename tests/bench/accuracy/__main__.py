@@ -18,7 +18,7 @@ from .tables import Table, find_tables
 CHECKOUT = Path(__file__).resolve().parents[3]
 STUDY_METHODS = {
     "compare": [*METHOD_FLAGS, *PEERS],
-    "sizes": [*(f"exact-{leaves}" for leaves in (2, 4, 8, 16, 32, 64)), "default", "xgboost"],
+    "sizes": [*(f"exact-{leaves}" for leaves in (1, 4, 16, 64)), "default", "xgboost"],
     "learning-curve": ["default", "cart"],
 }
 
