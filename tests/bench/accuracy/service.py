@@ -48,7 +48,8 @@ class Service:
         table, cells = split.table, read_cells(split.table)
         fitted, test = self.scratch / "fitted.csv", self.scratch / "test.csv"
         cells.iloc[split.fitted].to_csv(fitted, index=False)
-        cells.iloc[split.test].drop(columns=table.target).to_csv(test, index=False)
+        # Numbered, since a row with every feature missing would be skipped as a blank line.
+        cells.iloc[split.test].drop(columns=table.target).to_csv(test, index_label="test row")
         flags = [f"--target={table.target}", f"--task={table.task}", f"--seed={split.seed}"]
         flags += [f"--categorical={column}" for column in table.categorical]
         flags += ["--holdout=0", "--format=json", *method_flags(method)]
