@@ -72,7 +72,7 @@ class Learner {
 
   // One step of Adam on `batch`, when `progress` of the schedule is done.
   void Step(RowSpan batch, double progress) {
-    const Answers answers{
+    const BlockAnswers answers{
         .link = examples_.GetLink(), .targets = targets_.data(), .weights = &weights_};
     for (size_t first = 0; first < batch.size(); first += kBlockRows) {
       Load(batch, first, 1 / static_cast<float>(batch.size()));

@@ -105,7 +105,7 @@ void ForwardTile(const FlatNetwork& network, const float* parameters, size_t til
 }
 
 // The loss's derivative by each output, for one vector of rows.
-void OutputDeltas(const Block* outputs, size_t count, const Answers& answers, size_t row,
+void OutputDeltas(const Block* outputs, size_t count, const BlockAnswers& answers, size_t row,
                   Block* deltas) {
   Vector total = All(1);
   if (answers.link == Link::kSoftmax) {
@@ -200,8 +200,8 @@ void ForwardKernel(const FlatNetwork& network, const float* parameters, size_t r
 }
 
 void BackwardKernel(const FlatNetwork& network, const Readers& readers, const float* parameters,
-                    const Block* signals, const Answers& answers, size_t first_layer, Block* deltas,
-                    float* gradient) {
+                    const Block* signals, const BlockAnswers& answers, size_t first_layer,
+                    Block* deltas, float* gradient) {
   for (size_t row = 0; row < kBlockRows; row += hn::Lanes(kTag)) {
     OutputDeltas(signals + network.OutputSignal(0), network.OutputCount(), answers, row,
                  deltas + network.layers.back().first_unit);
@@ -262,7 +262,7 @@ void Forward(const FlatNetwork& network, const float* parameters, size_t row_cou
 }
 
 void Backward(const FlatNetwork& network, const Readers& readers, const float* parameters,
-              const Block* signals, const Answers& answers, size_t first_layer, Block* deltas,
+              const Block* signals, const BlockAnswers& answers, size_t first_layer, Block* deltas,
               float* gradient) {
   HWY_DYNAMIC_DISPATCH(BackwardKernel)
   (network, readers, parameters, signals, answers, first_layer, deltas, gradient);

@@ -25,7 +25,7 @@ struct Readers {
 };
 
 // What a block of rows should give.
-struct Answers {
+struct BlockAnswers {
   Link link = Link::kIdentity;
   const Block* targets = nullptr;  // For each output: the number, or the probability.
   const Block* weights = nullptr;  // 0 for a row that only pads the block.
@@ -35,7 +35,7 @@ struct Answers {
 // error, or the cross-entropy), for the layers from `first_layer` on. `deltas` is scratch space, a
 // block for each unit.
 void Backward(const FlatNetwork& network, const Readers& readers, const float* parameters,
-              const Block* signals, const Answers& answers, size_t first_layer, Block* deltas,
+              const Block* signals, const BlockAnswers& answers, size_t first_layer, Block* deltas,
               float* gradient);
 
 // Adam's state and the penalties, with an entry for each parameter.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -14,7 +16,7 @@ namespace {
 
 // Soft leaves overlap, so each starts at only this share of the tree's value.
 constexpr double kLeafShare = 0.3;
-// On a wider table, free split units would be most of the work and of the model.
+// More added connections to a unit would be most of the work, and would mostly fit noise.
 constexpr size_t kMostFreeSignals = 512;
 
 // The mean standardised target of `rows`, or each class's share, with `prior` counted as one more
@@ -75,6 +77,19 @@ std::vector<int> FeatureSignals(const Encoding& encoding) {
   return signals;
 }
 
+// The signals that added connections read: those of every feature or, on a wide table, the first
+// that the `splits` read.
+std::vector<int> FreeSignals(const Encoding& encoding, const Layer& splits) {
+  std::vector<int> signals = FeatureSignals(encoding);
+  if (signals.size() <= kMostFreeSignals) return signals;
+  std::set<int> used;
+  for (const Unit& unit : splits.units) {
+    if (used.size() + unit.connections.size() > kMostFreeSignals / 4) continue;
+    for (const Connection& connection : unit.connections) used.insert(connection.source);
+  }
+  return {used.begin(), used.end()};
+}
+
 void AddIdleConnections(Layer& layer, const std::vector<int>& sources) {
   for (Unit& unit : layer.units) {
     std::vector<int> present;
@@ -92,7 +107,9 @@ Scale TargetScale(const Dataset& data, RowSpan rows) {
   if (data.schema.IsClassification()) return {};
   double unit = 0;  // Working in units of the largest value keeps the squares in range.
   for (const RowIndex row : rows) unit = std::max(unit, std::abs(data.target[row]));
-  if (unit == 0) return {};
+  // A constant target gets a scale so small that the network's rounding cannot show.
+  constexpr double kLeast = std::numeric_limits<double>::min();
+  if (unit == 0) return {.scale = kLeast};
   double weight = 0;
   double mean = 0;
   double squares = 0;
@@ -103,7 +120,7 @@ Scale TargetScale(const Dataset& data, RowSpan rows) {
     squares += data.weights[row] * distance * (data.target[row] / unit - mean);
   }
   const double deviation = unit * std::sqrt(squares / weight);
-  return {.center = unit * mean, .scale = std::isnormal(deviation) ? deviation : 1};
+  return {.center = unit * mean, .scale = std::max(kLeast, deviation)};
 }
 
 NetworkSpec PaperStart(Tree tree, const Dataset& data, RowSpan rows, Contrast contrast) {
@@ -138,10 +155,8 @@ NetworkSpec SoftStart(Tree tree, const Dataset& data, RowSpan rows, const Encodi
   NetworkSpec spec = Smooth(ToNetwork(tree, encoding), shape.contrast);
   spec.output = output;
   for (size_t i = 0; i < base.size(); ++i) OutputLayer(spec).units[i].bias = base[i];
-  const std::vector<int> features = FeatureSignals(encoding);
-  if (shape.free_splits && features.size() <= kMostFreeSignals) {
-    AddIdleConnections(SplitLayer(spec), features);
-  }
+  const std::vector<int> features = FreeSignals(encoding, SplitLayer(spec));
+  if (shape.free_splits) AddIdleConnections(SplitLayer(spec), features);
   if (shape.linear_term) AddIdleConnections(OutputLayer(spec), features);
   for (Unit& unit : LeafLayer(spec).units) {
     unit.bias += shape.leaf_lift * static_cast<double>(unit.connections.size());

@@ -141,8 +141,10 @@ absl::StatusOr<Lessons> TaughtLessons(const Problem& problem, Deadline deadline,
 }  // namespace
 
 bool UsesCommittee(const Problem& problem) {
-  return problem.training.size() >= kLeastCommitteeRows &&
-         problem.training.size() <= kMostCommitteeRows;
+  const RowList& rows = problem.training;
+  const std::vector<double>& target = problem.data.target;
+  return rows.size() >= kLeastCommitteeRows && rows.size() <= kMostCommitteeRows &&
+         std::ranges::any_of(rows, [&](RowIndex row) { return target[row] != target[rows[0]]; });
 }
 
 absl::StatusOr<Lessons> PrepareLessons(const Problem& problem, Deadline deadline, Random random,

@@ -12,7 +12,7 @@
 namespace nsnt {
 namespace {
 
-// These bound a tree's memory: its leaves, and its leaves times the classes or categories.
+// These bound a tree's memory: its leaves, and its leaves times the classes.
 constexpr size_t kMostLeaves = 4096;
 constexpr size_t kMostNumbers = 128 * 1024;
 // On a wide table more tries cost much and gain little.

@@ -74,6 +74,18 @@ TEST(EncodingTest, ACurveStartsCloseToTheSquash) {
   }
 }
 
+TEST(SoftStartTest, OnAWideTableOnlyTheTreesFeaturesAreRead) {
+  Random random(3);
+  const Dataset data =
+      RandomDataset({.rows = 30, .numeric = 600, .categorical = 0, .missing_share = 0}, random);
+  const RowList rows = AllRows(data.RowCount());
+  Tree tree;
+  tree.SplitLeaf(tree.SplitLeaf(0, {.feature = 7}), {.feature = 300});
+  NetworkSpec spec = SoftStart(tree, data, rows, CurveEncoding(data, rows, 1), {}, {});
+  EXPECT_EQ(SplitLayer(spec).units[0].connections.size(), 2);
+  EXPECT_EQ(OutputLayer(spec).units[0].connections.size(), 3 + 2);
+}
+
 // Runs a test once on each instruction set that this machine has.
 class KernelTest : public testing::TestWithParam<int64_t> {
   void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }

@@ -83,6 +83,14 @@ TEST(NeuralTreeTest, HeavierRowsPullThePrediction) {
   EXPECT_NEAR(std::reduce(scores.begin(), scores.end()) / 500, 0.9, 0.08);
 }
 
+TEST(NeuralTreeTest, AConstantTargetGivesOneRuleAndThatNumber) {
+  Random random(13);
+  const Dataset data = UniformDataset(60, 3, [](Table::RowView) { return 2.5; }, 0, random);
+  const Predictor predictor = FitAll(data, {});
+  EXPECT_EQ(predictor.tree.LeafCount(), 1);
+  EXPECT_EQ(predictor.Scores(data.table).values, std::vector<double>(60, 2.5));
+}
+
 // The features that `unit` reads, directly or through a curve.
 std::set<int> FeaturesOf(const Unit& unit, const NetworkSpec& spec) {
   std::set<int> features;
