@@ -94,6 +94,12 @@ void Binder::Keep(std::span<const Cell> cells) {
   }
 }
 
+// Such a line is a spreadsheet's blank row, unless every feature is known to have gaps.
+bool Binder::TakesEmptyRows() const {
+  return std::ranges::all_of(features_,
+                             [](const Feature& feature) { return feature.missing_rows > 0; });
+}
+
 absl::Status Binder::AddRow(std::span<const Cell> cells, int64_t place) {
   NSNT_RETURN_IF_ERROR(Grow(1));
   // It may have been meant as a row of missing values, and the rows after it have moved up.

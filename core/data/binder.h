@@ -48,6 +48,7 @@ class Binder final : public TableSink {
   absl::Status AddColumns(std::span<const PackedColumn> columns, size_t rows,
                           int64_t first_place) override;
   absl::Status AddBadRow(std::span<const Cell> cells, const std::string& message) override;
+  bool TakesEmptyRows() const override;
   void SkipBlankLine(int64_t line) override { blank_line_ = line; }
 
   // The rows since the last call. Unless this is the `last`, there are none while a cell such as

@@ -109,7 +109,8 @@ bool CsvReader::Fits(std::span<const Cell> cells) {
 
 absl::Status CsvReader::OnRecord(std::span<const Cell> cells, int64_t line) {
   // A quoted empty cell is how a table of one column writes a missing value.
-  if (IsBlank(cells) && (header_width_ != 1 || cells.size() != 1)) {
+  const bool whole = header_width_ > 0 && cells.size() == header_width_;
+  if (IsBlank(cells) && !(whole && (header_width_ == 1 || sink_.TakesEmptyRows()))) {
     if (header_width_ == 1 || (header_width_ > 1 && cells.size() > 1)) sink_.SkipBlankLine(line);
     return absl::OkStatus();
   }

@@ -67,7 +67,10 @@ class TableSink {
   // A row that does not fit the header. `cells` has what could be read of it.
   virtual absl::Status AddBadRow(std::span<const Cell> cells, const std::string& message) = 0;
 
-  // A line of delimiters alone, or an empty one in a table of one column. It is no row.
+  // Whether a line with an empty cell for each column is a row of missing values.
+  virtual bool TakesEmptyRows() const { return false; }
+
+  // Any other line of delimiters alone, or an empty one in a table of one column. It is no row.
   virtual void SkipBlankLine(int64_t /*line*/) {}
 };
 

@@ -103,6 +103,14 @@ TEST(BatchReader, ABlankRowThatMovesLaterRowsWarns) {
   EXPECT_THAT(batch.warnings[0].message(), HasSubstr("line 3 is blank"));
 }
 
+TEST(BatchReader, BareDelimitersAreARowWhereEveryFeatureHadGaps) {
+  const Schema schema{
+      .features = {{.name = "a", .missing_rows = 3}, {.name = "b", .missing_rows = 1}}};
+  const Batch batch = *ReadBatch(schema, "a,b\n1,2\n,\n\n3,4\n,\n");
+  EXPECT_EQ(Dump(batch.table), "1 _ 3 _\n2 _ 4 _\n");
+  EXPECT_TRUE(batch.warnings.empty());
+}
+
 TEST(BatchReader, AQuotedEmptyCellIsARowOfAOneColumnTable) {
   const Schema schema{.features = {{.name = "x"}}};
   EXPECT_EQ(Dump(ReadBatch(schema, "x\n1\n\"\"\n\n2\n")->table), "1 _ 2\n");
