@@ -54,12 +54,14 @@ def find_tables(data: Path, folders: list[str]) -> list[Table]:
 
 
 def _describe(path: Path, entry: dict[str, str]) -> Table:
+    task = "regression" if entry["task"] == "regression" else "classification"
     return Table(
         path=path,
         target=entry["target"],
-        task="regression" if entry["task"] == "regression" else "classification",
+        task=task,
         categorical=tuple(filter(None, entry["categorical_columns"].split("|"))),
-        matches_paper=entry.get("matches_paper") == "yes",
+        # Tables of other kinds, such as the oblique ones, are matched to other papers.
+        matches_paper=entry.get("matches_paper") == "yes" and entry["task"] == task,
     )
 
 
