@@ -81,6 +81,11 @@ absl::StatusOr<Fit> FitCausal(const Problem& problem, const Job& job) {
                                        data.schema.target, "\" is \"", data.schema.classes.back(),
                                        "\""));
   }
+  if (estimator.treatment_share && estimator.kind == EffectEstimator::Kind::kReg) {
+    fit.notices.emplace_back(
+        "REG compares the arms within each leaf, so --treatment-share matters only with "
+        "--estimator ipw");
+  }
   if (!method.honest && tree.LeafCount() > 1) {
     fit.notices.emplace_back(
         "without honesty the same rows chose the subgroups and estimated them, so their effects "
