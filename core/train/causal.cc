@@ -44,7 +44,7 @@ absl::Status CheckArms(const Dataset& data, RowSpan rows, bool honest) {
   return absl::InvalidArgumentError(
       absl::StrCat("an effect needs ", kFewestArmRows, " rows of each arm of \"",
                    data.schema.treatment, "\", but one arm has ", fewest,
-                   honest ? " in the half that estimates it; add rows, or turn --honest off"
+                   honest ? " in the half that estimates it; add rows, or pass --no-honest"
                           : " among the training rows; add rows"));
 }
 
