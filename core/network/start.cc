@@ -124,13 +124,18 @@ Scale TargetScale(const Dataset& data, RowSpan rows) {
 }
 
 NetworkSpec PaperStart(Tree tree, const Dataset& data, RowSpan rows, Contrast contrast) {
+  const Scale target = TargetScale(data, rows);
   std::vector<double> base = {0};
   if (data.schema.IsClassification()) {
     base = SetLeafScores(tree, data, rows, {}, 1);
   } else {
     tree = WithLeafMeans(std::move(tree), data, rows);
+    for (Leaf& leaf : tree.leaves) {
+      leaf.scores[0].intercept = (leaf.scores[0].intercept - target.center) / target.scale;
+    }
   }
   NetworkSpec spec = Smooth(ToNetwork(tree, UnitRangeEncoding(data.schema)), contrast);
+  spec.output = target;
   // The paper's leaf units give -1 or 1, and the output's bias makes up the difference.
   LeafLayer(spec).offset = 0;
   for (size_t i = 0; i < base.size(); ++i) {

@@ -175,6 +175,16 @@ TEST(PaperRecipeTest, HasThePapersShapeAndNothingAdded) {
   EXPECT_LT(Error(predictor, UniformDataset(1000, 3, Wave, 0, random)), 0.06);
 }
 
+TEST(PaperRecipeTest, TheTargetsUnitsDoNotMatter) {
+  Random random(14);
+  Dataset data = UniformDataset(200, 3, Wave, 0.1, random);
+  v1::TrainOptions options;
+  options.set_recipe(v1::RECIPE_PAPER);
+  const double error = Error(FitAll(data, options), data);
+  for (double& target : data.target) target /= 4096;
+  EXPECT_DOUBLE_EQ(Error(FitAll(data, options), data) * 4096 * 4096, error);
+}
+
 TEST(BlendTest, CancelsOppositeErrorsAndDropsAUselessCandidate) {
   Random random(10);
   const Dataset data = UniformDataset(2000, 3, Wave, 0, random);
