@@ -36,9 +36,9 @@ absl::StatusOr<LocalModel> LocalModel::Train(const v1::Table& data, const v1::Tr
   if (settings.validation.ByteSizeLong() > 0) {
     NSNT_RETURN_IF_ERROR(reader.AddValidation(settings.validation));
   }
-  NSNT_ASSIGN_OR_RETURN(TrainingTable table, reader.Finish());
-  NSNT_ASSIGN_OR_RETURN(auto model, nsnt::Train(std::move(table), options, TrainSettings(),
-                                                {.threads = settings.threads}));
+  const Job job{.threads = settings.threads};
+  NSNT_ASSIGN_OR_RETURN(TrainingTable table, reader.Finish(job));
+  NSNT_ASSIGN_OR_RETURN(auto model, nsnt::Train(std::move(table), options, TrainSettings(), job));
   return LocalModel(std::make_shared<const State>(std::move(model)));
 }
 

@@ -30,7 +30,7 @@ nsnt_test(core/model OpenSSL::Crypto)
 nsnt_test(core/train)
 nsnt_test(server nsnt_backend)
 add_subdirectory(fuzz)
-add_subdirectory(bench/network)
+add_subdirectory(bench/speed)
 add_subdirectory(bench/trees)
 
 # The package test builds these against an installation. Here they only get flags for clang-tidy.

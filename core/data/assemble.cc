@@ -223,7 +223,7 @@ absl::Status TakeFeature(RawColumn& column, const Feature* known, ColumnContext&
   return absl::OkStatus();
 }
 
-absl::Status TakeFeatures(RawTable& raw, const ColumnRoles& roles, Dataset& data) {
+absl::Status TakeFeatures(RawTable& raw, const ColumnRoles& roles, const Job& job, Dataset& data) {
   for (size_t index = 0; index < raw.features.size(); ++index) {
     const Feature* known = roles.features.empty() ? nullptr : &roles.features[index];
     NSNT_RETURN_IF_ERROR(TakeFeature(*raw.features[index], known, raw.context, data));
@@ -233,11 +233,7 @@ absl::Status TakeFeatures(RawTable& raw, const ColumnRoles& roles, Dataset& data
         "the table has no column to learn from besides the target" +
         (raw.features.empty() ? "" : ": " + raw.context.notices.back()));
   }
-  std::vector<double> scratch;
-  for (int index = 0; index < data.schema.FeatureCount(); ++index) {
-    Feature& feature = data.schema.features[index];
-    feature = Describe(std::move(feature), data.table.columns[index], scratch);
-  }
+  DescribeFeatures(data, AllRows(data.RowCount()), job);
   for (const int feature : FindLeaks(data)) {
     const std::string name = QuoteText(data.schema.features[feature].name);
     raw.context.warnings.push_back(absl::StrCat("column ", name,
@@ -249,7 +245,7 @@ absl::Status TakeFeatures(RawTable& raw, const ColumnRoles& roles, Dataset& data
 
 }  // namespace
 
-absl::StatusOr<AssembledTable> Assemble(RawTable& raw, const ColumnRoles& roles) {
+absl::StatusOr<AssembledTable> Assemble(RawTable& raw, const ColumnRoles& roles, const Job& job) {
   if (raw.RowCount() == 0) return absl::InvalidArgumentError("the table is empty: it has no rows");
   AssembledTable table{.weight = raw.weight != nullptr ? raw.weight->name() : ""};
   Dataset& data = table.data;
@@ -265,7 +261,7 @@ absl::StatusOr<AssembledTable> Assemble(RawTable& raw, const ColumnRoles& roles)
   NSNT_RETURN_IF_ERROR(TakeWeights(raw, data));
   if (raw.treatment != nullptr) NSNT_RETURN_IF_ERROR(TakeTreatment(raw, roles, data));
   NSNT_RETURN_IF_ERROR(TakeTarget(raw, data));
-  NSNT_RETURN_IF_ERROR(TakeFeatures(raw, roles, data));
+  NSNT_RETURN_IF_ERROR(TakeFeatures(raw, roles, job, data));
   return table;
 }
 

@@ -2,6 +2,7 @@
 #define NSNT_CORE_DATA_ASSEMBLE_H_
 
 #include "absl/status/statusor.h"
+#include "core/base/job.h"
 #include "core/data/raw_table.h"
 #include "core/data/table.h"
 
@@ -15,7 +16,7 @@ struct AssembledTable {
 
 // Chooses the rows, the task and the features of a fully read table, and takes its cells. What the
 // user should know is added to the table's context.
-absl::StatusOr<AssembledTable> Assemble(RawTable& raw, const ColumnRoles& roles);
+absl::StatusOr<AssembledTable> Assemble(RawTable& raw, const ColumnRoles& roles, const Job& job);
 
 }  // namespace nsnt
 

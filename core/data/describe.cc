@@ -1,6 +1,7 @@
 #include "core/data/describe.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 #include <vector>
@@ -8,11 +9,16 @@
 namespace nsnt {
 namespace {
 
-// Reorders `values`.
-double Quantile(std::vector<double>& values, double share) {
-  const auto at = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, at);
-  return *at;
+// The quartiles of `values`, which it reorders. The median comes first, and halves the others'
+// work.
+std::array<double, 3> Quartiles(std::vector<double>& values) {
+  const auto at = [&](double share) {
+    return values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+  };
+  std::nth_element(values.begin(), at(0.5), values.end());
+  std::nth_element(values.begin(), at(0.25), at(0.5));
+  if (at(0.75) > at(0.5)) std::nth_element(at(0.5) + 1, at(0.75), values.end());
+  return {*at(0.25), *at(0.5), *at(0.75)};
 }
 
 double CommonestCategory(const std::vector<double>& values, size_t categories) {
@@ -25,8 +31,9 @@ double CommonestCategory(const std::vector<double>& values, size_t categories) {
 
 // The interquartile range as a normal's standard deviation. Where most values are equal that is
 // zero, and the root mean square distance from the median stands in.
-double Spread(std::vector<double>& values, const Feature& feature) {
-  const double robust = Quantile(values, 0.75) / 1.35 - Quantile(values, 0.25) / 1.35;
+double Spread(const std::vector<double>& values, const std::array<double, 3>& quartiles,
+              const Feature& feature) {
+  const double robust = quartiles[2] / 1.35 - quartiles[0] / 1.35;
   if (std::isnormal(robust)) return robust;
   const double unit = std::max(std::abs(feature.min), std::abs(feature.max));  // Avoids overflow.
   double squares = 0;
@@ -35,19 +42,9 @@ double Spread(std::vector<double>& values, const Feature& feature) {
   return std::isnormal(spread) ? spread : 1;
 }
 
-}  // namespace
-
-Feature Describe(Feature feature, std::span<const double> cells) {
-  std::vector<double> scratch;
-  return Describe(std::move(feature), cells, scratch);
-}
-
-Feature Describe(Feature feature, std::span<const double> cells, std::vector<double>& scratch) {
-  std::vector<double>& values = scratch;
-  values.clear();
-  values.reserve(cells.size());
-  std::ranges::remove_copy_if(cells, std::back_inserter(values), IsMissing);
-  feature.missing_rows = static_cast<int64_t>(cells.size() - values.size());
+// Works in `values`, which are the cells.
+Feature DescribeInPlace(Feature feature, std::vector<double>& values) {
+  feature.missing_rows = static_cast<int64_t>(std::erase_if(values, IsMissing));
   if (values.empty()) return feature;
   if (feature.IsCategorical()) {
     feature.typical = CommonestCategory(values, feature.categories.size());
@@ -56,9 +53,31 @@ Feature Describe(Feature feature, std::span<const double> cells, std::vector<dou
   feature.min = std::ranges::min(values);
   feature.max = std::ranges::max(values);
   feature.whole_numbers = std::ranges::all_of(values, [](double v) { return v == std::floor(v); });
-  feature.typical = Quantile(values, 0.5);
-  feature.spread = Spread(values, feature);
+  const std::array<double, 3> quartiles = Quartiles(values);
+  feature.typical = quartiles[1];
+  feature.spread = Spread(values, quartiles, feature);
   return feature;
+}
+
+}  // namespace
+
+Feature Describe(Feature feature, std::span<const double> cells) {
+  std::vector<double> values(cells.begin(), cells.end());
+  return DescribeInPlace(std::move(feature), values);
+}
+
+void DescribeFeatures(Dataset& data, RowSpan rows, const Job& job) {
+  std::vector<Feature>& features = data.schema.features;
+  const size_t tasks = rows.size() < 10'000 ? 1 : std::min<size_t>(job.threads, features.size());
+  job.ParallelFor(tasks, [&](size_t task) {
+    std::vector<double> values;  // Long columns that share it spare the cost of fresh memory.
+    for (size_t index = task; index < features.size(); index += tasks) {
+      const std::vector<double>& column = data.table.columns[index];
+      values.resize(rows.size());
+      std::ranges::transform(rows, values.begin(), [&](RowIndex row) { return column[row]; });
+      features[index] = DescribeInPlace(std::move(features[index]), values);
+    }
+  });
 }
 
 }  // namespace nsnt

@@ -2,17 +2,17 @@
 #define NSNT_CORE_DATA_DESCRIBE_H_
 
 #include <span>
-#include <vector>
 
-#include "core/data/schema.h"
+#include "core/base/job.h"
+#include "core/data/table.h"
 
 namespace nsnt {
 
 // Returns `feature`, whose name, type and categories are set, with the statistics of `cells`.
 Feature Describe(Feature feature, std::span<const double> cells);
 
-// The same, working in `scratch`. Long columns that share one spare the cost of fresh memory.
-Feature Describe(Feature feature, std::span<const double> cells, std::vector<double>& scratch);
+// Sets the statistics of every feature of `data` from its `rows`.
+void DescribeFeatures(Dataset& data, RowSpan rows, const Job& job);
 
 }  // namespace nsnt
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/job.h"
 #include "core/data/table.h"
 #include "core/data/table_limits.h"
 #include "nsnt/v1/data.pb.h"
@@ -39,7 +40,8 @@ class TrainingReader {
   absl::Status Add(const v1::Table& piece);
   absl::Status AddValidation(const v1::Table& piece);
 
-  absl::StatusOr<TrainingTable> Finish();
+  // It runs on the threads of `job`, and cannot be cancelled.
+  absl::StatusOr<TrainingTable> Finish(const Job& job = {});
 
  private:
   struct State;

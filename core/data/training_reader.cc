@@ -81,10 +81,10 @@ absl::Status TrainingReader::AddValidation(const v1::Table& piece) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<TrainingTable> TrainingReader::Finish() {
+absl::StatusOr<TrainingTable> TrainingReader::Finish(const Job& job) {
   State& state = *state_;
   NSNT_RETURN_IF_ERROR(state.feed.Read({}, true, state.raw));
-  NSNT_ASSIGN_OR_RETURN(AssembledTable table, Assemble(state.raw, state.roles));
+  NSNT_ASSIGN_OR_RETURN(AssembledTable table, Assemble(state.raw, state.roles, job));
   const size_t training_rows = table.data.RowCount();
   if (!state.validation.empty()) {
     const absl::Status status =

@@ -1,7 +1,6 @@
 #include "core/model/check.h"
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <initializer_list>
 #include <numeric>
@@ -225,7 +224,7 @@ absl::Status CheckNetwork(const NetworkSpec& spec, const Schema& schema) {
   std::vector<double> reaches;  // Bounding every signal rules out overflow, and so NaN.
   for (const Input& input : spec.inputs) {
     NSNT_RETURN_IF_ERROR(Require(IsSound(input, schema), "a network input is invalid"));
-    reaches.push_back(input.kind == Input::Kind::kValue ? Standardize(DBL_MAX, {}) : 1);
+    reaches.push_back(input.kind == Input::Kind::kValue ? kCellLimit : 1);
   }
   for (const Layer& layer : spec.layers) {
     const size_t before = reaches.size();

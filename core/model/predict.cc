@@ -1,22 +1,12 @@
 #include "core/model/predict.h"
 
 #include <string>
+#include <utility>
+
+#include "core/tree/router.h"
 
 namespace nsnt {
 namespace {
-
-// A tree's scores come from the leaves already found, which saves a second traversal.
-ScoreMatrix LeafScores(const Tree& tree, const Table& table, RowSpan rows,
-                       const std::vector<int>& leaves) {
-  ScoreMatrix scores(rows.size(), tree.leaves.front().scores.size());
-  double* next = scores.values.data();
-  for (size_t i = 0; i < rows.size(); ++i) {
-    for (const Formula& formula : tree.leaves[leaves[i]].scores) {
-      *next++ = formula.Evaluate(table.Row(rows[i]));
-    }
-  }
-  return scores;
-}
 
 ScoreMatrix Outputs(Link link, const ScoreMatrix& scores) {
   if (link == Link::kIdentity || link == Link::kShares) return scores;
@@ -58,13 +48,12 @@ Answers Answer(const Predictor& predictor, const Table& table) {
 }
 
 Answers Answer(const Predictor& predictor, const Table& table, RowSpan rows) {
-  Answers answers;
-  answers.leaves.reserve(rows.size());
-  for (const RowIndex row : rows) answers.leaves.push_back(predictor.tree.FindLeaf(table.Row(row)));
-  answers.scores = predictor.IsExact() ? LeafScores(predictor.tree, table, rows, answers.leaves)
-                                       : predictor.Scores(table, rows);
-  answers.outputs = Outputs(predictor.link, answers.scores);
-  return answers;
+  auto [leaves, scores] = predictor.IsExact()
+                              ? EvaluateLeaves(predictor.tree, table, rows)
+                              : LeafAnswers{.leaves = FindLeaves(predictor.tree, table, rows),
+                                            .scores = predictor.Scores(table, rows)};
+  ScoreMatrix outputs = Outputs(predictor.link, scores);
+  return {std::move(leaves), std::move(scores), std::move(outputs)};
 }
 
 PredictedBatch Predict(const Model& model, const Batch& batch, bool with_rule_ids) {

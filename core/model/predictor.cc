@@ -1,5 +1,7 @@
 #include "core/model/predictor.h"
 
+#include "core/tree/router.h"
+
 namespace nsnt {
 
 ScoreMatrix Predictor::Scores(const Table& table) const {
@@ -7,14 +9,7 @@ ScoreMatrix Predictor::Scores(const Table& table) const {
 }
 
 ScoreMatrix Predictor::Scores(const Table& table, RowSpan rows) const {
-  if (network) return network->Scores(table, rows);
-  ScoreMatrix scores(rows.size(), tree.leaves.front().scores.size());
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const Table::RowView row = table.Row(rows[i]);
-    const Leaf& leaf = tree.leaves[tree.FindLeaf(row)];
-    for (size_t s = 0; s < scores.width; ++s) scores.Row(i)[s] = leaf.scores[s].Evaluate(row);
-  }
-  return scores;
+  return network ? network->Scores(table, rows) : EvaluateLeaves(tree, table, rows).scores;
 }
 
 }  // namespace nsnt

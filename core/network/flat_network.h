@@ -19,8 +19,8 @@ struct alignas(64) Block {
 // Arrays with an entry for each parameter are padded to a multiple of this, the widest vector.
 inline constexpr size_t kParameterPadding = 16;
 
-// A NetworkSpec as float32 arrays. After the spec's signals come a constant 1, whose connections
-// are the biases, and then each feature's standardised cell.
+// A NetworkSpec as float32 arrays to train. After the spec's signals come a constant 1, whose
+// connections are the biases, and then each feature's standardised cell.
 struct FlatNetwork {
   struct FlatInput {
     Input::Kind kind;
@@ -58,10 +58,13 @@ struct FlatNetwork {
   size_t SignalCount() const { return CellSignal(feature_count); }
 };
 
-// A cell as the kernels take it: standardised in doubles, and far from overflow. Keeps NaN.
+// Keeps a standardised cell far from overflow.
+inline constexpr double kCellLimit = 1e15;
+
+// A cell as the kernels take it, standardised in doubles. Keeps NaN.
 inline float Standardize(double cell, const Scale& scale) {
-  constexpr double kLimit = 1e15;
-  return static_cast<float>(std::clamp((cell - scale.center) / scale.scale, -kLimit, kLimit));
+  const double z = (cell - scale.center) / scale.scale;
+  return static_cast<float>(std::clamp(z, -kCellLimit, kCellLimit));
 }
 
 }  // namespace nsnt

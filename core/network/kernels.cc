@@ -10,11 +10,12 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
+#include "core/network/tanh-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace nsnt::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
 using Tag = hn::CappedTag<float, kParameterPadding>;
 using Vector = hn::Vec<Tag>;
 constexpr Tag kTag;
@@ -29,21 +30,6 @@ HWY_INLINE void Put(Vector value, Block& block, size_t row) {
 }
 HWY_INLINE Vector Clamp(Vector value, float low, float high) {
   return hn::Min(hn::Max(value, All(low)), All(high));
-}
-
-// A minimax rational fit on [-8, 8], within 5e-7 of tanh everywhere.
-HWY_INLINE Vector Tanh(Vector u) {
-  const Vector x = Clamp(u, -8, 8);
-  const Vector square = hn::Mul(x, x);
-  Vector above = hn::MulAdd(square, All(1.50617133e-8F), All(2.17731769e-5F));
-  above = hn::MulAdd(square, above, All(3.56415194e-3F));
-  above = hn::MulAdd(square, above, All(0.134381876F));
-  above = hn::MulAdd(square, above, All(0.99999997F));
-  Vector below = hn::MulAdd(square, All(8.45362259e-7F), All(3.39917255e-4F));
-  below = hn::MulAdd(square, below, All(2.61359997e-2F));
-  below = hn::MulAdd(square, below, All(0.467715084F));
-  below = hn::MulAdd(square, below, All(1));
-  return hn::Div(hn::Mul(x, above), below);
 }
 
 HWY_INLINE Vector Encode(const FlatNetwork::FlatInput& input, Vector cell) {
@@ -93,7 +79,8 @@ void ForwardTile(const FlatNetwork& network, const float* parameters, size_t til
   const uint32_t* sources = network.sources.data();
   for (const FlatNetwork::FlatLayer layer : network.layers) {
     const auto activate = [&](Vector sum, size_t row) HWY_ATTR {
-      if (layer.tanh) sum = hn::Add(Tanh(hn::Mul(sum, All(layer.contrast))), All(layer.offset));
+      if (layer.tanh)
+        sum = hn::Add(RationalTanh(kTag, hn::Mul(sum, All(layer.contrast))), All(layer.offset));
       Put(sum, *next, row);
     };
     for (uint32_t unit = layer.first_unit; unit < layer.end_unit; ++unit, ++next) {
@@ -122,7 +109,7 @@ void OutputDeltas(const Block* outputs, size_t count, const BlockAnswers& answer
     Vector mean = Get(outputs[i], row);
     if (answers.link == Link::kSoftmax) mean = hn::Div(Get(deltas[i], row), total);
     if (answers.link == Link::kLogistic) {
-      mean = hn::MulAdd(Tanh(hn::Mul(mean, All(0.5F))), All(0.5F), All(0.5F));
+      mean = hn::MulAdd(RationalTanh(kTag, hn::Mul(mean, All(0.5F))), All(0.5F), All(0.5F));
     }
     Put(hn::Mul(hn::Sub(mean, Get(answers.targets[i], row)), Get(*answers.weights, row)), deltas[i],
         row);

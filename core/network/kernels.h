@@ -1,5 +1,5 @@
-// The network's passes, vectorised across the rows of a block. The instruction set is chosen at run
-// time. No operation mixes rows, except the sums of the gradient.
+// The passes of training, vectorised across the rows of a block. The instruction set is chosen at
+// run time. No operation mixes rows, except the sums of the gradient.
 #ifndef NSNT_CORE_NETWORK_KERNELS_H_
 #define NSNT_CORE_NETWORK_KERNELS_H_
 

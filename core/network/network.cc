@@ -1,41 +1,241 @@
+// Scores a ServingForm: a tile of rows at a time, or one row with a group's units side by side.
+// Both take the same steps in the same order, and so give the same bits.
 #include "core/network/network.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
 #include "core/network/flat_network.h"
-#include "core/network/kernels.h"
+#include "core/network/serving_form.h"
 
+// Vectors whose size is known only at run time cannot be kept in arrays.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+
+// Highway compiles this file once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/network/network.cc"
+#include <hwy/foreach_target.h>
+// These must follow foreach_target.h.
+#include <hwy/highway.h>
+
+#include "core/network/tanh-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace nsnt::HWY_NAMESPACE {
+namespace {
+
+// Rows that are computed together: `kCount` vectors of them. Each signal has kRows floats.
+template <typename VectorTag, size_t kCount>
+struct Tile {
+  using Tag = VectorTag;
+  using Vector = hn::Vec<Tag>;
+  static constexpr Tag kTag{};
+  static constexpr size_t kVectors = kCount;
+  static constexpr size_t kLanes = hn::MaxLanes(kTag);
+  static constexpr size_t kRows = kVectors * kLanes;
+
+  static HWY_INLINE Vector All(float value) { return hn::Set(kTag, value); }
+  static HWY_INLINE Vector Get(const float* signal, size_t vector) {
+    return hn::Load(kTag, signal + vector * kLanes);
+  }
+  static HWY_INLINE void Put(Vector value, float* signal, size_t vector) {
+    hn::Store(value, kTag, signal + vector * kLanes);
+  }
+};
+
+// As many sums as the registers hold.
+using ManyRows = Tile<hn::CappedTag<float, 16>, HWY_MAX_BYTES >= 64 ? 4 : 2>;
+using OneRow = Tile<hn::CappedTag<float, 1>, 1>;
+static_assert(ManyRows::kRows <= kBlockRows);
+
+template <typename Tag>
+HWY_INLINE void Standardize(Tag tag, const ServingForm::Cell& cell, const double* from, float* to) {
+  const auto z =
+      hn::Mul(hn::Sub(hn::LoadU(tag, from), hn::Set(tag, cell.center)), hn::Set(tag, cell.factor));
+  const auto bounded = hn::Min(hn::Max(z, hn::Set(tag, -kCellLimit)), hn::Set(tag, kCellLimit));
+  const hn::Rebind<float, Tag> floats;
+  hn::StoreU(hn::DemoteTo(floats, hn::IfThenElse(hn::Eq(z, z), bounded, z)), floats, to);
+}
+
+template <typename T>
+HWY_INLINE void LoadCells(const ServingForm& form, const Table& table, RowSpan rows,
+                          float* signals) {
+  const hn::CappedTag<double, std::min<size_t>(T::kLanes, 8)> tag;
+  bool consecutive = rows.size() == T::kRows;
+  for (size_t i = 1; i < rows.size(); ++i) consecutive &= rows[i] == rows[0] + i;
+  std::array<double, T::kRows> gathered = {};
+  for (const ServingForm::Cell& cell : form.cells) {
+    const double* column = table.columns[cell.feature].data();
+    if (!consecutive) {
+      for (size_t i = 0; i < rows.size(); ++i) gathered[i] = column[rows[i]];
+    }
+    const double* from = consecutive ? column + rows[0] : gathered.data();
+    for (size_t i = 0; i < T::kRows; i += hn::Lanes(tag)) {
+      Standardize(tag, cell, from + i, signals + i);
+    }
+    signals += T::kRows;
+  }
+}
+
+template <typename T>
+HWY_INLINE void Read(const ServingForm::Reading& reading, const float* cells, float* signal) {
+  for (size_t v = 0; v < T::kVectors; ++v) {
+    const auto cell = T::Get(cells, v);
+    auto value = hn::IfThenElseZero(hn::Eq(cell, cell), cell);
+    if (reading.kind == Input::Kind::kCategory) {
+      value = hn::IfThenElseZero(hn::Eq(cell, T::All(reading.category)), T::All(1));
+    } else if (reading.kind == Input::Kind::kMissing) {
+      value = hn::IfThenZeroElse(hn::Eq(cell, cell), T::All(1));
+    }
+    T::Put(value, signal, v);
+  }
+}
+
+template <typename T>
+HWY_INLINE void Follow(const ServingForm::Curve& curve, const ServingForm::Piece* pieces,
+                       const float* cells, float* signal) {
+  typename T::Vector z[T::kVectors], reached[T::kVectors], sums[T::kVectors];
+#pragma GCC unroll 4
+  for (size_t v = 0; v < T::kVectors; ++v) {
+    const auto cell = T::Get(cells, v);
+    z[v] = hn::IfThenElseZero(hn::Eq(cell, cell), cell);
+    sums[v] = T::All(curve.bias);
+  }
+#pragma GCC unroll 2
+  for (const bool rising : {false, true}) {
+#pragma GCC unroll 4
+    for (size_t v = 0; v < T::kVectors; ++v) reached[v] = z[v] = hn::Neg(z[v]);
+    const uint32_t end = rising ? curve.end_piece : curve.first_rising;
+#pragma GCC unroll 2
+    for (uint32_t i = rising ? curve.first_rising : curve.first_piece; i < end; ++i) {
+#pragma GCC unroll 4
+      for (size_t v = 0; v < T::kVectors; ++v) {
+        const auto next = hn::Min(z[v], T::All(pieces[i].end));
+        sums[v] = hn::MulAdd(T::All(pieces[i].slope), hn::Sub(next, reached[v]), sums[v]);
+        reached[v] = next;
+      }
+    }
+  }
+#pragma GCC unroll 4
+  for (size_t v = 0; v < T::kVectors; ++v) T::Put(sums[v], signal, v);
+}
+
+template <typename Tag>
+HWY_INLINE hn::Vec<Tag> Activate(Tag tag, const ServingForm::Group& group, hn::Vec<Tag> sum) {
+  return group.tanh ? hn::Add(RationalTanh(tag, sum), hn::Set(tag, group.offset)) : sum;
+}
+
+template <typename T, size_t kUnits>
+HWY_INLINE void SumAcrossRows(const ServingForm::Group group, const uint32_t* sources,
+                              const float* weights, const float* signals, float* units) {
+  typename T::Vector sums[kUnits * T::kVectors];
+#pragma GCC unroll 16
+  for (size_t i = 0; i < kUnits * T::kVectors; ++i) {
+    sums[i] = T::All(weights[group.source_count * kUnits + i / T::kVectors]);
+  }
+  for (uint32_t link = 0; link < group.source_count; ++link, weights += kUnits) {
+    const float* source = signals + size_t{sources[link]} * T::kRows;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < kUnits * T::kVectors; ++i) {
+      sums[i] =
+          hn::MulAdd(T::All(weights[i / T::kVectors]), T::Get(source, i % T::kVectors), sums[i]);
+    }
+  }
+#pragma GCC unroll 16
+  for (size_t i = 0; i < kUnits * T::kVectors; ++i) {
+    T::Put(Activate(T::kTag, group, sums[i]), units, i);
+  }
+}
+
+HWY_INLINE void SumAcrossUnits(const ServingForm::Group group, const uint32_t* sources,
+                               const float* weights, const float* signals, float* units) {
+  constexpr size_t kUnits = ServingForm::kGroupUnits;
+  const hn::CappedTag<float, kUnits> tag;
+  for (size_t unit = 0; unit < kUnits; unit += hn::Lanes(tag)) {
+    auto sum = hn::LoadU(tag, weights + group.source_count * kUnits + unit);
+    for (uint32_t link = 0; link < group.source_count; ++link) {
+      sum = hn::MulAdd(hn::LoadU(tag, weights + link * kUnits + unit),
+                       hn::Set(tag, signals[sources[link]]), sum);
+    }
+    hn::StoreU(Activate(tag, group, sum), tag, units + unit);
+  }
+}
+
+// Kept apart, so that a call for one row runs no wide instruction: those slow some processors down.
+template <typename T>
+HWY_NOINLINE void ScoreTile(const ServingForm& form, const Table& table, RowSpan rows,
+                            float* signals, double* scores) {
+  LoadCells<T>(form, table, rows, signals);
+  float* next = signals + form.cells.size() * T::kRows;
+  for (const ServingForm::Reading& reading : form.readings) {
+    Read<T>(reading, signals + reading.cell * T::kRows, next);
+    next += T::kRows;
+  }
+  for (const ServingForm::Curve& curve : form.curves) {
+    Follow<T>(curve, form.pieces.data(), signals + curve.cell * T::kRows, next);
+    next += T::kRows;
+  }
+  const uint32_t* sources = form.sources.data();
+  const float* weights = form.weights.data();
+  for (const ServingForm::Group& group : form.groups) {
+    if (group.units == 1) {
+      SumAcrossRows<T, 1>(group, sources, weights, signals, next);
+    } else if constexpr (T::kRows == 1) {
+      SumAcrossUnits(group, sources, weights, signals, next);
+    } else {
+      SumAcrossRows<T, ServingForm::kGroupUnits>(group, sources, weights, signals, next);
+    }
+    sources += group.source_count;
+    weights += size_t{group.source_count + 1} * group.units;
+    next += group.units * T::kRows;
+  }
+  const Scale scale = form.output_scale;
+  for (size_t output = 0; output < form.outputs.size(); ++output) {
+    const float* values = signals + form.outputs[output] * T::kRows;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      scores[i * form.outputs.size() + output] = scale.center + scale.scale * values[i];
+    }
+  }
+}
+
+}  // namespace
+
+// `signals` has room for a block of each signal.
+void ScoreRows(const ServingForm& form, const Table& table, RowSpan rows, float* signals,
+               double* scores) {
+  while (!rows.empty()) {
+    const bool worth_a_tile = rows.size() > ManyRows::kRows / 8;
+    const size_t count = worth_a_tile ? std::min(ManyRows::kRows, rows.size()) : 1;
+    (worth_a_tile ? ScoreTile<ManyRows> : ScoreTile<OneRow>)(form, table, rows.first(count),
+                                                             signals, scores);
+    rows = rows.subspan(count);
+    scores += count * form.outputs.size();
+  }
+}
+
+}  // namespace nsnt::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace nsnt {
 
+HWY_EXPORT(ScoreRows);
+
 Network::Network(NetworkSpec spec)
-    : spec_(std::move(spec)), flat_(std::make_unique<FlatNetwork>(spec_)) {}
+    : spec_(std::move(spec)), form_(std::make_unique<ServingForm>(spec_)) {}
 
 Network::~Network() = default;
 
 ScoreMatrix Network::Scores(const Table& table, RowSpan rows) const {
   thread_local std::vector<Block> signals;  // Spares a one-row call the allocation.
-  if (signals.size() < flat_->SignalCount()) signals.resize(flat_->SignalCount());
-
-  ScoreMatrix scores(rows.size(), flat_->OutputCount());
-  for (size_t first = 0; first < rows.size(); first += kBlockRows) {
-    const RowSpan block = rows.subspan(first, std::min(kBlockRows, rows.size() - first));
-    for (size_t feature = 0; feature < spec_.scales.size(); ++feature) {
-      const double* column = table.columns[feature].data();
-      const Scale scale = spec_.scales[feature];
-      float* cells = signals[flat_->CellSignal(feature)].rows;
-      for (size_t i = 0; i < block.size(); ++i) cells[i] = Standardize(column[block[i]], scale);
-    }
-    Forward(*flat_, flat_->parameters.data(), block.size(), signals.data());
-    for (size_t output = 0; output < scores.width; ++output) {
-      const float* values = signals[flat_->OutputSignal(output)].rows;
-      for (size_t i = 0; i < block.size(); ++i) {
-        scores.Row(first + i)[output] = spec_.output.center + spec_.output.scale * values[i];
-      }
-    }
-  }
+  if (signals.size() < form_->signal_count) signals.resize(form_->signal_count);
+  ScoreMatrix scores(rows.size(), form_->outputs.size());
+  HWY_DYNAMIC_DISPATCH(ScoreRows)
+  (*form_, table, rows, reinterpret_cast<float*>(signals.data()), scores.values.data());
   return scores;
 }
 
 }  // namespace nsnt
+#endif

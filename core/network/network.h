@@ -9,7 +9,7 @@
 
 namespace nsnt {
 
-struct FlatNetwork;
+struct ServingForm;
 
 // A smooth network ready to serve. Immutable and thread-safe.
 class Network {
@@ -20,13 +20,12 @@ class Network {
 
   const NetworkSpec& Spec() const { return spec_; }
 
-  // The scores of `rows`, vectorised across rows in float32. A row's scores do not depend on the
-  // other rows.
+  // The scores of `rows`, in float32. A row's scores do not depend on the other rows.
   ScoreMatrix Scores(const Table& table, RowSpan rows) const;
 
  private:
   NetworkSpec spec_;
-  std::unique_ptr<const FlatNetwork> flat_;
+  std::unique_ptr<const ServingForm> form_;
 };
 
 }  // namespace nsnt

@@ -67,19 +67,10 @@ double HoldoutShare(const v1::TrainOptions& options, TrainingTable& table) {
                   kMostDefaultHeldOutRows / static_cast<double>(table.training_rows));
 }
 
-void DescribeFeatures(RowSpan rows, Dataset& data) {
-  std::vector<double> cells(rows.size());
-  for (int index = 0; index < data.schema.FeatureCount(); ++index) {
-    const std::vector<double>& column = data.table.columns[index];
-    std::ranges::transform(rows, cells.begin(), [&](RowIndex row) { return column[row]; });
-    Feature& feature = data.schema.features[index];
-    feature = Describe(std::move(feature), cells);
-  }
-}
-
 }  // namespace
 
-absl::StatusOr<Partition> Prepare(const v1::TrainOptions& options, TrainingTable& table) {
+absl::StatusOr<Partition> Prepare(const v1::TrainOptions& options, TrainingTable& table,
+                                  const Job& job) {
   Dataset& data = table.data;
   if (table.training_rows == 0) return absl::InvalidArgumentError("the table has no rows");
   NSNT_RETURN_IF_ERROR(CheckTarget(data));
@@ -89,7 +80,7 @@ absl::StatusOr<Partition> Prepare(const v1::TrainOptions& options, TrainingTable
   const RowSpan validation = RowSpan(rows).subspan(table.training_rows);
   Fold fold = SetAside(data, RowSpan(rows).first(table.training_rows), HoldoutShare(options, table),
                        Random(options.seed()).Fork(kHoldoutStream));
-  if (!fold.check.empty()) DescribeFeatures(fold.fit, data);
+  if (!fold.check.empty()) DescribeFeatures(data, fold.fit, job);
   return Partition{.training = std::move(fold.fit),
                    .validation = {validation.begin(), validation.end()},
                    .held_out = std::move(fold.check)};

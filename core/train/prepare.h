@@ -18,7 +18,8 @@ struct Partition {
 
 // Checks that the target can be learned, scales the weights to a mean near 1, and sets the held-out
 // rows aside, also from the features' statistics, which models fill and scale by.
-absl::StatusOr<Partition> Prepare(const v1::TrainOptions& options, TrainingTable& table);
+absl::StatusOr<Partition> Prepare(const v1::TrainOptions& options, TrainingTable& table,
+                                  const Job& job = {});
 
 }  // namespace nsnt
 

@@ -14,6 +14,7 @@
 #include "core/train/evidence.h"
 #include "core/train/fit.h"
 #include "core/train/prepare.h"
+#include "core/tree/router.h"
 
 namespace nsnt {
 namespace {
@@ -126,7 +127,7 @@ void AddScores(const std::vector<Rival>& rivals, const Dataset& data, const Part
 
 std::vector<int64_t> CountLeafRows(const Tree& tree, const Table& table, RowSpan rows) {
   std::vector<int64_t> counts(tree.leaves.size());
-  for (const RowIndex row : rows) ++counts[tree.FindLeaf(table.Row(row))];
+  for (const int leaf : FindLeaves(tree, table, rows)) ++counts[leaf];
   return counts;
 }
 
@@ -143,7 +144,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
   model->schema = data.schema;  // With the whole table's statistics, which Prepare narrows.
   model->options = options;
   model->options.set_kind(KindOf(options));
-  NSNT_ASSIGN_OR_RETURN(const Partition parts, Prepare(options, table));
+  NSNT_ASSIGN_OR_RETURN(const Partition parts, Prepare(options, table, job));
 
   // Class weights steer the fit, but the figures describe the rows as they are.
   std::vector<double> row_weights = data.weights;

@@ -75,7 +75,8 @@ size_t PartitionRows(const Split& split, const Table& table, std::span<RowIndex>
 
 std::vector<RowList> RowsByLeaf(const Tree& tree, const Table& table, RowSpan rows) {
   std::vector<RowList> by_leaf(tree.leaves.size());
-  for (const RowIndex row : rows) by_leaf[tree.FindLeaf(table.Row(row))].push_back(row);
+  const std::vector<int> leaves = FindLeaves(tree, table, rows);
+  for (size_t i = 0; i < rows.size(); ++i) by_leaf[leaves[i]].push_back(rows[i]);
   return by_leaf;
 }
 

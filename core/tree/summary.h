@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/data/table.h"
+#include "core/tree/router.h"
 #include "core/tree/tree.h"
 
 namespace nsnt {
@@ -30,9 +31,8 @@ template <typename Summary>
 PerNode<Summary> SummarizeNodes(const Tree& tree, const Dataset& data, RowSpan rows,
                                 const Summary& empty) {
   PerNode<Summary> nodes(tree, empty);
-  for (const RowIndex row : rows) {
-    nodes[LeafNode(tree.FindLeaf(data.table.Row(row)))].Add(data, row);
-  }
+  const std::vector<int> leaves = FindLeaves(tree, data.table, rows);
+  for (size_t i = 0; i < rows.size(); ++i) nodes[LeafNode(leaves[i])].Add(data, rows[i]);
   for (int split = tree.SplitCount() - 1; split >= 0; --split) {
     nodes[split] = nodes[tree.children[split].left];
     nodes[split].Merge(nodes[tree.children[split].right]);

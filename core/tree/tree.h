@@ -77,9 +77,11 @@ struct Formula {
 
   template <typename AnyRow>
   double Evaluate(const AnyRow& row) const {
-    // In this order a sum that overflowed to NaN still ends inside the bounds.
-    return std::min(upper, std::max(lower, SumTerms(intercept, terms, row)));
+    return Bounded(SumTerms(intercept, terms, row));
   }
+
+  // In this order a sum that overflowed to NaN still ends inside the bounds.
+  double Bounded(double sum) const { return std::min(upper, std::max(lower, sum)); }
 };
 
 // A formula for each of the model's scores; Link says what they mean.
@@ -116,7 +118,7 @@ struct Tree {
   int SplitCount() const { return static_cast<int>(splits.size()); }
   NodeId Root() const { return splits.empty() ? LeafNode(0) : 0; }
 
-  // The one traversal: the index of the leaf that `row` reaches.
+  // The index of the leaf that `row` reaches. For many rows, see router.h.
   template <typename AnyRow>
   int FindLeaf(const AnyRow& row) const {
     NodeId node = Root();

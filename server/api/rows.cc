@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "core/model/predict.h"
+#include "core/tree/router.h"
 #include "server/api/slices.h"
 
 namespace nsnt::server {
@@ -43,9 +44,8 @@ absl::StatusOr<Answered<v1::ExplainResponse>> AnswerRows(const ServedModel& serv
   Identify(served, *answered.reply.mutable_model());
   NSNT_ASSIGN_OR_RETURN(*answered.reply.mutable_explanations(),
                         served.explainer.Explain(batch, request.options(), job));
-  for (size_t row = 0; row < batch.table.RowCount(); ++row) {
-    answered.leaves.push_back(served.model->predictor.tree.FindLeaf(batch.table.Row(row)));
-  }
+  answered.leaves =
+      FindLeaves(served.model->predictor.tree, batch.table, AllRows(batch.table.RowCount()));
   for (const v1::RowNote& bad : batch.errors) {
     answered.leaves[bad.row() - batch.first_row] = kNoLeaf;
   }

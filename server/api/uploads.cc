@@ -110,7 +110,7 @@ absl::StatusOr<ServedPtr> Training::Run(const Job& caller) {
                    .cancelled = [&] { return backend_.stopping || caller.Cancelled(); },
                    .on_progress = caller.on_progress};
   NSNT_RETURN_IF_ERROR(job.Check());
-  NSNT_ASSIGN_OR_RETURN(TrainingTable table, reader_->Finish());
+  NSNT_ASSIGN_OR_RETURN(TrainingTable table, reader_->Finish(job));
   NSNT_ASSIGN_OR_RETURN(const std::shared_ptr<const Model> model,
                         Train(std::move(table), settings_.options(), train_settings_, job));
   NSNT_RETURN_IF_ERROR(job.Check());

@@ -1,4 +1,4 @@
-"""Trains and predicts through the nsnt command, against a real server with one thread."""
+"""Trains and predicts through the nsnt command, against a real server."""
 
 import contextlib
 import ctypes
@@ -48,15 +48,15 @@ class Service:
         table, cells = split.table, read_cells(split.table)
         fitted, test = self.scratch / "fitted.csv", self.scratch / "test.csv"
         cells.iloc[split.fitted].to_csv(fitted, index=False)
-        # Numbered, since a row with every feature missing would be skipped as a blank line.
+        # Numbered, since a row with every feature missing could be skipped as a blank line.
         cells.iloc[split.test].drop(columns=table.target).to_csv(test, index_label="test row")
         flags = [f"--target={table.target}", f"--task={table.task}", f"--seed={split.seed}"]
         flags += [f"--categorical={column}" for column in table.categorical]
         flags += ["--holdout=0", "--format=json", *method_flags(method)]
 
-        started = self._cpu_seconds()
+        started = cpu_seconds(self.process_id)
         trained = json.loads(self.run("train", MODEL, str(fitted), *flags))
-        seconds = self._cpu_seconds() - started
+        seconds = cpu_seconds(self.process_id) - started
 
         predictions = self._predict(split, test)
         size = {name: float(trained["size"][name]) for name in ("leaves", "parameters")}
@@ -89,19 +89,20 @@ class Service:
             "terms": statistics.median(len(formula.get("terms", [])) for formula in formulas),
         }
 
-    def _cpu_seconds(self) -> float:
-        clock = ctypes.c_int()
-        ctypes.CDLL(None).clock_getcpuclockid(self.process_id, ctypes.byref(clock))
-        return time.clock_gettime(clock.value)
+
+def cpu_seconds(process_id: int) -> float:
+    clock = ctypes.c_int()
+    ctypes.CDLL(None).clock_getcpuclockid(process_id, ctypes.byref(clock))
+    return time.clock_gettime(clock.value)
 
 
 @contextlib.contextmanager
-def serve(binaries: Path) -> Iterator[Service]:
+def serve(binaries: Path, threads: int = 1) -> Iterator[Service]:
     """Runs a server with an empty store, on free loopback ports."""
     with tempfile.TemporaryDirectory() as scratch:
         listen, metrics, http = _free_addresses(3)
         command = [str(binaries / "nsnt-server"), "--listen", listen, "--metrics", metrics]
-        command += ["--http", http, "--store", f"{scratch}/store", "--threads", "1"]
+        command += ["--http", http, "--store", f"{scratch}/store", "--threads", str(threads)]
         log = Path(scratch, "server.log")
         with (
             log.open("w") as output,

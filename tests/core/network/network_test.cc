@@ -95,6 +95,17 @@ class KernelTest : public testing::TestWithParam<int64_t> {
 INSTANTIATE_TEST_SUITE_P(, KernelTest, testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
                          [](const auto& target) { return hwy::TargetName(target.param); });
 
+void ExpectScoresNearReference(const Network& network, const Table& table) {
+  const ScoreMatrix scores = network.Scores(table, AllRows(table.RowCount()));
+  for (size_t row = 0; row < table.RowCount(); ++row) {
+    const std::vector<double> expected = ReferenceScores(network.Spec(), table.Row(row));
+    ASSERT_EQ(scores.width, expected.size());
+    for (size_t i = 0; i < expected.size(); ++i) {
+      ASSERT_NEAR(scores.Row(row)[i], expected[i], 2e-5 * network.Spec().output.scale);
+    }
+  }
+}
+
 TEST_P(KernelTest, ScoresMatchTheReference) {
   for (const int classes : {0, 2, 5}) {
     Random random(classes);
@@ -102,14 +113,32 @@ TEST_P(KernelTest, ScoresMatchTheReference) {
     const Network network(RandomNetwork(data, 30, random));
     data.table.columns[0][0] = 1e300;
     data.table.columns[4][1] = kUnseenCategory;
-    const ScoreMatrix scores = network.Scores(data.table, AllRows(data.RowCount()));
-    for (size_t row = 0; row < data.RowCount(); ++row) {
-      const std::vector<double> expected = ReferenceScores(network.Spec(), data.table.Row(row));
-      ASSERT_EQ(scores.width, expected.size());
-      for (size_t i = 0; i < expected.size(); ++i) {
-        ASSERT_NEAR(scores.Row(row)[i], expected[i], 2e-5 * network.Spec().output.scale);
-      }
+    ExpectScoresNearReference(network, data.table);
+  }
+}
+
+// A model file may hold what training never makes: overlapping ramps, ramps that any unit reads,
+// a source named twice, and units with no source or no reader.
+TEST_P(KernelTest, AnyWiringMatchesTheReference) {
+  for (int seed = 0; seed < 8; ++seed) {
+    Random random(seed);
+    const Dataset data = RandomDataset({.rows = 150}, random);
+    NetworkSpec spec = RandomNetwork(data, 12, random);
+    for (Input& input : spec.inputs) {
+      if (random.Below(8) == 0) input.high = input.low + (random.Below(2) == 0 ? 1.5 : -1.5);
     }
+    size_t sources = spec.inputs.size();
+    for (Layer& layer : spec.layers) {
+      for (Unit& unit : layer.units) {
+        if (random.Below(3) > 0) continue;
+        unit.connections.resize(random.Below(unit.connections.size() + 1));
+        while (random.Below(3) > 0) {
+          unit.connections.push_back({static_cast<int>(random.Below(sources)), random.Normal()});
+        }
+      }
+      sources += layer.units.size();
+    }
+    ExpectScoresNearReference(Network(spec), data.table);
   }
 }
 

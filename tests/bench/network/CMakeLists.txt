@@ -1,2 +1,0 @@
-add_executable(network_bench network.cc)
-target_link_libraries(network_bench PRIVATE nsnt_test_support)

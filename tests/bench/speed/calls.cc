@@ -1,0 +1,143 @@
+// The two ends of the benchmark's gRPC calls, on loopback.
+//   speed_calls serve        prints a port, and answers Predict there with nothing
+//   speed_calls call PORT KIND MODEL TABLE ROWS IN_FLIGHT SECONDS    prints figures as JSON
+// KIND is empty, predict, predict-struct or explain.
+#include <grpcpp/create_channel.h>
+#include <grpcpp/generic/generic_stub.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <iostream>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "nsnt/v1/service.grpc.pb.h"
+#include "tests/bench/speed/table_file.h"
+
+namespace nsnt {
+namespace {
+
+// The same kind of handler as the server's own.
+class EmptyService final
+    : public v1::TreeService::WithRawCallbackMethod_Predict<v1::TreeService::Service> {
+  grpc::ServerUnaryReactor* Predict(grpc::CallbackServerContext* context,
+                                    const grpc::ByteBuffer* /*request*/,
+                                    grpc::ByteBuffer* reply) override {
+    const grpc::Slice nothing;
+    *reply = grpc::ByteBuffer(&nothing, 1);
+    grpc::ServerUnaryReactor* const reactor = context->DefaultReactor();
+    reactor->Finish(grpc::Status::OK);
+    return reactor;
+  }
+};
+
+void ServeNothing() {
+  EmptyService service;
+  int port = 0;
+  const auto server = grpc::ServerBuilder()
+                          .AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port)
+                          .RegisterService(&service)
+                          .BuildAndStart();
+  std::cout << port << '\n' << std::flush;
+  server->Wait();
+}
+
+v1::Table FirstRowAsStruct(const v1::Table& columns) {
+  v1::Table table;
+  auto& fields = *table.add_rows()->mutable_fields();
+  for (const v1::Column& column : columns.columns()) {
+    fields[column.name()].set_number_value(column.numbers(0));
+  }
+  return table;
+}
+
+std::string RequestBytes(const std::string& kind, const std::string& model, const v1::Table& data) {
+  if (kind == "empty") return "";
+  if (kind == "explain") {
+    v1::ExplainRequest request;
+    request.set_model(model);
+    *request.mutable_data() = data;
+    request.mutable_options()->add_parts(v1::EXPLANATION_PART_RULE);
+    return request.SerializeAsString();
+  }
+  v1::PredictRequest request;
+  request.set_model(model);
+  *request.mutable_data() = kind == "predict-struct" ? FirstRowAsStruct(data) : data;
+  return request.SerializeAsString();
+}
+
+struct PendingCall {
+  std::optional<grpc::ClientContext> context;
+  std::unique_ptr<grpc::GenericClientAsyncResponseReader> reader;
+  grpc::ByteBuffer reply;
+  grpc::Status status;
+  Stopwatch watch;
+};
+
+// Keeps `in_flight` calls going for `seconds`. Any failure ends the program.
+void Call(int port, const std::string& method, const std::string& bytes, int in_flight,
+          double seconds) {
+  const auto channel =
+      grpc::CreateChannel("127.0.0.1:" + std::to_string(port), grpc::InsecureChannelCredentials());
+  grpc::GenericStub stub(channel);
+  grpc::CompletionQueue queue;
+  const grpc::Slice slice(bytes);
+  const grpc::ByteBuffer request(&slice, 1);
+  const auto start = [&](PendingCall& call) {
+    call.reader.reset();
+    call.context.emplace();
+    call.watch = {};
+    call.reader = stub.PrepareUnaryCall(&*call.context, method, request, &queue);
+    call.reader->StartCall();
+    call.reader->Finish(&call.reply, &call.status, &call);
+  };
+
+  std::vector<PendingCall> calls(in_flight);
+  std::vector<double> times;
+  const Stopwatch whole;
+  std::ranges::for_each(calls, start);
+  void* tag = nullptr;
+  for (bool ok = false; in_flight > 0 && queue.Next(&tag, &ok);) {
+    PendingCall& call = *static_cast<PendingCall*>(tag);
+    if (!call.status.ok()) {
+      std::cerr << call.status.error_message() << '\n';
+      std::_Exit(1);
+    }
+    times.push_back(call.watch.Seconds());
+    if (whole.Seconds() < seconds) {
+      start(call);
+    } else {
+      --in_flight;
+    }
+  }
+  seconds = whole.Seconds();
+  std::ranges::sort(times);
+  std::printf("{\"calls\": %zu, \"seconds\": %g, \"p99\": %g}\n", times.size(), seconds,
+              times[times.size() * 99 / 100]);
+}
+
+}  // namespace
+}  // namespace nsnt
+
+int main(int argc, char** argv) {
+  const std::vector<std::string> words(argv + 1, argv + argc);
+  if (words.size() == 1 && words[0] == "serve") {
+    nsnt::ServeNothing();
+  } else if (words.size() == 8 && words[0] == "call") {
+    std::ifstream file(words[4], std::ios::binary);
+    const nsnt::v1::Table data = nsnt::ReadColumns(file, std::stoi(words[5]), false);
+    nsnt::Call(
+        std::stoi(words[1]),
+        words[2] == "explain" ? "/nsnt.v1.TreeService/Explain" : "/nsnt.v1.TreeService/Predict",
+        nsnt::RequestBytes(words[2], words[3], data), std::stoi(words[6]), std::stod(words[7]));
+  } else {
+    std::cerr << "this is part of python -m tests.bench.speed\n";
+    return 2;
+  }
+}
