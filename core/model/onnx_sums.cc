@@ -1,7 +1,7 @@
 #include "core/model/onnx_sums.h"
 
 #include <algorithm>
-#include <cfloat>
+#include <cstdint>
 #include <map>
 #include <tuple>
 
@@ -30,13 +30,12 @@ Value NetworkInputs(OnnxGraph& graph, const Value& cells, const NetworkSpec& spe
   const Value standardized =
       graph.Op("Div", {graph.Op("Sub", {cells, graph.Constant(centers)}), graph.Constant(scales)});
 
-  const double limit = Standardize(DBL_MAX, {});
   const size_t count = spec.inputs.size() + 1;
   std::vector<Term> terms;
   Doubles starts(count, 0);
   Doubles lengths(count, 1);
-  Doubles lowest(count, -limit);
-  Doubles highest(count, limit);
+  Doubles lowest(count, -kCellLimit);
+  Doubles highest(count, kCellLimit);
   for (const Input& input : spec.inputs) {
     const size_t index = terms.size();
     Term& term = terms.emplace_back(Term{.feature = input.feature, .category = input.category});
@@ -55,13 +54,22 @@ Value NetworkInputs(OnnxGraph& graph, const Value& cells, const NetworkSpec& spe
 }
 
 // Each unit's u. One matrix product is fastest, but only where most of it would not be zeros.
-absl::StatusOr<Value> UnitSums(OnnxGraph& graph, const Value& signals, int64_t signal_count,
+absl::StatusOr<Value> UnitSums(OnnxGraph& graph, const Value& signals,
                                const std::vector<Unit>& units) {
-  constexpr int64_t kMostEntriesPerConnection = 8;
+  constexpr int64_t kMostEntriesPerConnection = 32;
   const int64_t count = std::ssize(units);
   int64_t connections = 0;
-  for (const Unit& unit : units) connections += std::ssize(unit.connections);
-  if (signal_count * count > kMostEntriesPerConnection * connections) {
+  int64_t first = INT64_MAX;
+  int64_t end = 0;
+  for (const Unit& unit : units) {
+    connections += std::ssize(unit.connections);
+    for (const Connection& connection : unit.connections) {
+      first = std::min<int64_t>(first, connection.source);
+      end = std::max<int64_t>(end, connection.source + 1);
+    }
+  }
+  const int64_t signal_count = end - first;
+  if (connections == 0 || signal_count * count > kMostEntriesPerConnection * connections) {
     return SumInOrder(graph, signals, units);
   }
   NSNT_RETURN_IF_ERROR(CheckExportSize(signal_count * count * sizeof(double)));
@@ -69,12 +77,14 @@ absl::StatusOr<Value> UnitSums(OnnxGraph& graph, const Value& signals, int64_t s
   Doubles biases;
   for (const Unit& unit : units) {
     for (const auto& [source, weight] : unit.connections) {
-      weights[source * count + biases.size()] += weight;
+      weights[(source - first) * count + biases.size()] += weight;
     }
     biases.push_back(unit.bias);
   }
-  const Value product =
-      graph.Op("MatMul", {signals, graph.Constant(weights, {signal_count, count})});
+  const Value read =
+      graph.Op("Slice", {signals, graph.Constant(Integers{first}), graph.Constant(Integers{end}),
+                         graph.Constant(Integers{1})});
+  const Value product = graph.Op("MatMul", {read, graph.Constant(weights, {signal_count, count})});
   return graph.Op("Add", {product, graph.Constant(biases)});
 }
 
@@ -153,7 +163,6 @@ absl::StatusOr<Value> NetworkScores(OnnxGraph& graph, const Value& cells, const 
   const auto constant = [&](double value) { return graph.Constant(Doubles{value}); };
   const int64_t inputs = std::ssize(spec.inputs);
   Value signals = NetworkInputs(graph, cells, spec);
-  int64_t signal_count = inputs + 1;
   Value outputs;
   for (Layer layer : spec.layers) {
     if (layer.units.empty()) continue;
@@ -163,9 +172,8 @@ absl::StatusOr<Value> NetworkScores(OnnxGraph& graph, const Value& cells, const 
       for (Connection& connection : unit.connections)
         connection.source += connection.source >= inputs;
     }
-    NSNT_ASSIGN_OR_RETURN(outputs, UnitSums(graph, signals, signal_count, layer.units));
+    NSNT_ASSIGN_OR_RETURN(outputs, UnitSums(graph, signals, layer.units));
     NSNT_RETURN_IF_ERROR(CheckExportSize(graph.ApproximateBytes()));
-    signal_count += std::ssize(layer.units);
     if (layer.activation == Layer::Activation::kLinear) continue;
     outputs = graph.Op("Mul", {outputs, constant(layer.contrast)});
     outputs = graph.Op("Max", {outputs, constant(-kTanhLimit)});

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import subprocess
+import time
 from collections.abc import Iterator
 
 import numpy as np
@@ -14,6 +15,7 @@ from .scoring import MODELS, NANOSECONDS_A_ROW, train_models
 SECONDS = 2
 IN_FLIGHT = 32
 BUSY_ROWS = 300_000
+WARM_UP_CPU_SECONDS = 5  # Enough to read the table and grow the tree.
 
 
 @contextlib.contextmanager
@@ -96,9 +98,10 @@ def _latency_while_training(lab: Lab) -> Figure:
             port = _import_models(lab, service)
             idle.append(1e6 * _call(lab, port, "predict", "network", in_flight=1)["p99"])
             train = [service.binaries / "nsnt", "--server", service.address, "train", "busy", file]
-            with _running(*train, "--target=y", "--epochs=10000") as training:
-                if not any("fine-tuning" in line for line in training.stdout or []):
-                    raise RuntimeError("the training did not start")
+            under_way = cpu_seconds(service.process_id) + WARM_UP_CPU_SECONDS
+            with _running(*train, "--target=y", "--epochs=10000", "--time-budget=60") as training:
+                while training.poll() is None and cpu_seconds(service.process_id) < under_way:
+                    time.sleep(0.1)
                 busy.append(1e6 * _call(lab, port, "predict", "network", in_flight=1)["p99"])
                 if training.poll() is not None:
                     raise RuntimeError("the training ended before the calls did")
