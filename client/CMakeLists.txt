@@ -10,6 +10,4 @@ file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(nsnt ${sources})
 target_link_libraries(nsnt PRIVATE nsnt_client nsnt_core CLI11::CLI11)
 set_source_files_properties(cli/parser.cc PROPERTIES
-  COMPILE_DEFINITIONS NSNT_VERSION="${PROJECT_VERSION}"
-  # The flags are parsed once, and optimising CLI11 takes longer than the rest of the command.
-  COMPILE_OPTIONS -O0)
+  COMPILE_DEFINITIONS NSNT_VERSION="${PROJECT_VERSION}")

@@ -29,5 +29,3 @@ target_compile_definitions(nsnt-server PRIVATE NSNT_VERSION="${PROJECT_VERSION}"
 target_link_libraries(nsnt-server
   PRIVATE nsnt_backend nsnt_health nsnt_inference gRPC::grpc++_reflection absl::synchronization
           CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL)
-# The flags are parsed once, and CLI11 is slow to optimise.
-set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0)

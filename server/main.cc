@@ -1,4 +1,6 @@
 // nsnt-server: opens the store, serves until SIGTERM or SIGINT, then drains.
+#include <malloc.h>
+
 #include <algorithm>
 #include <chrono>
 #include <csignal>
@@ -11,8 +13,8 @@
 #include "core/base/status_macros.h"
 #include "server/api/backend.h"
 #include "server/flags.h"
-#include "server/monitoring/metrics_port.h"
 #include "server/http/http_server.h"
+#include "server/monitoring/metrics_port.h"
 #include "server/rpc/rpc_server.h"
 #include "server/runtime/files.h"
 #include "server/runtime/log.h"
@@ -122,6 +124,9 @@ int main(int argc, char** argv) {
   if (const int* exit_code = std::get_if<int>(&flags)) return *exit_code;
   // Debian's Abseil leaves this debugging aid on, at a sixth of the cost of a call.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+  // By default glibc returns a batch's memory after each call, and the next one faults it back in.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
   const absl::Status status = Serve(std::get<Config>(flags));
   if (status.ok()) return 0;
   Log(Level::kError, "cannot_start", {{"message", std::string(status.message())}});

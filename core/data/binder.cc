@@ -8,6 +8,7 @@
 
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
+#include "core/data/scan.h"
 
 namespace nsnt {
 namespace {
@@ -27,12 +28,6 @@ bool IsZeroOrOne(const Feature& feature) {
 bool ExpectsPercentagePoints(const Feature& feature, double share) {
   return feature.typical > 1 && share < feature.typical / 10 && share * 100 >= feature.min &&
          share * 100 <= feature.max && share != 0;
-}
-
-bool HasInfinity(std::span<const double> numbers) {
-  bool found = false;
-  for (const double number : numbers) found |= std::isinf(number);
-  return found;
 }
 
 }  // namespace
@@ -125,7 +120,7 @@ absl::Status Binder::AddColumns(std::span<const PackedColumn> columns, size_t ro
     const PackedColumn& input = columns[columns_[feature]];
     std::vector<double>& cells = bound_.table.columns[feature];
     if (input.texts.empty() && !features_[feature].IsCategorical() &&
-        !settings_.missing.HasNumbers() && !HasInfinity(input.numbers)) {
+        !settings_.missing.HasNumbers() && CountNonFinite(input.numbers).outside == 0) {
       cells.insert(cells.end(), input.numbers.begin(), input.numbers.end());
       continue;
     }

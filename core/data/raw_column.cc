@@ -10,6 +10,7 @@
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
 #include "core/data/date.h"
+#include "core/data/scan.h"
 
 namespace nsnt {
 namespace {
@@ -44,6 +45,16 @@ absl::Status RawColumn::Add(const Cell& cell) {
     ++counts_[kNumber];
   }
   return absl::OkStatus();
+}
+
+bool RawColumn::TryAddNumbers(std::span<const double> numbers) {
+  const OddCells odd = CountNonFinite(numbers);
+  if (discarded_ || odd.missing + odd.outside > 0 || context_->settings.missing.HasNumbers()) {
+    return false;
+  }
+  cells_.insert(cells_.end(), numbers.begin(), numbers.end());
+  counts_[kNumber] += std::ssize(numbers);
+  return true;
 }
 
 void RawColumn::AddText(std::string_view text) {
@@ -177,6 +188,7 @@ absl::Status RawColumn::Convert() {
   // Only a caller that knows the column as a date can mean days by a bare number.
   const bool refuse_numbers =
       kind == kDate && counts_[kNumber] > 0 && (!demanded_ || context_->origin.IsCsv());
+  if (texts_.empty() && !refuse_numbers) converted_rows_ = cells_.size();
   for (size_t row = converted_rows_; row < cells_.size(); ++row) {
     double& cell = cells_[row];
     if (IsBoxed(cell)) {

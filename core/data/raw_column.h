@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,9 @@ class RawColumn {
 
   // The context's `places` has the cell's row already.
   absl::Status Add(const Cell& cell);
+
+  // Adds all of `numbers` if they are plain and finite, and otherwise none.
+  bool TryAddNumbers(std::span<const double> numbers);
 
   // Whether it holds more texts than a column of labels may have. The owner must then Convert or
   // Discard it.

@@ -161,6 +161,7 @@ absl::Status RawTable::AddColumns(std::span<const PackedColumn> columns, size_t 
   for (size_t column = 0; column < columns_.size(); ++column) {
     const PackedColumn& input = columns[positions_[column]];
     RawColumn& raw = columns_[column];
+    if (input.texts.empty() && raw.TryAddNumbers(input.numbers)) continue;
     for (size_t row = 0; row < rows; ++row) NSNT_RETURN_IF_ERROR(Add(raw, input[row]));
   }
   return absl::OkStatus();

@@ -79,8 +79,7 @@ void ForwardTile(const FlatNetwork& network, const float* parameters, size_t til
   const uint32_t* sources = network.sources.data();
   for (const FlatNetwork::FlatLayer layer : network.layers) {
     const auto activate = [&](Vector sum, size_t row) HWY_ATTR {
-      if (layer.tanh)
-        sum = hn::Add(RationalTanh(kTag, hn::Mul(sum, All(layer.contrast))), All(layer.offset));
+      if (layer.tanh) sum = RationalTanh(kTag, hn::Mul(sum, All(layer.contrast)), layer.offset);
       Put(sum, *next, row);
     };
     for (uint32_t unit = layer.first_unit; unit < layer.end_unit; ++unit, ++next) {

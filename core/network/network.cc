@@ -124,7 +124,7 @@ HWY_INLINE void Follow(const ServingForm::Curve& curve, const ServingForm::Piece
 
 template <typename Tag>
 HWY_INLINE hn::Vec<Tag> Activate(Tag tag, const ServingForm::Group& group, hn::Vec<Tag> sum) {
-  return group.tanh ? hn::Add(RationalTanh(tag, sum), hn::Set(tag, group.offset)) : sum;
+  return group.tanh ? RationalTanh(tag, sum, group.offset) : sum;
 }
 
 template <typename T, size_t kUnits>

@@ -13,9 +13,9 @@ namespace nsnt::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// A minimax rational fit on [-8, 8], within 5e-7 of tanh everywhere.
+// tanh(u) + offset, by a minimax rational fit on [-8, 8] that is within 5e-7 everywhere.
 template <typename Tag>
-HWY_INLINE hn::Vec<Tag> RationalTanh(Tag tag, hn::Vec<Tag> u) {
+HWY_INLINE hn::Vec<Tag> RationalTanh(Tag tag, hn::Vec<Tag> u, float offset = 0) {
   const auto x = hn::Min(hn::Max(u, hn::Set(tag, -8.0F)), hn::Set(tag, 8.0F));
   const auto square = hn::Mul(x, x);
   auto above = hn::MulAdd(square, hn::Set(tag, 1.50617133e-8F), hn::Set(tag, 2.17731769e-5F));
@@ -26,7 +26,7 @@ HWY_INLINE hn::Vec<Tag> RationalTanh(Tag tag, hn::Vec<Tag> u) {
   below = hn::MulAdd(square, below, hn::Set(tag, 2.61359997e-2F));
   below = hn::MulAdd(square, below, hn::Set(tag, 0.467715084F));
   below = hn::MulAdd(square, below, hn::Set(tag, 1.0F));
-  return hn::Div(hn::Mul(x, above), below);
+  return hn::MulAdd(x, hn::Div(above, below), hn::Set(tag, offset));
 }
 
 }  // namespace nsnt::HWY_NAMESPACE

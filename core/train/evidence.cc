@@ -133,7 +133,7 @@ v1::LeafEvidence DescribeEmptyLeaf(const Predictor& predictor, int leaf, const T
 }  // namespace
 
 std::vector<v1::LeafEvidence> GatherEvidence(const Fit& fit, const Dataset& data,
-                                             const Partition& parts) {
+                                             const Partition& parts, const Job& job) {
   const Predictor& predictor = fit.predictor;
   const auto source = [&](v1::Sample sample, RowSpan rows) {
     return Source{sample, RowsByLeaf(predictor.tree, data.table, rows)};
@@ -146,16 +146,17 @@ std::vector<v1::LeafEvidence> GatherEvidence(const Fit& fit, const Dataset& data
   } else {
     sources.push_back(source(v1::SAMPLE_ESTIMATION, fit.estimation));
   }
-  std::vector<v1::LeafEvidence> leaves;
-  for (int leaf = 0; leaf < predictor.tree.LeafCount(); ++leaf) {
+  std::vector<v1::LeafEvidence> leaves(predictor.tree.leaves.size());
+  job.ParallelFor(leaves.size(), [&](size_t index) {
+    const auto leaf = static_cast<int>(index);
     const RowList& support = sources.back().rows[leaf];
-    v1::LeafEvidence& evidence = leaves.emplace_back(
-        support.empty() ? DescribeEmptyLeaf(predictor, leaf, data.table, parts.training)
-                        : DescribeOutputs(predictor, data.table, support));
+    v1::LeafEvidence& evidence = leaves[leaf];
+    evidence = support.empty() ? DescribeEmptyLeaf(predictor, leaf, data.table, parts.training)
+                               : DescribeOutputs(predictor, data.table, support);
     evidence.set_support(std::ssize(support));
     *evidence.mutable_outcome() = DescribeOutcome(data, predictor.link, sources, leaf);
     if (!fit.effects.empty()) *evidence.mutable_effect() = fit.effects[leaf];
-  }
+  });
   return leaves;
 }
 

@@ -14,7 +14,7 @@ namespace nsnt {
 
 // The evidence for each leaf of `fit`. Outcomes follow the row weights of `data`.
 std::vector<v1::LeafEvidence> GatherEvidence(const Fit& fit, const Dataset& data,
-                                             const Partition& parts);
+                                             const Partition& parts, const Job& job = {});
 
 // v1::TrainingReport::rule_fidelity on the rows that gave `answers`.
 double RuleFidelity(const Model& model, const Answers& answers);

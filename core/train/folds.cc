@@ -16,9 +16,18 @@ std::vector<RowList> ShuffledStrata(const Dataset& data, RowSpan rows, Random& r
   return strata;
 }
 
+// Counts the rows rather than comparing them, as they are most of the table's.
+void SortRows(RowList& rows) {
+  if (rows.empty()) return;
+  std::vector<uint32_t> copies(size_t{std::ranges::max(rows)} + 1);
+  for (const RowIndex row : rows) ++copies[row];
+  auto next = rows.begin();
+  for (RowIndex row = 0; row < copies.size(); ++row) next = std::fill_n(next, copies[row], row);
+}
+
 void Sort(Fold& fold) {
-  std::ranges::sort(fold.fit);
-  std::ranges::sort(fold.check);
+  SortRows(fold.fit);
+  SortRows(fold.check);
 }
 
 }  // namespace

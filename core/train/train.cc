@@ -168,7 +168,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
         "if the starting tree was fitted on this table it has seen the held-out rows, and their "
         "figures are too kind (run evaluate on new rows)");
   }
-  model->evidence = GatherEvidence(fitted.fit, data, parts);
+  model->evidence = GatherEvidence(fitted.fit, data, parts, job);
   model->predictor = std::move(fitted.fit.predictor);
   FlagDoubtfulLeaves(CountLeafRows(model->predictor.tree, data.table, parts.training), *model);
   AddScores(fitted.rivals, data, parts, *model);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/data/scan.h"
 #include "core/model/predict.h"
 
 namespace nsnt::server {
@@ -34,10 +35,9 @@ void CountOddValues(const Feature& feature, std::span<const double> cells, Traff
   const double least = feature.IsCategorical() ? 0 : feature.min;
   const double greatest = feature.IsCategorical() ? HUGE_VAL : feature.max;
   int64_t& outside = feature.IsCategorical() ? totals.unseen_values : totals.out_of_range_values;
-  for (const double cell : cells) {
-    if (cell >= least && cell <= greatest) continue;
-    ++(IsMissing(cell) ? totals.missing_values : outside);
-  }
+  const OddCells odd = CountOddCells(cells, least, greatest);
+  totals.missing_values += static_cast<int64_t>(odd.missing);
+  outside += static_cast<int64_t>(odd.outside);
 }
 
 }  // namespace

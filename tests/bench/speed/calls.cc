@@ -17,6 +17,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/synchronization/mutex.h"
 #include "nsnt/v1/service.grpc.pb.h"
 #include "tests/bench/speed/table_file.h"
 
@@ -38,6 +39,7 @@ class EmptyService final
 };
 
 void ServeNothing() {
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);  // As the server does.
   EmptyService service;
   int port = 0;
   const auto server = grpc::ServerBuilder()

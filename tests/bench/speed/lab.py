@@ -74,10 +74,12 @@ class Lab:
         done = subprocess.run(command, cwd=self.scratch, stdout=subprocess.PIPE, check=True)
         return json.loads(done.stdout)
 
-    def train(self, model: str, options: str, rows: int, threads: int) -> dict[str, float]:
+    def train(
+        self, model: str, options: str, rows: int, threads: int, table: str = "training"
+    ) -> dict[str, float]:
         """No rows are held out, so that every method learns from the same ones."""
         options += ' target: "y" holdout: 0'
-        return self.run("speed_local", "train", "training", rows, threads, options, model)
+        return self.run("speed_local", "train", table, rows, threads, options, model)
 
     def predict(self, model: str, budget: float = 0.5) -> dict[str, float]:
         """Times the test rows as one batch, and leaves the answers for `predictions`."""

@@ -12,18 +12,26 @@ from ..accuracy.service import serve
 from .lab import BATCH_ROWS, FEATURES, Figure, Lab, fit_xgboost, median_seconds
 
 MODEL_ROWS = 20_000
+# Options, leaves and table. An exact tree takes only the leaves that its target needs.
 MODELS = {
-    "network": "max_leaves: 128",
-    "tree": "kind: MODEL_KIND_CART max_leaves: 256",
-    "exact": "exact: true max_leaves: 64",
+    "network": ("", 128, "training"),
+    "tree": ("kind: MODEL_KIND_CART", 256, "training"),
+    "exact": ("exact: true", 64, "pieces"),
 }
 NANOSECONDS_A_ROW = 1e9 / BATCH_ROWS
 
 
+def _in_64_pieces(x: np.ndarray) -> np.ndarray:
+    return np.column_stack([x, np.abs(x[:, :6] - 0.5).sum(axis=1) + x[:, 6] + x[:, 7]])
+
+
 def train_models(lab: Lab) -> None:
-    for model, options in MODELS.items():
+    _in_64_pieces(lab.training[:MODEL_ROWS, :-1]).tofile(lab.scratch / "pieces")
+    for model, (options, leaves, table) in MODELS.items():
         if not (lab.scratch / model).exists():
-            lab.train(model, options, MODEL_ROWS, threads=2)
+            run = lab.train(model, f"{options} max_leaves: {leaves}", MODEL_ROWS, 2, table)
+            if run["leaves"] != leaves:
+                raise RuntimeError(f"the {model} has {run['leaves']} leaves, not {leaves}")
 
 
 def _session(model: bytes) -> onnxruntime.InferenceSession:
@@ -89,11 +97,8 @@ def _describe_models(lab: Lab, exported_predictions: np.ndarray) -> Iterator[str
             raise RuntimeError(f"the {model} is {run['difference']} from its reference")
         if model == "network":
             np.testing.assert_allclose(lab.predictions(), exported_predictions, atol=1e-3)
-        yield (
-            f"The {model} has {run['leaves']} leaves, a test error of "
-            f"{lab.test_error(lab.predictions()):.3f}, and is within {run['difference']:.1g} of "
-            "its reference."
-        )
+            yield f"The network has a test error of {lab.test_error(lab.predictions()):.3f}."
+        yield f"The {model} is within {run['difference']:.1g} of its reference."
 
 
 def measure(lab: Lab) -> Iterator[Figure | str]:

@@ -1,0 +1,49 @@
+#include "core/data/scan.h"
+
+#include <cmath>
+
+// Highway compiles this file once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "core/data/scan.cc"
+#include <hwy/foreach_target.h>
+// This must follow foreach_target.h.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace nsnt::HWY_NAMESPACE {
+
+// The count of `cells` is a multiple of 4.
+OddCells CountByVectors(std::span<const double> cells, double least, double greatest) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::CappedTag<double, 4> tag;
+  OddCells odd{.missing = cells.size()};
+  for (size_t i = 0; i < cells.size(); i += hn::Lanes(tag)) {
+    const auto cell = hn::LoadU(tag, &cells[i]);
+    odd.missing -= hn::CountTrue(tag, hn::Eq(cell, cell));
+    odd.outside += hn::CountTrue(
+        tag, hn::Or(hn::Lt(cell, hn::Set(tag, least)), hn::Gt(cell, hn::Set(tag, greatest))));
+  }
+  return odd;
+}
+
+}  // namespace nsnt::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace nsnt {
+
+HWY_EXPORT(CountByVectors);
+
+OddCells CountOddCells(std::span<const double> cells, double least, double greatest) {
+  const size_t most = cells.size() / 4 * 4;
+  OddCells odd;
+  if (most > 0) odd = HWY_DYNAMIC_DISPATCH(CountByVectors)(cells.first(most), least, greatest);
+  for (const double cell : cells.subspan(most)) {
+    odd.missing += std::isnan(cell) ? 1 : 0;
+    odd.outside += cell < least || cell > greatest ? 1 : 0;
+  }
+  return odd;
+}
+
+}  // namespace nsnt
+#endif
