@@ -12,16 +12,19 @@
 HWY_BEFORE_NAMESPACE();
 namespace nsnt::HWY_NAMESPACE {
 
-// The count of `cells` is a multiple of 4.
+// The count of `cells` is a multiple of 8.
 OddCells CountByVectors(std::span<const double> cells, double least, double greatest) {
   namespace hn = hwy::HWY_NAMESPACE;
-  const hn::CappedTag<double, 4> tag;
-  OddCells odd{.missing = cells.size()};
+  const hn::CappedTag<double, 8> tag;
+  OddCells odd;
   for (size_t i = 0; i < cells.size(); i += hn::Lanes(tag)) {
     const auto cell = hn::LoadU(tag, &cells[i]);
-    odd.missing -= hn::CountTrue(tag, hn::Eq(cell, cell));
-    odd.outside += hn::CountTrue(
-        tag, hn::Or(hn::Lt(cell, hn::Set(tag, least)), hn::Gt(cell, hn::Set(tag, greatest))));
+    const auto inside =
+        hn::And(hn::Ge(cell, hn::Set(tag, least)), hn::Le(cell, hn::Set(tag, greatest)));
+    if (hn::AllTrue(tag, inside)) continue;
+    const size_t present = hn::CountTrue(tag, hn::Eq(cell, cell));
+    odd.missing += hn::Lanes(tag) - present;
+    odd.outside += present - hn::CountTrue(tag, inside);
   }
   return odd;
 }
@@ -35,7 +38,7 @@ namespace nsnt {
 HWY_EXPORT(CountByVectors);
 
 OddCells CountOddCells(std::span<const double> cells, double least, double greatest) {
-  const size_t most = cells.size() / 4 * 4;
+  const size_t most = cells.size() / 8 * 8;
   OddCells odd;
   if (most > 0) odd = HWY_DYNAMIC_DISPATCH(CountByVectors)(cells.first(most), least, greatest);
   for (const double cell : cells.subspan(most)) {

@@ -17,11 +17,11 @@ ScoreMatrix Outputs(Link link, const ScoreMatrix& scores) {
 }
 
 void AddNumbers(const Answers& answers, size_t output, v1::Column& column) {
-  auto& numbers = *column.mutable_numbers();
-  numbers.Reserve(static_cast<int>(answers.leaves.size()));
-  for (size_t row = 0; row < answers.leaves.size(); ++row) {
-    numbers.AddAlreadyReserved(answers.leaves[row] == kNoLeaf ? kMissing
-                                                              : answers.outputs.Row(row)[output]);
+  const auto rows = static_cast<int>(answers.leaves.size());
+  column.mutable_numbers()->Reserve(rows);
+  double* const numbers = column.mutable_numbers()->AddNAlreadyReserved(rows);
+  for (int row = 0; row < rows; ++row) {
+    numbers[row] = answers.leaves[row] == kNoLeaf ? kMissing : answers.outputs.Row(row)[output];
   }
 }
 

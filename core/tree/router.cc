@@ -97,6 +97,11 @@ void EvaluateTogether(const Formula& formula, const Table& table, const Travelle
 
 void Evaluate(const Formula& formula, const Table& table, Travellers travellers, double* scores,
               size_t stride) {
+  if (formula.terms.empty()) {
+    const double constant = formula.Bounded(formula.intercept);
+    for (const Traveller& one : travellers) scores[one.place * stride] = constant;
+    return;
+  }
   constexpr size_t kTogether = 8;
   for (; travellers.size() >= kTogether; travellers = travellers.subspan(kTogether)) {
     EvaluateTogether<kTogether>(formula, table, travellers.data(), scores, stride);
