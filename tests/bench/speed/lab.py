@@ -70,7 +70,7 @@ class Lab:
         self.test.tofile(scratch / "test")
 
     def run(self, program: str, *arguments: object) -> dict[str, float]:
-        command = [self.build / "tests" / program, *map(str, arguments)]
+        command = [str(self.build / "tests" / program), *map(str, arguments)]
         done = subprocess.run(command, cwd=self.scratch, stdout=subprocess.PIPE, check=True)
         return json.loads(done.stdout)
 
