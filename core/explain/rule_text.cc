@@ -130,10 +130,6 @@ std::string ConditionText(const Schema& schema, const Condition& condition) {
                       condition.missing ? " or missing" : "");
 }
 
-std::string SplitText(const Schema& schema, const Split& split) {
-  return ConditionText(schema, SideCondition(split, /*right=*/true));
-}
-
 std::string RuleText(const Schema& schema, std::span<const Condition> conditions) {
   if (conditions.empty()) return "always";
   return absl::StrJoin(conditions, " and ", [&](std::string* text, const Condition& condition) {

@@ -26,9 +26,6 @@ std::string CellText(const Feature& feature, double cell);
 // `30 <= age < 45 or missing`, `region in {north, west}`, `0.4*income - 1.2*debt >= 310 (if ...)`.
 std::string ConditionText(const Schema& schema, const Condition& condition);
 
-// The question that `split` asks; yes goes right.
-std::string SplitText(const Schema& schema, const Split& split);
-
 // The conditions joined by "and", or "always".
 std::string RuleText(const Schema& schema, std::span<const Condition> conditions);
 

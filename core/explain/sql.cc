@@ -92,10 +92,6 @@ std::string SqlPredicate(const Schema& schema, std::span<const Condition> condit
   });
 }
 
-std::string SqlGoesRight(const Schema& schema, const Split& split) {
-  return Test(schema, SideCondition(split, /*right=*/true));
-}
-
 std::string SqlFormula(const Schema& schema, const Formula& formula) {
   if (formula.terms.empty()) {
     const std::string constant = FormulaText(schema, formula);

@@ -21,9 +21,6 @@ std::string SqlText(std::string_view text);
 // NULL, which WHERE and CASE WHEN treat alike.
 std::string SqlPredicate(const Schema& schema, std::span<const Condition> conditions);
 
-// Such a predicate for the rows that `split` sends right.
-std::string SqlGoesRight(const Schema& schema, const Split& split);
-
 // The value of `formula`, clamp included. It is never NULL, and needs no brackets as an operand.
 std::string SqlFormula(const Schema& schema, const Formula& formula);
 

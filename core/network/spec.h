@@ -35,7 +35,7 @@ struct Connection {
   double weight = 0;
 };
 
-// Computes u: its connections' weighted signals, summed in order, and then the bias.
+// Computes u: its connections' weighted signals plus the bias. The reference sums in that order.
 struct Unit {
   std::vector<Connection> connections;
   double bias = 0;

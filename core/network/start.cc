@@ -93,6 +93,7 @@ std::vector<int> FreeSignals(const Encoding& encoding, const Layer& splits) {
 void AddIdleConnections(Layer& layer, const std::vector<int>& sources) {
   for (Unit& unit : layer.units) {
     std::vector<int> present;
+    present.reserve(unit.connections.size());
     for (const Connection& connection : unit.connections) present.push_back(connection.source);
     std::ranges::sort(present);
     for (const int source : sources) {

@@ -50,12 +50,17 @@ TEST(Rules, MergeBoundsAndSayWhereMissingValuesGo) {
             R"((if missing: "net income" = 50), clamped to [0, 12])");
 }
 
+std::string SplitText(const Schema& schema, const Split& split) {
+  return ConditionText(schema, SideCondition(split, /*right=*/true));
+}
+
 TEST(Rules, PrintEachKindOfSplit) {
   const Schema schema = LoanSchema();
   Split category{
       .kind = Split::Kind::kCategory, .feature = kRegion, .right_categories = {true, true, false}};
   EXPECT_EQ(SplitText(schema, category), R"(region in {east, "it's \"far\""})");
-  EXPECT_EQ(SqlGoesRight(schema, category), R"("region" IN ('east', 'it''s "far"'))");
+  EXPECT_EQ(SqlPredicate(schema, std::vector{SideCondition(category, /*right=*/true)}),
+            R"("region" IN ('east', 'it''s "far"'))");
   category.unseen_right = true;
   EXPECT_EQ(SplitText(schema, category), "region != north");
   EXPECT_EQ(SplitText(schema, {.feature = kSince, .threshold = 19723}), "since >= 2024-01-01");
