@@ -35,8 +35,10 @@ class RandomFinder : public SplitFinder {
 
   std::optional<SplitProposal> Find(RowSpan rows, size_t min_child_rows) override {
     RowSpan sample = rows.first(std::min(rows.size(), kSampleRows));
-    // A rare class can be absent from the sample.
-    if (!criterion_.Focus(sample) && !criterion_.Focus(sample = rows)) return std::nullopt;
+    if (!criterion_.Focus(sample)) {
+      sample = rows;  // A rare class can be absent from the sample.
+      if (!criterion_.Focus(sample)) return std::nullopt;
+    }
     std::ranges::fill(total_, 0);
     for (size_t i = 0; i < sample.size(); ++i) criterion_.Add(i, total_.data());
 
