@@ -21,16 +21,17 @@ struct Traveller {
 using Travellers = std::span<const Traveller>;
 
 // Copies those who go left to the front of `to` and the others to its back, and counts the former.
+// Inlined, the loop would work out both addresses afresh for every row.
 template <typename Router>
-size_t Divide(Travellers from, Traveller* to, Router goes_right) {
+[[gnu::noinline]] size_t Divide(Travellers from, Traveller* to, Router goes_right) {
   size_t left = 0;
-  size_t last = from.size() - 1;
+  Traveller* back = to + from.size();
   // Writing to both sides avoids a branch that cannot be predicted.
 #pragma GCC unroll 4
   for (const Traveller traveller : from) {
     const auto goes_left = static_cast<size_t>(!goes_right(traveller.row));
     to[left] = traveller;
-    (to + last--)[left] = traveller;
+    (--back)[left] = traveller;
     left += goes_left;
   }
   return left;
