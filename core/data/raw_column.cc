@@ -48,10 +48,8 @@ absl::Status RawColumn::Add(const Cell& cell) {
 }
 
 bool RawColumn::TryAddNumbers(std::span<const double> numbers) {
-  const OddCells odd = CountNonFinite(numbers);
-  if (discarded_ || odd.missing + odd.outside > 0 || context_->settings.missing.HasNumbers()) {
-    return false;
-  }
+  if (discarded_ || context_->settings.missing.HasNumbers()) return false;
+  if (const OddCells odd = CountNonFinite(numbers); odd.missing + odd.outside > 0) return false;
   cells_.insert(cells_.end(), numbers.begin(), numbers.end());
   counts_[kNumber] += std::ssize(numbers);
   return true;
@@ -188,7 +186,6 @@ absl::Status RawColumn::Convert() {
   // Only a caller that knows the column as a date can mean days by a bare number.
   const bool refuse_numbers =
       kind == kDate && counts_[kNumber] > 0 && (!demanded_ || context_->origin.IsCsv());
-  if (texts_.empty() && !refuse_numbers) converted_rows_ = cells_.size();
   for (size_t row = converted_rows_; row < cells_.size(); ++row) {
     double& cell = cells_[row];
     if (IsBoxed(cell)) {

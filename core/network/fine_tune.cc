@@ -76,7 +76,7 @@ class Learner {
         .link = examples_.GetLink(), .targets = targets_.data(), .weights = &weights_};
     for (size_t first = 0; first < batch.size(); first += kBlockRows) {
       Load(batch, first, 1 / static_cast<float>(batch.size()));
-      Forward(network_, adam_.parameters.data(), kBlockRows, signals_.data());
+      Forward(network_, adam_.parameters.data(), signals_.data());
       Backward(network_, readers_, adam_.parameters.data(), signals_.data(), answers, first_layer_,
                deltas_.data(), adam_.gradient.data());
     }
@@ -98,7 +98,7 @@ class Learner {
     std::vector<double> targets(scores.size());
     for (size_t first = 0; first < rows.size(); first += kBlockRows) {
       const size_t count = Load(rows, first, 1);
-      Forward(network_, adam_.parameters.data(), count, signals_.data());
+      Forward(network_, adam_.parameters.data(), signals_.data());
       for (size_t row = 0; row < count; ++row) {
         for (size_t i = 0; i < scores.size(); ++i) {
           scores[i] = signals_[network_.OutputSignal(i)].rows[row];

@@ -178,9 +178,8 @@ void AddGradient(const FlatNetwork& network, uint32_t first_unit, const Block* s
 
 }  // namespace
 
-void ForwardKernel(const FlatNetwork& network, const float* parameters, size_t row_count,
-                   Block* signals) {
-  for (size_t tile = 0; tile < row_count; tile += TileRows()) {
+void ForwardKernel(const FlatNetwork& network, const float* parameters, Block* signals) {
+  for (size_t tile = 0; tile < kBlockRows; tile += TileRows()) {
     ForwardTile(network, parameters, tile, signals);
   }
 }
@@ -242,9 +241,8 @@ HWY_EXPORT(ForwardKernel);
 HWY_EXPORT(BackwardKernel);
 HWY_EXPORT(AdamKernel);
 
-void Forward(const FlatNetwork& network, const float* parameters, size_t row_count,
-             Block* signals) {
-  HWY_DYNAMIC_DISPATCH(ForwardKernel)(network, parameters, row_count, signals);
+void Forward(const FlatNetwork& network, const float* parameters, Block* signals) {
+  HWY_DYNAMIC_DISPATCH(ForwardKernel)(network, parameters, signals);
 }
 
 void Backward(const FlatNetwork& network, const Readers& readers, const float* parameters,

@@ -11,9 +11,8 @@
 
 namespace nsnt {
 
-// Fills the inputs and units of `signals`, a block for each signal, from the cells in it. Rows from
-// `row_count` on may be left out.
-void Forward(const FlatNetwork& network, const float* parameters, size_t row_count, Block* signals);
+// Fills the inputs and units of `signals`, a block for each signal, from the cells in it.
+void Forward(const FlatNetwork& network, const float* parameters, Block* signals);
 
 // Who reads each unit: a FlatNetwork's connections, turned round for the backward pass.
 struct Readers {

@@ -172,7 +172,7 @@ std::vector<float> KernelGradient(const NetworkSpec& spec, const Dataset& data) 
   std::vector<Block> targets(flat.OutputCount());
   Block weights;
   examples.Load(AllRows(data.RowCount()), 1, &signals[flat.CellSignal(0)], targets.data(), weights);
-  Forward(flat, flat.parameters.data(), kBlockRows, signals.data());
+  Forward(flat, flat.parameters.data(), signals.data());
   std::vector<float> gradient(flat.parameters.size());
   Backward(flat, Readers(flat), flat.parameters.data(), signals.data(),
            {examples.GetLink(), targets.data(), &weights}, 0, deltas.data(), gradient.data());
