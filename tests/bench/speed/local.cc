@@ -72,7 +72,7 @@ void TimeTraining(const std::string& table_path, int rows, int threads,
 // The vector instructions that the network's arithmetic needs for each row.
 size_t OperationsPerRow(const NetworkSpec& spec) {
   constexpr size_t kPerPiece = 3;
-  constexpr size_t kPerTanh = 14;
+  constexpr size_t kPerTanh = 13;
   const ServingForm form(spec);
   size_t operations = kPerPiece * form.pieces.size();
   for (const ServingForm::Group& group : form.groups) {
