@@ -17,7 +17,8 @@ from .tables import Table, find_tables
 
 CHECKOUT = Path(__file__).resolve().parents[3]
 STUDY_METHODS = {
-    "compare": [*METHOD_FLAGS, *PEERS],
+    "compare": [*METHOD_FLAGS, "xgboost", "forest"],
+    "real-size": ["default", "exact", "catboost", "lightgbm", "ebm"],
     "sizes": [*(f"exact-{leaves}" for leaves in (1, 4, 16, 64)), "default", "xgboost"],
     "learning-curve": ["default", "cart"],
 }
@@ -27,7 +28,7 @@ def method_name(text: str) -> str:
     name, hyphen, leaves = text.partition("-")
     if text in PEERS or (name in METHOD_FLAGS and (leaves.isdigit() or not hyphen)):
         return text
-    known = ", ".join(STUDY_METHODS["compare"])
+    known = ", ".join([*METHOD_FLAGS, *PEERS])
     raise argparse.ArgumentTypeError(f"choose from {known}, or add a leaf limit as in exact-8")
 
 
@@ -40,7 +41,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--folders", nargs="+", default=["regression", "classification"], help="within --data")
     add("--tables", nargs="+", metavar="NAME", help="only these tables")
     add("--methods", nargs="+", type=method_name, help="default: those of the study")
-    add("--splits", type=int, default=10, help="default: 10")
+    add("--splits", type=int, help="default: 10, or 3 of the real-size tables")
     add("--quick", dest="splits", action="store_const", const=2, help="two splits")
     add("--first-seed", type=int, default=0, help="use 100 or more to develop a method")
     add("--results", type=Path, default=CHECKOUT / "build/accuracy", help="kept, to resume from")
@@ -50,6 +51,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--binaries", type=Path, default=CHECKOUT / "build/bin", help="holds nsnt and nsnt-server")
     arguments = parser.parse_args()
     arguments.methods = arguments.methods or STUDY_METHODS[arguments.study]
+    if arguments.study == "real-size":
+        arguments.data /= "real-size"
+    arguments.splits = arguments.splits or (3 if arguments.study == "real-size" else 10)
     arguments.seeds = range(arguments.first_seed, arguments.first_seed + arguments.splits)
     if arguments.study == "learning-curve" and set(arguments.methods) & set(PEERS):
         parser.error("the learning curve runs only nsnt's own methods")

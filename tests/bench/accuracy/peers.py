@@ -1,10 +1,12 @@
 """The methods that nsnt is held against, each on one thread."""
 
 import time
+from collections.abc import Callable
 
 import xgboost
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
+from .category_peers import fit_catboost, fit_ebm, fit_lightgbm
 from .measures import Fit
 from .tables import Split, class_names, one_hot_features, targets
 
@@ -72,4 +74,10 @@ def _ensemble_size(trees: int, leaves: int) -> dict[str, float]:
     return {"leaves": leaves, "parameters": 2 * leaves - trees}
 
 
-PEERS = {"xgboost": fit_xgboost, "forest": fit_forest}
+PEERS: dict[str, Callable[[Split], Fit]] = {
+    "xgboost": fit_xgboost,
+    "forest": fit_forest,
+    "catboost": fit_catboost,
+    "lightgbm": fit_lightgbm,
+    "ebm": fit_ebm,
+}

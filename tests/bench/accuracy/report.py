@@ -95,7 +95,7 @@ def _beside_paper(part: pd.DataFrame, task: str, paper_results: Path) -> list[st
 def _standings(means: pd.DataFrame) -> str:
     scores = means.pivot_table("score", "table", "method", sort=False)
     columns = {}
-    for peer in scores.columns.intersection(["xgboost", "forest"]):
+    for peer in scores.columns.intersection(["xgboost", "forest", "catboost", "lightgbm", "ebm"]):
         lead = scores.drop(columns=peer).sub(scores[peer], axis=0)
         counts = [lead > TIE_MARGIN, lead.abs() <= TIE_MARGIN, lead < -TIE_MARGIN]
         wins, ties, losses = (count.sum().astype(str) for count in counts)

@@ -90,6 +90,19 @@ def one_hot_features(table: Table) -> np.ndarray:
     return encoded.replace("", np.nan).astype(float).to_numpy()
 
 
+def labelled_features(table: Table) -> pd.DataFrame:
+    """The features as numbers and categories; a missing label is a category of its own."""
+    cells = read_cells(table).drop(columns=table.target)
+    return pd.DataFrame(
+        {
+            name: column.astype("category")
+            if name in table.categorical
+            else column.replace("", np.nan).astype(float)
+            for name, column in cells.items()
+        }
+    )
+
+
 def make_split(table: Table, seed: int) -> Split:
     """Half of the rows to train, a quarter to validate, a quarter to test; stratified by class."""
     target = targets(table)
