@@ -9,5 +9,7 @@ target_link_libraries(nsnt_client PUBLIC nsnt_service absl::status absl::statuso
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(nsnt ${sources})
 target_link_libraries(nsnt PRIVATE nsnt_client nsnt_core CLI11::CLI11)
+nsnt_compile_by_folder(nsnt)
+# CLI11 is slow to optimise, and runs once.
 set_source_files_properties(cli/parser.cc PROPERTIES
-  COMPILE_DEFINITIONS NSNT_VERSION="${PROJECT_VERSION}")
+  COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS NSNT_VERSION="${PROJECT_VERSION}")

@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "core/base/status_macros.h"
-#include "core/data/reader.h"
+#include "core/data/read/reader.h"
 #include "core/data/schema_proto.h"
 #include "core/explain/explainer.h"
 #include "core/include/nsnt/core.h"

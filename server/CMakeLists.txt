@@ -10,6 +10,7 @@ add_library(nsnt_backend STATIC ${sources})
 target_link_libraries(nsnt_backend
   PUBLIC nsnt_core nsnt_service PkgConfig::httplib
   PRIVATE nlohmann_json::nlohmann_json prometheus-cpp::core OpenSSL::Crypto)
+nsnt_compile_by_folder(nsnt_backend)
 
 nsnt_proto_library(nsnt_health ROOT /usr/share/grpc-proto FILES grpc/health/v1/health.proto)
 
@@ -29,3 +30,6 @@ target_compile_definitions(nsnt-server PRIVATE NSNT_VERSION="${PROJECT_VERSION}"
 target_link_libraries(nsnt-server
   PRIVATE nsnt_backend nsnt_health nsnt_inference gRPC::grpc++_reflection absl::synchronization
           CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL)
+nsnt_compile_by_folder(nsnt-server)
+# CLI11 is slow to optimise, and runs once.
+set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "core/data/reader.h"
+#include "core/data/read/reader.h"
 
 namespace nsnt::server {
 

@@ -11,7 +11,7 @@ namespace nsnt {
 // The classes that `model` chooses among. None where it predicts a number, as a causal tree does
 // even for an outcome of two classes.
 inline std::span<const std::string> PredictedClasses(const Model& model) {
-  if (model.predictor.link == Link::kIdentity) return {};
+  if (!model.predictor.objective.PredictsClass()) return {};
   return model.schema.classes;
 }
 

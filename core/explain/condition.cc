@@ -111,7 +111,7 @@ std::vector<Condition> PathConditions(const Tree& tree, const Path& path) {
 }
 
 double TermSpread(const Schema& schema, const Term& term) {
-  const double input = term.kind == Term::Kind::kValue ? schema.features[term.feature].spread : 1;
+  const double input = term.IsIndicator() ? 1 : schema.features[term.feature].spread;
   return std::abs(term.coefficient) * input;
 }
 

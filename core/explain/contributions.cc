@@ -72,7 +72,7 @@ class PathAttributor : public Attributor {
   }
 
   Attribution Attribute(const Cells& row, int leaf, int label) const override {
-    const bool logistic = model_.predictor.link == Link::kLogistic;
+    const bool logistic = model_.predictor.objective.link == Link::kLogistic;
     const int score = logistic ? 0 : label;
     const double sign = logistic && label == 0 ? -1 : 1;
 
@@ -205,12 +205,17 @@ double LogOddsAgainstRest(std::span<const double> logits, size_t label) {
 }  // namespace
 
 double ClassScore(const Predictor& predictor, std::span<const double> scores, int label) {
-  if (predictor.link == Link::kLogistic) return label == 1 ? scores[0] : -scores[0];
-  // A network's logit has an arbitrary offset. A tree's is kept, as it is the printed formula.
-  if (predictor.link == Link::kSoftmax && !predictor.IsExact()) {
-    return LogOddsAgainstRest(scores, label);
+  switch (predictor.objective.link) {
+    case Link::kIdentity:
+    case Link::kShares:
+      return scores[label];
+    case Link::kLogistic:
+      return label == 1 ? scores[0] : -scores[0];
+    case Link::kSoftmax:
+      // A network's logit has an arbitrary offset. A tree's is kept, as it is the printed formula.
+      return predictor.IsExact() ? scores[label] : LogOddsAgainstRest(scores, label);
   }
-  return scores[label];
+  std::abort();
 }
 
 std::vector<Cells> ReferenceRows(const Model& model, std::span<const Path> paths) {

@@ -65,7 +65,7 @@ class Search {
   }
 
   bool ScoresReach(std::span<const double> scores) {
-    ApplyLink(model_.predictor.link, scores, outputs_);
+    model_.predictor.objective.ToOutputs(scores, outputs_);
     return Reaches(outputs_);
   }
 
@@ -76,10 +76,17 @@ class Search {
     if (outputs_.size() == 2) {
       factor = label == decision.positive_class ? 1 - decision.threshold : decision.threshold;
     }
-    const Link link = model_.predictor.link;
-    if (link == Link::kShares) return factor * scores[label];
-    const double logit = link == Link::kLogistic ? label * scores[0] : scores[label];
-    return logit + std::log(std::max(factor, kTiny));
+    const double log_factor = std::log(std::max(factor, kTiny));
+    switch (model_.predictor.objective.link) {
+      case Link::kIdentity:
+      case Link::kShares:
+        return factor * scores[label];
+      case Link::kLogistic:
+        return label * scores[0] + log_factor;
+      case Link::kSoftmax:
+        return scores[label] + log_factor;
+    }
+    std::abort();
   }
 
   // How far `scores`, which do not reach the goal, are from it.

@@ -11,8 +11,8 @@
 #include "core/explain/classes.h"
 #include "core/explain/contributions.h"
 #include "core/explain/counterfactual.h"
+#include "core/explain/explanation_fields.h"
 #include "core/explain/goal.h"
-#include "core/explain/parts.h"
 #include "core/explain/rule.h"
 #include "core/model/predict.h"
 

@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/job.h"
-#include "core/data/reader.h"
+#include "core/data/batch.h"
 #include "core/model/model.h"
 #include "nsnt/v1/explanation.pb.h"
 

@@ -22,9 +22,17 @@ void AddTerms(const Schema& schema, const std::vector<Term>& terms,
     v1::RuleTerm& message = *messages.Add();
     message.set_feature(feature.name);
     message.set_coefficient(term.coefficient);
-    if (term.kind == Term::Kind::kValue) message.set_fill(term.fill);
-    if (term.kind == Term::Kind::kCategory) message.set_category(feature.categories[term.category]);
-    if (term.kind == Term::Kind::kMissing) message.set_missing(true);
+    switch (term.kind) {
+      case Term::Kind::kValue:
+        message.set_fill(term.fill);
+        break;
+      case Term::Kind::kCategory:
+        message.set_category(feature.categories[term.category]);
+        break;
+      case Term::Kind::kMissing:
+        message.set_missing(true);
+        break;
+    }
   }
 }
 
@@ -84,24 +92,45 @@ std::string Probability(const std::string& label) {
 
 // Of two classes, only the positive one is spoken of.
 std::vector<Equation> Equations(const Model& model, const Leaf& leaf) {
-  const Link link = model.predictor.link;
-  if (link == Link::kIdentity) {
-    return {{model.schema.treatment.empty() ? "prediction" : "effect", "", leaf.scores[0]}};
-  }
+  const Objective& objective = model.predictor.objective;
+  const std::vector<std::string>& classes = model.schema.classes;
   const int positive = model.decision.positive_class;
-  if (link == Link::kLogistic) {
-    return {{"score", model.schema.classes[positive],
-             positive == 1 ? leaf.scores[0] : Negated(leaf.scores[0])}};
-  }
   std::vector<Equation> equations;
-  for (int index = 0; index < model.schema.ClassCount(); ++index) {
-    if (link == Link::kShares && model.schema.ClassCount() == 2 && index != positive) continue;
-    const std::string& label = model.schema.classes[index];
-    equations.push_back(
-        {link == Link::kShares ? Probability(label) : absl::StrCat("score(", LabelText(label), ")"),
-         label, leaf.scores[index]});
+  switch (objective.link) {
+    case Link::kIdentity:
+      return {{objective.task == Task::kEffect ? "effect" : "prediction", "", leaf.scores[0]}};
+    case Link::kLogistic:
+      return {
+          {"score", classes[positive], positive == 1 ? leaf.scores[0] : Negated(leaf.scores[0])}};
+    case Link::kShares:
+      for (int index = 0; index < objective.classes; ++index) {
+        if (objective.classes == 2 && index != positive) continue;
+        equations.push_back({Probability(classes[index]), classes[index], leaf.scores[index]});
+      }
+      break;
+    case Link::kSoftmax:
+      for (int index = 0; index < objective.classes; ++index) {
+        equations.push_back({absl::StrCat("score(", LabelText(classes[index]), ")"), classes[index],
+                             leaf.scores[index]});
+      }
+      break;
   }
   return equations;
+}
+
+// How scores become outputs; empty where they already are.
+std::string LinkText(const Model& model) {
+  switch (model.predictor.objective.link) {
+    case Link::kIdentity:
+    case Link::kShares:
+      return "";
+    case Link::kLogistic:
+      return Probability(model.schema.classes[model.decision.positive_class]) +
+             " = 1 / (1 + exp(-score))";
+    case Link::kSoftmax:
+      return "P = softmax(score)";
+  }
+  std::abort();
 }
 
 // How probabilities become the class; empty where that is simply the likeliest.
@@ -135,12 +164,8 @@ void AddFormulas(const Model& model, const Leaf& leaf, v1::Rule& rule) {
     if (std::isfinite(formula.lower)) message.set_lower(formula.lower);
     if (std::isfinite(formula.upper)) message.set_upper(formula.upper);
   }
-  if (model.predictor.link == Link::kLogistic) {
-    lines.push_back(Probability(rule.formulas(0).class_name()) + " = 1 / (1 + exp(-score))");
-  }
-  if (model.predictor.link == Link::kSoftmax) lines.emplace_back("P = softmax(score)");
-  if (const std::string decision = DecisionText(model); !decision.empty()) {
-    lines.push_back(decision);
+  for (const std::string& line : {LinkText(model), DecisionText(model)}) {
+    if (!line.empty()) lines.push_back(line);
   }
   rule.set_formula(absl::StrJoin(lines, "\n"));
 }
@@ -178,9 +203,17 @@ v1::Rule RenderRule(const Model& model, int leaf, std::span<const Condition> con
 
 const char* ScaleName(const Model& model) {
   const Predictor& predictor = model.predictor;
-  if (predictor.link == Link::kIdentity) return model.schema.treatment.empty() ? "value" : "effect";
-  if (predictor.link == Link::kShares) return "probability";
-  return predictor.link == Link::kSoftmax && predictor.IsExact() ? "logit" : "log_odds";
+  switch (predictor.objective.link) {
+    case Link::kIdentity:
+      return predictor.objective.task == Task::kEffect ? "effect" : "value";
+    case Link::kShares:
+      return "probability";
+    case Link::kLogistic:
+      return "log_odds";
+    case Link::kSoftmax:
+      return predictor.IsExact() ? "logit" : "log_odds";
+  }
+  std::abort();
 }
 
 }  // namespace nsnt

@@ -42,11 +42,15 @@ std::string Quoted(std::string_view text) {
 
 std::string InputText(const Feature& feature, const Term& term) {
   std::string name = NameText(feature.name);
-  if (term.kind == Term::Kind::kMissing) return absl::StrCat("[", name, " is missing]");
-  if (term.kind == Term::Kind::kCategory) {
-    return absl::StrCat("[", name, " = ", CellText(feature, term.category), "]");
+  switch (term.kind) {
+    case Term::Kind::kValue:
+      return feature.type == FeatureType::kDate ? absl::StrCat("days(", name, ")") : name;
+    case Term::Kind::kCategory:
+      return absl::StrCat("[", name, " = ", CellText(feature, term.category), "]");
+    case Term::Kind::kMissing:
+      return absl::StrCat("[", name, " is missing]");
   }
-  return feature.type == FeatureType::kDate ? absl::StrCat("days(", name, ")") : name;
+  std::abort();
 }
 
 std::string SumText(const Schema& schema, std::string start, const std::vector<Term>& terms) {
@@ -59,7 +63,7 @@ std::string SumText(const Schema& schema, std::string start, const std::vector<T
 std::string FillsText(const Schema& schema, const std::vector<Term>& terms) {
   std::vector<std::string> fills;
   for (const Term& term : terms) {
-    if (term.kind != Term::Kind::kValue) continue;
+    if (term.IsIndicator()) continue;
     const Feature& feature = schema.features[term.feature];
     fills.push_back(absl::StrCat(NameText(feature.name), " = ", CellText(feature, term.fill)));
   }

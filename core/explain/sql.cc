@@ -28,13 +28,18 @@ std::string Numeric(const Feature& feature) {
 }
 
 std::string Input(const Feature& feature, const Term& term) {
-  if (term.kind == Term::Kind::kValue) {
-    return absl::StrCat("COALESCE(", Numeric(feature), ", ", FormatNumber(term.fill), ")");
+  const auto indicator = [&](const std::string& test) {
+    return absl::StrCat("CASE WHEN ", SqlIdentifier(feature.name), test, " THEN 1 ELSE 0 END");
+  };
+  switch (term.kind) {
+    case Term::Kind::kValue:
+      return absl::StrCat("COALESCE(", Numeric(feature), ", ", FormatNumber(term.fill), ")");
+    case Term::Kind::kCategory:
+      return indicator(" = " + SqlText(feature.categories[term.category]));
+    case Term::Kind::kMissing:
+      return indicator(" IS NULL");
   }
-  const std::string test = term.kind == Term::Kind::kMissing
-                               ? " IS NULL"
-                               : " = " + SqlText(feature.categories[term.category]);
-  return absl::StrCat("CASE WHEN ", SqlIdentifier(feature.name), test, " THEN 1 ELSE 0 END");
+  std::abort();
 }
 
 std::string Sum(const Schema& schema, std::string start, const std::vector<Term>& terms) {

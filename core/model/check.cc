@@ -49,9 +49,15 @@ bool IsCategory(const Schema& schema, int feature, int category) {
 bool AreSound(const std::vector<Term>& terms, const Schema& schema) {
   return std::ranges::all_of(terms, [&](const Term& term) {
     if (!Finite({term.fill, term.coefficient, term.mean})) return false;
-    if (term.kind == Term::Kind::kCategory) return IsCategory(schema, term.feature, term.category);
-    if (term.kind == Term::Kind::kValue) return IsNumber(schema, term.feature);
-    return IsFeature(schema, term.feature);
+    switch (term.kind) {
+      case Term::Kind::kValue:
+        return IsNumber(schema, term.feature);
+      case Term::Kind::kCategory:
+        return IsCategory(schema, term.feature, term.category);
+      case Term::Kind::kMissing:
+        return IsFeature(schema, term.feature);
+    }
+    return false;
   });
 }
 
@@ -98,16 +104,13 @@ absl::Status CheckShape(const Tree& tree) {
 }
 
 absl::Status CheckPredictor(const Predictor& predictor, const Schema& schema) {
-  const Link link = predictor.link;
-  const bool has_classes = schema.IsClassification() && schema.treatment.empty();
-  NSNT_RETURN_IF_ERROR(Require((link != Link::kIdentity) == has_classes &&
-                                   (link != Link::kLogistic || schema.ClassCount() == 2),
-                               "the link does not suit the target"));
+  const Link link = predictor.objective.link;
+  NSNT_RETURN_IF_ERROR(Require(predictor.objective.IsValid(), "the link does not suit the target"));
   NSNT_RETURN_IF_ERROR(CheckShape(predictor.tree));
   for (const Split& split : predictor.tree.splits) {
     NSNT_RETURN_IF_ERROR(Require(IsSound(split, schema), "a split does not suit the features"));
   }
-  const int scores = ScoreCount(link, schema.ClassCount());
+  const int scores = predictor.objective.ScoreCount();
   for (const Leaf& leaf : predictor.tree.leaves) {
     NSNT_RETURN_IF_ERROR(Require(std::ssize(leaf.scores) == (predictor.IsExact() ? scores : 0),
                                  "a leaf has the wrong number of scores"));
@@ -187,12 +190,12 @@ bool HasSoundValues(const Message& message) {
 }
 
 bool IsSound(const v1::LeafEvidence& evidence, const Model& model) {
-  const Link link = model.predictor.link;
-  const int outputs = link == Link::kIdentity ? 1 : model.schema.ClassCount();
+  const Objective& objective = model.predictor.objective;
+  const int outputs = objective.OutputCount();
   const v1::Outcome& outcome = evidence.outcome();
   return HasSoundValues(evidence) && evidence.typical_outputs_size() == outputs &&
          evidence.output_ranges_size() == outputs &&
-         evidence.mean_scores_size() == ScoreCount(link, model.schema.ClassCount()) &&
+         evidence.mean_scores_size() == objective.ScoreCount() &&
          outcome.means_size() == (outcome.rows() > 0 ? outputs : 0) &&
          (outcome.intervals().empty() || outcome.intervals_size() == outcome.means_size()) &&
          evidence.has_effect() != model.schema.treatment.empty();

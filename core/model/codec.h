@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/network/spec.h"
-#include "core/tree/link.h"
+#include "core/objective/objective.h"
 #include "core/tree/tree.h"
 #include "nsnt/v1/model.pb.h"
 

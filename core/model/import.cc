@@ -24,7 +24,7 @@ absl::Status Invalid(int node, absl::string_view fault) {
   return absl::InvalidArgumentError(absl::StrCat("node ", node, " of the tree ", fault));
 }
 
-bool IsLeaf(const v1::OutsideNode& node) { return !node.values().empty(); }
+bool HasValues(const v1::OutsideNode& node) { return !node.values().empty(); }
 
 absl::StatusOr<Schema> ReadSchema(v1::Schema message) {
   if (!message.treatment().empty()) {
@@ -91,7 +91,7 @@ absl::StatusOr<Split> ReadCategorySplit(const v1::OutsideNode& node, int index,
   return split;
 }
 
-absl::StatusOr<Split> ReadSplit(const v1::OutsideTree& outside, int index, const Schema& schema) {
+absl::StatusOr<Split> ImportSplit(const v1::OutsideTree& outside, int index, const Schema& schema) {
   const v1::OutsideNode& node = outside.nodes(index);
   if (node.feature() < 0 || node.feature() >= schema.FeatureCount()) {
     return Invalid(index, "tests a feature that the schema lacks");
@@ -161,14 +161,14 @@ absl::Status ReadNodes(const v1::OutsideTree& outside, Model& model) {
     const auto [index, parent, side] = pending.back();
     pending.pop_back();
     const v1::OutsideNode& node = outside.nodes(index);
-    const NodeId id = IsLeaf(node) ? LeafNode(tree.LeafCount()) : tree.SplitCount();
+    const NodeId id = HasValues(node) ? LeafNode(tree.LeafCount()) : tree.SplitCount();
     if (parent >= 0) tree.children[parent].*side = id;
-    if (IsLeaf(node)) {
+    if (HasValues(node)) {
       NSNT_ASSIGN_OR_RETURN(const auto outputs, ReadOutputs(node, index, model.schema));
       AddLeaf(outputs, node.support(), model);
       continue;
     }
-    NSNT_ASSIGN_OR_RETURN(tree.splits.emplace_back(), ReadSplit(outside, index, model.schema));
+    NSNT_ASSIGN_OR_RETURN(tree.splits.emplace_back(), ImportSplit(outside, index, model.schema));
     tree.children.emplace_back();
     for (const Visit child :
          {Visit{node.right(), id, &Children::right}, Visit{node.left(), id, &Children::left}}) {
@@ -190,7 +190,7 @@ absl::StatusOr<std::shared_ptr<const Model>> ImportTree(const v1::OutsideTree& o
   if (outside.nodes().empty()) return absl::InvalidArgumentError("the tree has no nodes");
   auto model = std::make_shared<Model>();
   NSNT_ASSIGN_OR_RETURN(model->schema, ReadSchema(outside.schema()));
-  model->predictor.link = model->schema.IsClassification() ? Link::kShares : Link::kIdentity;
+  model->predictor.objective = ChooseObjective(model->schema).OfLeafMeans();
   model->options.set_kind(v1::MODEL_KIND_CART);
   model->options.set_target(model->schema.target);
   NSNT_RETURN_IF_ERROR(ReadNodes(outside, *model));

@@ -52,7 +52,7 @@ v1::ModelContent ContentOf(const Model& model) {
   if (model.predictor.network) {
     *content.mutable_network() = ToStored(model.predictor.network->Spec());
   }
-  content.set_link(ToStored(model.predictor.link));
+  content.set_link(ToStored(model.predictor.objective.link));
   v1::StoredDecision& decision = *content.mutable_decision();
   decision.set_positive_class(model.decision.positive_class);
   decision.set_threshold(model.decision.threshold);
@@ -67,7 +67,8 @@ absl::StatusOr<std::shared_ptr<const Model>> ReadContent(const v1::ModelContent&
   auto model = std::make_shared<Model>();
   NSNT_ASSIGN_OR_RETURN(model->schema, FromProto(content.schema()));
   NSNT_ASSIGN_OR_RETURN(model->predictor.tree, FromStored(content.tree()));
-  NSNT_ASSIGN_OR_RETURN(model->predictor.link, FromStored(content.link()));
+  model->predictor.objective = ChooseObjective(model->schema);
+  NSNT_ASSIGN_OR_RETURN(model->predictor.objective.link, FromStored(content.link()));
   if (content.has_network()) {
     NSNT_ASSIGN_OR_RETURN(NetworkSpec spec, FromStored(content.network()));
     NSNT_RETURN_IF_ERROR(CheckNetwork(spec, model->schema));

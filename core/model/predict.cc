@@ -8,14 +8,6 @@
 namespace nsnt {
 namespace {
 
-ScoreMatrix Outputs(Link link, const ScoreMatrix& scores) {
-  if (link == Link::kIdentity || link == Link::kShares) return scores;
-  const size_t rows = scores.RowCount();
-  ScoreMatrix outputs(rows, link == Link::kLogistic ? 2 : scores.width);
-  for (size_t row = 0; row < rows; ++row) ApplyLink(link, scores.Row(row), outputs.Row(row));
-  return outputs;
-}
-
 void AddNumbers(const Answers& answers, size_t output, v1::Column& column) {
   const auto rows = static_cast<int>(answers.leaves.size());
   column.mutable_numbers()->Reserve(rows);
@@ -52,7 +44,7 @@ Answers Answer(const Predictor& predictor, const Table& table, RowSpan rows) {
                               ? EvaluateLeaves(predictor.tree, table, rows)
                               : LeafAnswers{.leaves = FindLeaves(predictor.tree, table, rows),
                                             .scores = predictor.Scores(table, rows)};
-  ScoreMatrix outputs = Outputs(predictor.link, scores);
+  ScoreMatrix outputs = predictor.objective.ToOutputs(scores);
   return {std::move(leaves), std::move(scores), std::move(outputs)};
 }
 
@@ -64,7 +56,7 @@ PredictedBatch Predict(const Model& model, const Batch& batch, bool with_rule_id
   PredictedBatch result;
   v1::Predictions& predictions = result.predictions;
   predictions.mutable_prediction()->set_name(kPredictionName);
-  if (model.predictor.link == Link::kIdentity) {
+  if (!model.predictor.objective.PredictsClass()) {
     AddNumbers(answers, 0, *predictions.mutable_prediction());
   } else {
     AddClasses(model, answers, predictions);

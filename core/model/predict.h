@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/data/reader.h"
+#include "core/data/batch.h"
 #include "core/model/model.h"
 #include "nsnt/v1/prediction.pb.h"
 

@@ -5,7 +5,7 @@
 
 #include "core/data/table.h"
 #include "core/network/network.h"
-#include "core/tree/link.h"
+#include "core/objective/objective.h"
 #include "core/tree/tree.h"
 
 namespace nsnt {
@@ -16,7 +16,7 @@ struct Predictor {
   Tree tree;
   // Where set, it gives the scores, and the tree (whose leaves are then empty) only the rules.
   std::shared_ptr<const Network> network;
-  Link link = Link::kIdentity;
+  Objective objective;
 
   // Whether a row's rule and leaf alone give its prediction.
   bool IsExact() const { return network == nullptr; }

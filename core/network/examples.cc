@@ -6,10 +6,11 @@
 
 namespace nsnt {
 
-Examples::Examples(const Dataset& data, const std::vector<Scale>& scales, Scale output)
-    : link_(SmoothLink(data.schema.ClassCount())),
+Examples::Examples(const Dataset& data, const Objective& objective,
+                   const std::vector<Scale>& scales, Scale output)
+    : objective_(objective),
       features_(scales.size()),
-      outputs_(ScoreCount(link_, data.schema.ClassCount())),
+      outputs_(objective.ScoreCount()),
       answers_(1) {
   SetCellsAndWeights(data.table, data.weights, scales);
   for (size_t row = 0; row < data.RowCount(); ++row) {
@@ -18,11 +19,11 @@ Examples::Examples(const Dataset& data, const std::vector<Scale>& scales, Scale 
 }
 
 Examples::Examples(const Table& table, const std::vector<double>& weights,
-                   const ScoreMatrix& outputs, Link link, const std::vector<Scale>& scales,
-                   Scale output)
-    : link_(link),
+                   const ScoreMatrix& outputs, const Objective& objective,
+                   const std::vector<Scale>& scales, Scale output)
+    : objective_(objective),
       features_(scales.size()),
-      outputs_(ScoreCount(link, static_cast<int>(outputs.width))),
+      outputs_(objective.ScoreCount()),
       answers_(outputs_) {
   SetCellsAndWeights(table, weights, scales);
   for (size_t row = 0; row < weights.size(); ++row) {

@@ -7,7 +7,7 @@
 #include "core/data/table.h"
 #include "core/network/flat_network.h"
 #include "core/network/spec.h"
-#include "core/tree/link.h"
+#include "core/objective/objective.h"
 
 namespace nsnt {
 
@@ -16,13 +16,14 @@ namespace nsnt {
 class Examples {
  public:
   // Every row of `data`, for networks with these feature scales and this output scale.
-  Examples(const Dataset& data, const std::vector<Scale>& scales, Scale output);
+  Examples(const Dataset& data, const Objective& objective, const std::vector<Scale>& scales,
+           Scale output);
 
   // Every row of `table`, with a teacher's numbers or class probabilities as the answers.
   Examples(const Table& table, const std::vector<double>& weights, const ScoreMatrix& outputs,
-           Link link, const std::vector<Scale>& scales, Scale output);
+           const Objective& objective, const std::vector<Scale>& scales, Scale output);
 
-  Link GetLink() const { return link_; }
+  const Objective& GetObjective() const { return objective_; }
 
   // Copies 1 to kBlockRows `rows` into a block for each feature, a block for each output and a
   // block of weights. Each weight is multiplied by `factor`, and is 0 where the block is not
@@ -35,7 +36,7 @@ class Examples {
   size_t Stride() const { return features_ + answers_ + 1; }
   float* Answers(size_t row) { return &values_[row * Stride() + features_]; }
 
-  Link link_;
+  Objective objective_;
   size_t features_;
   size_t outputs_;
   size_t answers_;  // Numbers stored a row: `outputs_`, or 1 for the index of one of many classes.

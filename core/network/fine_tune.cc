@@ -38,14 +38,14 @@ AdamState StartAdam(const FlatNetwork& network, const std::vector<LayerTraining>
 
 // How far the loss of `scores` lies above the least possible: the squared error, or the divergence
 // from the target probabilities.
-double ExcessLoss(Link link, const std::vector<double>& scores,
+double ExcessLoss(const Objective& objective, const std::vector<double>& scores,
                   const std::vector<double>& targets) {
-  if (link == Link::kIdentity) return Loss(link, scores, targets[0]);
-  const double first_loss = Loss(link, scores, 0);
+  if (!objective.PredictsClass()) return objective.Loss(scores, targets[0]);
+  const double first_loss = objective.Loss(scores, 0);
   const auto part = [first_loss](double target, double lead_over_first) {
     return target > 0 ? target * (first_loss - lead_over_first + std::log(target)) : 0;
   };
-  if (link == Link::kLogistic) return part(1 - targets[0], 0) + part(targets[0], scores[0]);
+  if (scores.size() == 1) return part(1 - targets[0], 0) + part(targets[0], scores[0]);
   double loss = 0;
   for (size_t i = 0; i < scores.size(); ++i) loss += part(targets[i], scores[i] - scores[0]);
   return loss;
@@ -73,7 +73,7 @@ class Learner {
   // One step of Adam on `batch`, when `progress` of the schedule is done.
   void Step(RowSpan batch, double progress) {
     const BlockAnswers answers{
-        .link = examples_.GetLink(), .targets = targets_.data(), .weights = &weights_};
+        .link = examples_.GetObjective().link, .targets = targets_.data(), .weights = &weights_};
     for (size_t first = 0; first < batch.size(); first += kBlockRows) {
       Load(batch, first, 1 / static_cast<float>(batch.size()));
       Forward(network_, adam_.parameters.data(), signals_.data());
@@ -104,7 +104,7 @@ class Learner {
           scores[i] = signals_[network_.OutputSignal(i)].rows[row];
           targets[i] = targets_[i].rows[row];
         }
-        loss += weights_.rows[row] * ExcessLoss(examples_.GetLink(), scores, targets);
+        loss += weights_.rows[row] * ExcessLoss(examples_.GetObjective(), scores, targets);
         weight += weights_.rows[row];
       }
     }

@@ -106,9 +106,16 @@ void OutputDeltas(const Block* outputs, size_t count, const BlockAnswers& answer
   }
   for (size_t i = 0; i < count; ++i) {
     Vector mean = Get(outputs[i], row);
-    if (answers.link == Link::kSoftmax) mean = hn::Div(Get(deltas[i], row), total);
-    if (answers.link == Link::kLogistic) {
-      mean = hn::MulAdd(RationalTanh(kTag, hn::Mul(mean, All(0.5F))), All(0.5F), All(0.5F));
+    switch (answers.link) {
+      case Link::kIdentity:
+      case Link::kShares:
+        break;
+      case Link::kLogistic:
+        mean = hn::MulAdd(RationalTanh(kTag, hn::Mul(mean, All(0.5F))), All(0.5F), All(0.5F));
+        break;
+      case Link::kSoftmax:
+        mean = hn::Div(Get(deltas[i], row), total);
+        break;
     }
     Put(hn::Mul(hn::Sub(mean, Get(answers.targets[i], row)), Get(*answers.weights, row)), deltas[i],
         row);

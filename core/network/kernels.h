@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/network/flat_network.h"
-#include "core/tree/link.h"
+#include "core/objective/objective.h"
 
 namespace nsnt {
 

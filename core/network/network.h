@@ -5,7 +5,7 @@
 
 #include "core/data/table.h"
 #include "core/network/spec.h"
-#include "core/tree/link.h"
+#include "core/objective/objective.h"
 
 namespace nsnt {
 

@@ -6,13 +6,9 @@
 #include <cstdint>
 #include <vector>
 
-namespace nsnt {
+#include "core/objective/scale.h"
 
-// Standardises a feature's cell: z = (cell - center) / scale. Categories keep the default.
-struct Scale {
-  double center = 0;
-  double scale = 1;
-};
+namespace nsnt {
 
 // One number that the network derives from a feature.
 struct Input {
@@ -55,7 +51,7 @@ struct Layer {
 };
 
 struct NetworkSpec {
-  std::vector<Scale> scales;  // One for each feature.
+  std::vector<Scale> scales;  // One for each feature. Categories keep the default.
   std::vector<Input> inputs;
   // The last layer is linear, with a unit for each score: score = output.center + output.scale * u.
   std::vector<Layer> layers;

@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
+#include "core/objective/objective.h"
 #include "core/tree/cart.h"
 #include "core/tree/growth.h"
-#include "core/tree/link.h"
 
 namespace nsnt {
 namespace {
@@ -38,25 +38,18 @@ std::vector<double> SmoothedMeans(const Dataset& data, RowSpan rows, Scale outpu
   return prior;
 }
 
-std::vector<double> ToScores(std::vector<double> means) {
-  if (means.size() == 2) return {std::log(means[1] / means[0])};
-  if (means.size() > 2) {
-    for (double& mean : means) mean = std::log(mean);
-  }
-  return means;
-}
-
 // Gives each leaf `share` of the distance from the overall scores to its own, and returns the
 // former.
-std::vector<double> SetLeafScores(Tree& tree, const Dataset& data, RowSpan rows, Scale output,
-                                  double share) {
-  const int classes = data.schema.ClassCount();
+std::vector<double> SetLeafScores(Tree& tree, const TrainingSet& set, Scale output, double share) {
+  const auto& [data, objective, rows, validation] = set;
+  const int classes = objective.classes;
   const std::vector<double> even(std::max(classes, 1), classes == 0 ? 0 : 1.0 / classes);
   const std::vector<double> overall = SmoothedMeans(data, rows, output, even);
-  std::vector<double> base = ToScores(overall);
+  std::vector<double> base = objective.ToScores(overall);
   const std::vector<RowList> members = RowsByLeaf(tree, data.table, rows);
   for (int leaf = 0; leaf < tree.LeafCount(); ++leaf) {
-    const std::vector<double> own = ToScores(SmoothedMeans(data, members[leaf], output, overall));
+    const std::vector<double> own =
+        objective.ToScores(SmoothedMeans(data, members[leaf], output, overall));
     tree.leaves[leaf].scores.resize(base.size());
     for (size_t i = 0; i < base.size(); ++i) {
       tree.leaves[leaf].scores[i] = {.intercept = share * (own[i] - base[i])};
@@ -104,33 +97,14 @@ void AddIdleConnections(Layer& layer, const std::vector<int>& sources) {
 
 }  // namespace
 
-Scale TargetScale(const Dataset& data, RowSpan rows) {
-  if (data.schema.IsClassification()) return {};
-  double unit = 0;  // Working in units of the largest value keeps the squares in range.
-  for (const RowIndex row : rows) unit = std::max(unit, std::abs(data.target[row]));
-  // A constant target gets a scale so small that the network's rounding cannot show.
-  constexpr double kLeast = std::numeric_limits<double>::min();
-  if (unit == 0) return {.scale = kLeast};
-  double weight = 0;
-  double mean = 0;
-  double squares = 0;
-  for (const RowIndex row : rows) {
-    const double distance = data.target[row] / unit - mean;
-    weight += data.weights[row];
-    mean += distance * (data.weights[row] / weight);
-    squares += data.weights[row] * distance * (data.target[row] / unit - mean);
-  }
-  const double deviation = unit * std::sqrt(squares / weight);
-  return {.center = unit * mean, .scale = std::max(kLeast, deviation)};
-}
-
-NetworkSpec PaperStart(Tree tree, const Dataset& data, RowSpan rows, Contrast contrast) {
-  const Scale target = TargetScale(data, rows);
+NetworkSpec PaperStart(Tree tree, const TrainingSet& set, Contrast contrast) {
+  const Dataset& data = set.data;
+  const Scale target = TargetScale(data, set.objective, set.rows);
   std::vector<double> base = {0};
-  if (data.schema.IsClassification()) {
-    base = SetLeafScores(tree, data, rows, {}, 1);
+  if (set.objective.link != Link::kIdentity) {
+    base = SetLeafScores(tree, set, {}, 1);
   } else {
-    tree = WithLeafMeans(std::move(tree), data, rows);
+    tree = WithLeafMeans(std::move(tree), data, set.rows);
     for (Leaf& leaf : tree.leaves) {
       leaf.scores[0].intercept = (leaf.scores[0].intercept - target.center) / target.scale;
     }
@@ -155,9 +129,9 @@ NetworkSpec WithLeavesFromZero(NetworkSpec spec) {
   return spec;
 }
 
-NetworkSpec SoftStart(Tree tree, const Dataset& data, RowSpan rows, const Encoding& encoding,
-                      Scale output, const SoftShape& shape) {
-  const std::vector<double> base = SetLeafScores(tree, data, rows, output, kLeafShare);
+NetworkSpec SoftStart(Tree tree, const TrainingSet& set, const Encoding& encoding, Scale output,
+                      const SoftShape& shape) {
+  const std::vector<double> base = SetLeafScores(tree, set, output, kLeafShare);
   NetworkSpec spec = Smooth(ToNetwork(tree, encoding), shape.contrast);
   spec.output = output;
   for (size_t i = 0; i < base.size(); ++i) OutputLayer(spec).units[i].bias = base[i];

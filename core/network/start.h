@@ -5,16 +5,15 @@
 #include "core/network/encoding.h"
 #include "core/network/spec.h"
 #include "core/network/to_network.h"
+#include "core/objective/training_set.h"
 #include "core/tree/tree.h"
 
 namespace nsnt {
 
-// The mean and standard deviation of a regression target over `rows`; the identity for classes.
-Scale TargetScale(const Dataset& data, RowSpan rows);
-
 // The untrained network of the paper's recipe for the splits of `tree`. Its leaves start from
-// `rows`: their mean, or for classes, which the paper leaves open, their smoothed log-odds.
-NetworkSpec PaperStart(Tree tree, const Dataset& data, RowSpan rows, Contrast contrast);
+// the rows of `set`: their mean, or for classes, which the paper leaves open, their smoothed
+// log-odds.
+NetworkSpec PaperStart(Tree tree, const TrainingSet& set, Contrast contrast);
 
 // The same function as a network from PaperStart, with leaf units from 0 to 2 again. Hundreds of
 // units near -1 would cancel against the output's bias and cost float32 most of its digits.
@@ -29,10 +28,10 @@ struct SoftShape {
   double leaf_lift = 0.5;
 };
 
-// The untrained network of the soft recipe for the splits of `tree`. Its leaves start from `rows`.
-// Connections that the tree did not ask for start at zero.
-NetworkSpec SoftStart(Tree tree, const Dataset& data, RowSpan rows, const Encoding& encoding,
-                      Scale output, const SoftShape& shape);
+// The untrained network of the soft recipe for the splits of `tree`. Its leaves start from the rows
+// of `set`. Connections that the tree did not ask for start at zero.
+NetworkSpec SoftStart(Tree tree, const TrainingSet& set, const Encoding& encoding, Scale output,
+                      const SoftShape& shape);
 
 // Removes the connections whose weight is zero.
 NetworkSpec WithoutIdleConnections(NetworkSpec spec);

@@ -41,24 +41,36 @@ Unit ObliqueUnit(const Split& split, const Encoding& encoding) {
   Unit unit{.bias = -split.threshold};
   for (const Term& term : split.terms) {
     const Encoding::Signals& signals = encoding.features[term.feature];
-    if (term.kind == Term::Kind::kValue) {
-      const Scale& scale = encoding.front.scales[term.feature];
-      unit.bias += term.coefficient * scale.center;
-      Connect(unit, signals.value, term.coefficient * scale.scale);
-      Connect(unit, signals.missing, term.coefficient * (term.fill - scale.center));
-    } else if (term.kind == Term::Kind::kCategory) {
-      Connect(unit, signals.first_category + term.category, term.coefficient);
-    } else {
-      Connect(unit, signals.missing, term.coefficient);
+    switch (term.kind) {
+      case Term::Kind::kValue: {
+        const Scale& scale = encoding.front.scales[term.feature];
+        unit.bias += term.coefficient * scale.center;
+        Connect(unit, signals.value, term.coefficient * scale.scale);
+        Connect(unit, signals.missing, term.coefficient * (term.fill - scale.center));
+        break;
+      }
+      case Term::Kind::kCategory:
+        Connect(unit, signals.first_category + term.category, term.coefficient);
+        break;
+      case Term::Kind::kMissing:
+        Connect(unit, signals.missing, term.coefficient);
+        break;
     }
   }
   return unit;
 }
 
 Unit SplitUnit(const Split& split, const Encoding& encoding) {
-  if (split.kind == Split::Kind::kAxis) return AxisUnit(split, encoding);
-  if (split.kind == Split::Kind::kCategory) return CategoryUnit(split, encoding);
-  if (split.kind == Split::Kind::kOblique) return ObliqueUnit(split, encoding);
+  switch (split.kind) {
+    case Split::Kind::kAxis:
+      return AxisUnit(split, encoding);
+    case Split::Kind::kCategory:
+      return CategoryUnit(split, encoding);
+    case Split::Kind::kOblique:
+      return ObliqueUnit(split, encoding);
+    case Split::Kind::kMissing:
+      break;
+  }
   Unit is_missing{.bias = -1};
   Connect(is_missing, encoding.features[split.feature].missing, 2);
   return is_missing;

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "core/assess/intervals.h"
 #include "core/base/status_macros.h"
 #include "core/train/fit.h"
-#include "core/train/intervals.h"
 #include "core/train/tree_method.h"
 
 namespace nsnt {
@@ -71,6 +71,7 @@ absl::StatusOr<Fit> FitCausal(const Problem& problem, const Job& job) {
   const RowList& rows = method.honest ? fit.estimation : problem.training;
   NSNT_RETURN_IF_ERROR(CheckArms(data, rows, method.honest));
 
+  fit.predictor.objective = problem.objective;
   Tree& tree = fit.predictor.tree;
   for (const EffectEstimate& estimate : EstimateEffects(tree, data, rows, estimator)) {
     tree.leaves[fit.effects.size()].scores = {{.intercept = estimate.effect}};

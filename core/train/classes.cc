@@ -10,7 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
-#include "core/data/labels.h"
+#include "core/data/read/labels.h"
 #include "core/data/text.h"
 #include "core/train/options.h"
 

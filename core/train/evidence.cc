@@ -4,7 +4,7 @@
 #include <cmath>
 #include <span>
 
-#include "core/train/intervals.h"
+#include "core/assess/intervals.h"
 #include "core/tree/growth.h"
 
 namespace nsnt {
@@ -108,14 +108,14 @@ struct Source {
 };
 
 // The outcome on the first of `sources` that has rows in `leaf`.
-v1::Outcome DescribeOutcome(const Dataset& data, Link link, std::span<const Source> sources,
-                            int leaf) {
+v1::Outcome DescribeOutcome(const Dataset& data, const Objective& objective,
+                            std::span<const Source> sources, int leaf) {
   v1::Outcome outcome;
   for (const auto& [sample, rows] : sources) {
     outcome.set_sample(sample);
     if (rows[leaf].empty()) continue;
     outcome.set_rows(std::ssize(rows[leaf]));
-    (link == Link::kIdentity ? AddMean : AddShares)(data, rows[leaf], outcome);
+    (objective.PredictsClass() ? AddShares : AddMean)(data, rows[leaf], outcome);
     break;
   }
   return outcome;
@@ -126,7 +126,8 @@ v1::LeafEvidence DescribeEmptyLeaf(const Predictor& predictor, int leaf, const T
                                    RowSpan rows) {
   rows = rows.first(std::min(kChunkRows, rows.size()));
   if (!predictor.IsExact()) return DescribeOutputs(predictor, table, rows);
-  const Predictor alone{.tree = {.leaves = {predictor.tree.leaves[leaf]}}, .link = predictor.link};
+  const Predictor alone{.tree = {.leaves = {predictor.tree.leaves[leaf]}},
+                        .objective = predictor.objective};
   return DescribeOutputs(alone, table, rows);
 }
 
@@ -154,7 +155,7 @@ std::vector<v1::LeafEvidence> GatherEvidence(const Fit& fit, const Dataset& data
     evidence = support.empty() ? DescribeEmptyLeaf(predictor, leaf, data.table, parts.training)
                                : DescribeOutputs(predictor, data.table, support);
     evidence.set_support(std::ssize(support));
-    *evidence.mutable_outcome() = DescribeOutcome(data, predictor.link, sources, leaf);
+    *evidence.mutable_outcome() = DescribeOutcome(data, predictor.objective, sources, leaf);
     if (!fit.effects.empty()) *evidence.mutable_effect() = fit.effects[leaf];
   });
   return leaves;

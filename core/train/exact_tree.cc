@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "core/base/status_macros.h"
-#include "core/network/harden.h"
+#include "core/harden/harden.h"
 #include "core/train/fit.h"
 
 namespace nsnt {
@@ -11,9 +11,8 @@ absl::StatusOr<Fit> FitExactTree(const Problem& problem, const Predictor& networ
   options.limits = problem.Limits(options.limits);
   if (problem.options.has_max_terms()) options.max_terms = problem.options.max_terms();
   const Teacher teacher = [&](const Table& table) { return network.Scores(table); };
-  NSNT_ASSIGN_OR_RETURN(
-      Tree tree, Harden(problem.data, problem.training, problem.validation, teacher, options, job));
-  return Fit{.predictor = {.tree = std::move(tree), .link = network.link}};
+  NSNT_ASSIGN_OR_RETURN(Tree tree, Harden(problem.Set(), teacher, options, job));
+  return Fit{.predictor = {.tree = std::move(tree), .objective = problem.objective}};
 }
 
 }  // namespace nsnt

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/base/status_macros.h"
+#include "core/distill/student_data.h"
 #include "core/train/fit.h"
-#include "core/train/neural_lessons.h"
 #include "core/train/oblique.h"
 #include "core/tree/cart.h"
 
@@ -43,12 +43,12 @@ absl::StatusOr<Tree> StartTree(const Problem& problem, const Dataset& data, RowS
   return GrowOblique(data, rows, limits, ObliqueSettingsOf(problem.options), job);
 }
 
-Fit ToFit(const Dataset& data, Tree tree, NetworkSpec spec) {
+Fit ToFit(const Problem& problem, Tree tree, NetworkSpec spec) {
   for (Leaf& leaf : tree.leaves) leaf = {};
   return {
       .predictor = {.tree = std::move(tree),
                     .network = std::make_shared<Network>(WithoutIdleConnections(std::move(spec))),
-                    .link = SmoothLink(data.schema.ClassCount())}};
+                    .objective = problem.objective}};
 }
 
 absl::StatusOr<Fit> FitPaperRecipe(const Problem& problem, const Job& job) {
@@ -59,18 +59,18 @@ absl::StatusOr<Fit> FitPaperRecipe(const Problem& problem, const Job& job) {
   const Contrast contrast = WithOptions(Contrast{.split = 100, .leaf = 1}, options);
   NSNT_ASSIGN_OR_RETURN(Tree tree, StartTree(problem, data, problem.training,
                                              NetworkLimits(problem, {.max_depth = 12}), job));
-  NetworkSpec spec = PaperStart(tree, data, problem.training, contrast);
-  const Examples examples(data, spec.scales, spec.output);
+  NetworkSpec spec = PaperStart(tree, problem.Set(), contrast);
+  const Examples examples(data, problem.objective, spec.scales, spec.output);
   NSNT_ASSIGN_OR_RETURN(Tuned tuned, FineTune(std::move(spec), examples, problem.training, {},
                                               schedule, Random(problem.options.seed()), job));
-  return ToFit(data, std::move(tree), WithLeavesFromZero(std::move(tuned.spec)));
+  return ToFit(problem, std::move(tree), WithLeavesFromZero(std::move(tuned.spec)));
 }
 
 // Leaves grow with the square root of the rows. Where the table allows, each keeps enough rows for
 // its rule to mean something.
 GrowthLimits SoftLimits(const Problem& problem) {
   const auto rows = static_cast<int>(problem.training.size());
-  const int most = UsesCommittee(problem) ? AffordableLeaves(problem.data.schema) : 512;
+  const int most = UsesCommittee(problem.Set()) ? AffordableLeaves(problem.data.schema) : 512;
   return NetworkLimits(problem,
                        {.max_leaves = std::min(most, static_cast<int>(2.5 * std::sqrt(rows))),
                         .min_leaf_rows = std::clamp(rows / 30, 1, 20)});
@@ -80,7 +80,7 @@ GrowthLimits SoftLimits(const Problem& problem) {
 std::vector<Tree> Ladder(const Problem& problem, const Tree& tree) {
   const bool size_is_given =
       problem.start != nullptr || (problem.options.has_max_leaves() && !problem.options.exact());
-  const size_t rungs = UsesCommittee(problem) ? 2 : 3;
+  const size_t rungs = UsesCommittee(problem.Set()) ? 2 : 3;
   std::vector<Tree> ladder = {tree};
   while (!size_is_given && ladder.size() < rungs && ladder.front().LeafCount() >= 16) {
     ladder.insert(ladder.begin(), FirstLeaves(tree, ladder.front().LeafCount() / 4));
@@ -90,9 +90,10 @@ std::vector<Tree> Ladder(const Problem& problem, const Tree& tree) {
 
 // Fine-tunes the trees of `ladder` from the smallest, until a larger one no longer pays on the
 // check rows. Spare threads may work ahead, which changes the time and never the choice.
-absl::StatusOr<Fit> Climb(const Problem& problem, const Lessons& lessons, std::vector<Tree> ladder,
-                          Deadline deadline, Random random, const Job& job) {
-  Schedule schedule = WithOptions(SoftSchedule(lessons.recipe, lessons.rows.fit.size()),
+absl::StatusOr<Fit> Climb(const Problem& problem, const StudentData& student,
+                          std::vector<Tree> ladder, Deadline deadline, Random random,
+                          const Job& job) {
+  Schedule schedule = WithOptions(SoftSchedule(student.recipe, student.rows.fit.size()),
                                   problem.options.network(), deadline);
   schedule.checks = 5;
   std::vector<absl::StatusOr<Tuned>> tuned(ladder.size());
@@ -106,9 +107,9 @@ absl::StatusOr<Fit> Climb(const Problem& problem, const Lessons& lessons, std::v
     ended[rung] = true;
     for (; !settled && judged < ladder.size() && ended[judged] && tuned[judged].ok(); ++judged) {
       const double loss = tuned[judged]->check_loss;
-      const double needed = kLeastGain * (lessons.teacher_loss + loss);
+      const double needed = kLeastGain * (student.teacher_loss + loss);
       if (judged == 0 || loss < tuned[chosen]->check_loss - needed) chosen = judged;
-      settled = chosen != judged || loss <= kCloseEnough * lessons.teacher_loss;
+      settled = chosen != judged || loss <= kCloseEnough * student.teacher_loss;
     }
   };
   const Job rungs = schedule.replicas > 1 ? job.Subtask() : job;  // Replicas use the threads.
@@ -118,29 +119,31 @@ absl::StatusOr<Fit> Climb(const Problem& problem, const Lessons& lessons, std::v
     const double end = std::pow(0.25, static_cast<double>(ladder.size() - 1 - rung));
     Job part = job.Part(rung == 0 ? 0 : end / 4, end);
     part.cancelled = [&] { return settled || job.Cancelled(); };
-    tuned[rung] = FineTune(SoftStart(ladder[rung], problem.data, problem.training, lessons.encoding,
-                                     lessons.output, lessons.recipe.shape),
-                           lessons.examples, lessons.rows.fit, lessons.rows.check, schedule,
+    tuned[rung] = FineTune(SoftStart(ladder[rung], problem.Set(), student.encoding, student.output,
+                                     student.recipe.shape),
+                           student.examples, student.rows.fit, student.rows.check, schedule,
                            random.Fork(rung), part);
     judge(rung);
   });
   NSNT_RETURN_IF_ERROR(job.Check());
-  return ToFit(problem.data, std::move(ladder[chosen]), std::move(tuned[chosen]->spec));
+  return ToFit(problem, std::move(ladder[chosen]), std::move(tuned[chosen]->spec));
 }
 
 absl::StatusOr<Fit> FitSoftRecipe(const Problem& problem, const Job& job) {
   const v1::NetworkOptions& options = problem.options.network();
   const Random random(problem.options.seed());
+  const TrainingSet set = problem.Set();
   const Deadline deadline = After(options, 1);
-  const double share = UsesCommittee(problem) ? 0.6 : 0.05;
-  NSNT_ASSIGN_OR_RETURN(const Lessons lessons, PrepareLessons(problem, After(options, 0.4),
-                                                              random.Fork(0), job.Part(0, share)));
+  const double share = UsesCommittee(problem.Set()) ? 0.6 : 0.05;
+  NSNT_ASSIGN_OR_RETURN(
+      const StudentData student,
+      PrepareStudent(set, options, After(options, 0.4), random.Fork(0), job.Part(0, share)));
 
   const Job rest = job.Part(share, 1);
   NSNT_ASSIGN_OR_RETURN(const Tree tree,
-                        StartTree(problem, lessons.guide ? *lessons.guide : problem.data,
-                                  lessons.tree_rows, SoftLimits(problem), rest));
-  return Climb(problem, lessons, Ladder(problem, tree), deadline, random.Fork(1), rest);
+                        StartTree(problem, student.guide ? *student.guide : problem.data,
+                                  student.tree_rows, SoftLimits(problem), rest));
+  return Climb(problem, student, Ladder(problem, tree), deadline, random.Fork(1), rest);
 }
 
 }  // namespace

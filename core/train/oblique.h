@@ -1,7 +1,7 @@
 #ifndef NSNT_CORE_TRAIN_OBLIQUE_H_
 #define NSNT_CORE_TRAIN_OBLIQUE_H_
 
-#include "core/tree/oblique.h"
+#include "core/tree/oblique/oblique.h"
 #include "nsnt/v1/training.pb.h"
 
 namespace nsnt {

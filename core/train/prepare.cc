@@ -10,7 +10,7 @@
 #include "core/base/random.h"
 #include "core/base/status_macros.h"
 #include "core/data/describe.h"
-#include "core/train/folds.h"
+#include "core/data/folds.h"
 
 namespace nsnt {
 namespace {

@@ -3,7 +3,7 @@
 #define NSNT_CORE_TRAIN_PREPARE_H_
 
 #include "absl/status/statusor.h"
-#include "core/data/reader.h"
+#include "core/data/read/reader.h"
 #include "core/data/table.h"
 #include "nsnt/v1/training.pb.h"
 

@@ -7,6 +7,7 @@
 
 #include "core/data/table.h"
 #include "core/model/predictor.h"
+#include "core/objective/training_set.h"
 #include "core/tree/growth.h"
 #include "nsnt/v1/explanation.pb.h"
 #include "nsnt/v1/training.pb.h"
@@ -17,13 +18,14 @@ struct Problem {
   const Dataset& data;              // Class weights are already in its row weights.
   const v1::TrainOptions& options;  // Already checked.
   RowList training;                 // The rows to fit.
-  // The caller's validation rows: to select on, never to fit. Where there are none, a method that
-  // needs some takes them from `training` (see folds.h) and may refit on all of it afterwards.
-  RowList validation;
+  RowList validation;               // The caller's; see TrainingSet.
   // The server's cap on leaves, whatever the options say.
   int leaf_limit = GrowthLimits::kNone;
   // A stored tree for a neural tree to start from, bound to `data.schema`; or null.
   const Tree* start = nullptr;
+  Objective objective = ChooseObjective(data.schema);
+
+  TrainingSet Set() const { return {data, objective, training, validation}; }
 
   // The limits that the options set, over `defaults`.
   GrowthLimits Limits(GrowthLimits defaults) const {

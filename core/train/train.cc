@@ -5,11 +5,11 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/assess/metrics.h"
 #include "core/base/status_macros.h"
 #include "core/model/check.h"
 #include "core/model/leaf_flags.h"
 #include "core/model/predict.h"
-#include "core/model/scores.h"
 #include "core/train/classes.h"
 #include "core/train/evidence.h"
 #include "core/train/fit.h"
@@ -56,7 +56,8 @@ absl::StatusOr<Fit> FitPlainCart(const Problem& problem, const Job& job) {
                   .options = options,
                   .training = problem.training,
                   .validation = problem.validation,
-                  .leaf_limit = problem.leaf_limit},
+                  .leaf_limit = problem.leaf_limit,
+                  .objective = problem.objective},
                  renamed);
 }
 

@@ -10,8 +10,8 @@
 #include "core/base/decimal.h"
 #include "core/base/random.h"
 #include "core/base/status_macros.h"
+#include "core/data/folds.h"
 #include "core/train/fit.h"
-#include "core/train/folds.h"
 #include "core/tree/cart.h"
 #include "core/tree/prune.h"
 
@@ -132,16 +132,6 @@ absl::StatusOr<Tree> GrowAndPrune(const Problem& problem, const TreeMethod& meth
   return pruned;
 }
 
-// Halves that are not balanced over classes or arms, since balancing would tie the rows that
-// estimate the leaves to the outcomes that chose the splits.
-Fold RandomHalves(RowList rows, Random random) {
-  random.Shuffle(rows);
-  const auto middle = rows.begin() + std::ssize(rows) / 2;
-  std::sort(rows.begin(), middle);
-  std::sort(middle, rows.end());
-  return {.fit = {rows.begin(), middle}, .check = {middle, rows.end()}};
-}
-
 void MergeThinLeaves(const Problem& problem, const TreeMethod& method, Fit& fit) {
   Tree& tree = fit.predictor.tree;
   const int before = tree.LeafCount();
@@ -207,7 +197,7 @@ absl::StatusOr<Fit> FitMeans(const Problem& problem, const TreeMethod& method, c
   Predictor& predictor = fit.predictor;
   predictor.tree = WithLeafMeans(std::move(predictor.tree), problem.data,
                                  method.honest ? fit.estimation : problem.training);
-  predictor.link = problem.data.schema.IsClassification() ? Link::kShares : Link::kIdentity;
+  predictor.objective = problem.objective.OfLeafMeans();
   return fit;
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/data/table.h"
-#include "core/tree/link.h"
+#include "core/objective/objective.h"
 #include "core/tree/tree.h"
 
 namespace nsnt {

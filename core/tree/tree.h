@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
 #include <vector>
 
@@ -28,8 +29,27 @@ struct Term {
 
   // What the coefficient multiplies, given the feature's cell.
   double Input(double cell) const {
-    if (kind == Kind::kValue) return IsMissing(cell) ? fill : cell;
-    return (kind == Kind::kCategory ? cell == category : IsMissing(cell)) ? 1 : 0;
+    switch (kind) {
+      case Kind::kValue:
+        return IsMissing(cell) ? fill : cell;
+      case Kind::kCategory:
+        return cell == category ? 1 : 0;
+      case Kind::kMissing:
+        return IsMissing(cell) ? 1 : 0;
+    }
+    std::abort();
+  }
+
+  // Whether Input is only ever 0 or 1.
+  bool IsIndicator() const {
+    switch (kind) {
+      case Kind::kValue:
+        return false;
+      case Kind::kCategory:
+      case Kind::kMissing:
+        return true;
+    }
+    std::abort();
   }
 };
 
@@ -84,7 +104,7 @@ struct Formula {
   double Bounded(double sum) const { return std::min(upper, std::max(lower, sum)); }
 };
 
-// A formula for each of the model's scores; Link says what they mean.
+// A formula for each of the model's scores; its Objective says what they mean.
 struct Leaf {
   std::vector<Formula> scores;
 };

@@ -9,7 +9,7 @@
 #include "absl/strings/str_split.h"
 #include "core/base/status_macros.h"
 #include "core/data/schema_proto.h"
-#include "core/model/export.h"
+#include "core/export/export.h"
 
 namespace nsnt::server {
 namespace {
@@ -36,8 +36,8 @@ void Summarize(const ServedModel& served, v1::ModelSummary& summary) {
   *summary.mutable_size() = served.size;
 }
 
-void AddAliases(const Lineage& lineage, v1::ModelSummary& summary) {
-  for (const std::string& alias : lineage.AliasesOf(summary.model().version())) {
+void AddAliases(const ModelVersions& stored, v1::ModelSummary& summary) {
+  for (const std::string& alias : stored.AliasesOf(summary.model().version())) {
     summary.add_aliases(alias);
   }
 }
@@ -64,7 +64,7 @@ absl::StatusOr<RulePlace> FindRulePlace(const Store& store, const v1::ListRulesR
     place.leaf = ParseVersion(parts.second).value_or(0);
     if (reference.version == 0 || place.leaf == 0) return BadPageToken();
   }
-  NSNT_ASSIGN_OR_RETURN(place.served, store.LineageOf(reference.name)->Resolve(reference));
+  NSNT_ASSIGN_OR_RETURN(place.served, store.VersionsOf(reference.name)->Resolve(reference));
   if (place.leaf >= place.served->explainer.RuleCount()) return BadPageToken();
   return place;
 }
@@ -96,9 +96,9 @@ absl::StatusOr<v1::ListModelsResponse> ListModels(Backend& backend,
   if (!start.ok() || (!start->name.empty() && start->version == 0)) return BadPageToken();
 
   v1::ListModelsResponse response;
-  for (const auto& [name, lineage] : backend.store->List()) {
+  for (const auto& [name, stored] : backend.store->List()) {
     if (!request.name().empty() && name != request.name()) continue;
-    for (const auto& [number, version] : lineage->versions) {
+    for (const auto& [number, version] : stored->versions) {
       if (std::tie(name, number) < std::tie(start->name, start->version)) continue;
       if (response.models_size() == page_size) {
         response.set_next_page_token(absl::StrCat(name, "@", number));
@@ -111,7 +111,7 @@ absl::StatusOr<v1::ListModelsResponse> ListModels(Backend& backend,
         IdentifyFormer(name, {.version = number}, *summary.mutable_model());
         summary.set_error(std::string(version.error.message()));
       }
-      AddAliases(*lineage, summary);
+      AddAliases(*stored, summary);
     }
   }
   return response;
@@ -120,11 +120,11 @@ absl::StatusOr<v1::ListModelsResponse> ListModels(Backend& backend,
 absl::StatusOr<v1::GetModelResponse> GetModel(Backend& backend,
                                               const v1::GetModelRequest& request) {
   NSNT_ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(request.model()));
-  const LineagePtr lineage = backend.store->LineageOf(reference.name);
-  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, lineage->Resolve(reference));
+  const VersionsPtr stored = backend.store->VersionsOf(reference.name);
+  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, stored->Resolve(reference));
   v1::GetModelResponse response;
   Summarize(*served, *response.mutable_summary());
-  AddAliases(*lineage, *response.mutable_summary());
+  AddAliases(*stored, *response.mutable_summary());
   *response.mutable_schema() = ToProto(served->model->schema);
   *response.mutable_options() = served->model->options;
   *response.mutable_report() = served->model->report;

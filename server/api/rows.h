@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/job.h"
-#include "core/data/reader.h"
+#include "core/data/read/reader.h"
 #include "server/api/backend.h"
 
 namespace nsnt::server {

@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/assess/metrics.h"
 #include "core/base/status_macros.h"
 #include "core/data/schema_proto.h"
 #include "core/model/import.h"
-#include "core/model/scores.h"
 
 namespace nsnt::server {
 namespace {
@@ -70,7 +70,7 @@ absl::Status Training::Start(const Request& first) {
     return absl::InvalidArgumentError(
         absl::StrCat("request_id is longer than ", kLongestRequestId, " bytes"));
   }
-  saved_ = backend_.store->LineageOf(first.name())->FindRequest(first.request_id());
+  saved_ = backend_.store->VersionsOf(first.name())->FindRequest(first.request_id());
   if (saved_) return absl::OkStatus();
 
   settings_.set_name(first.name());
@@ -143,7 +143,7 @@ absl::StatusOr<v1::TrainResponse> Training::Finish(const Job& job) {
   NSNT_RETURN_IF_ERROR(CheckStarted());
   // The call that this one repeats may have ended while this one waited.
   if (!saved_) {
-    saved_ = backend_.store->LineageOf(settings_.name())->FindRequest(settings_.request_id());
+    saved_ = backend_.store->VersionsOf(settings_.name())->FindRequest(settings_.request_id());
   }
   if (!saved_) {
     NSNT_ASSIGN_OR_RETURN(saved_, RunAndRecord(job));

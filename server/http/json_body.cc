@@ -126,7 +126,7 @@ absl::StatusOr<int> EnumNumber(const FieldDescriptor& field, const std::string& 
 }
 
 // Sets a singular field, or adds to a repeated one.
-absl::Status Store(const Value& value, const FieldDescriptor& field, Message& message) {
+absl::Status StoreValue(const Value& value, const FieldDescriptor& field, Message& message) {
   const Reflection& reflection = *message.GetReflection();
   const bool add = field.is_repeated();
   switch (field.cpp_type()) {
@@ -187,12 +187,12 @@ absl::Status FillMessage(const google::protobuf::Struct& object, Message& messag
     }
     if (value.has_null_value()) continue;
     if (!field->is_repeated()) {
-      NSNT_RETURN_IF_ERROR(Store(value, *field, message));
+      NSNT_RETURN_IF_ERROR(StoreValue(value, *field, message));
       continue;
     }
     if (!value.has_list_value()) return Needs(*field, "a list");
     for (const Value& item : value.list_value().values()) {
-      NSNT_RETURN_IF_ERROR(Store(item, *field, message));
+      NSNT_RETURN_IF_ERROR(StoreValue(item, *field, message));
     }
   }
   return absl::OkStatus();

@@ -157,8 +157,8 @@ inference::ModelMetadataResponse ModelMetadata(const Backend& backend, const Ser
   inference::ModelMetadataResponse metadata;
   metadata.set_name(served.name);
   metadata.set_platform(served.model->predictor.IsExact() ? "nsnt_tree" : "nsnt_network");
-  const LineagePtr lineage = backend.store->LineageOf(served.name);
-  for (const auto& [number, version] : lineage->versions) {
+  const VersionsPtr stored = backend.store->VersionsOf(served.name);
+  for (const auto& [number, version] : stored->versions) {
     if (version.served) metadata.add_versions(absl::StrCat(number));
   }
   const auto describe = [](const Tensor& tensor, auto* message) {

@@ -57,8 +57,8 @@ std::vector<MetricFamily> CollectState(const Store& store, int64_t calls_in_flig
                              "Numbers and dates in those rows outside their training range.");
   auto& drift = scrape.Add(MetricType::Gauge, "nsnt_rule_drift",
                            "Population stability index of recent rows over the model's rules.");
-  for (const auto& [name, lineage] : store.List()) {
-    for (const auto& [number, version] : lineage->versions) {
+  for (const auto& [name, stored] : store.List()) {
+    for (const auto& [number, version] : stored->versions) {
       const ServedModel* served = version.served.get();
       if (!served) continue;
       const TrafficTotals totals = served->traffic.Totals();

@@ -12,6 +12,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "server/store/store.h"
 
 namespace prometheus {
 class Counter;
@@ -21,8 +22,6 @@ class Histogram;
 namespace nsnt::server {
 
 class Metrics;
-class Store;
-
 // The series of one method, looked up once so that a call pays only for the increments.
 class MethodMetrics {
  public:

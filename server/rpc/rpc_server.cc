@@ -17,7 +17,7 @@
 #include "core/base/status_macros.h"
 #include "grpc/health/v1/health.pb.h"
 #include "server/api/backend.h"
-#include "server/inference/grpc_service.h"
+#include "server/rpc/inference_service.h"
 #include "server/rpc/tree_service.h"
 #include "server/runtime/files.h"
 

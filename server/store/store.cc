@@ -25,9 +25,9 @@ constexpr char kLockFile[] = ".lock";
 constexpr char kStagedModel[] = ".staged-model";
 constexpr char kStagedIndex[] = ".staged-index";
 
-FormerVersion Former(const Lineage& lineage, int number) {
-  const auto version = lineage.versions.find(number);
-  const bool loaded = version != lineage.versions.end() && version->second.served;
+FormerVersion Former(const ModelVersions& stored, int number) {
+  const auto version = stored.versions.find(number);
+  const bool loaded = version != stored.versions.end() && version->second.served;
   return {number, loaded ? version->second.served->hash : ""};
 }
 
@@ -41,17 +41,17 @@ class Store::Change {
       : store_(store),
         name_(std::move(name)),
         lock_(std::move(lock)),
-        lineage_(store.Reload(name_)) {}
+        before_(store.Reload(name_)) {}
   ~Change() { store_.Reload(name_); }
 
-  const Lineage& Before() const { return *lineage_; }
+  const ModelVersions& Before() const { return *before_; }
   fs::path Folder() const { return store_.root_ / name_; }
 
   // The index to edit. It also counts versions whose files were put there by hand.
   Index Draft() const {
-    Index index = *lineage_->index;
-    if (!lineage_->versions.empty()) {
-      index.last_version = std::max(index.last_version, lineage_->versions.rbegin()->first);
+    Index index = *before_->index;
+    if (!before_->versions.empty()) {
+      index.last_version = std::max(index.last_version, before_->versions.rbegin()->first);
     }
     return index;
   }
@@ -83,7 +83,7 @@ class Store::Change {
   Store& store_;
   const std::string name_;
   const Descriptor lock_;
-  const LineagePtr lineage_;
+  const VersionsPtr before_;
 };
 
 absl::StatusOr<std::unique_ptr<Store>> Store::Open(const fs::path& root, bool read_only) {
@@ -102,13 +102,13 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(const fs::path& root, bool re
 
 absl::StatusOr<ServedPtr> Store::Find(const std::string& model) const {
   NSNT_ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(model));
-  return LineageOf(reference.name)->Resolve(reference);
+  return VersionsOf(reference.name)->Resolve(reference);
 }
 
-LineagePtr Store::LineageOf(const std::string& name) const {
+VersionsPtr Store::VersionsOf(const std::string& name) const {
   const std::lock_guard lock(catalog_mutex_);
   const auto entry = catalog_.find(name);
-  return entry == catalog_.end() ? std::make_shared<Lineage>() : entry->second;
+  return entry == catalog_.end() ? std::make_shared<ModelVersions>() : entry->second;
 }
 
 Catalog Store::List() const {
@@ -118,9 +118,9 @@ Catalog Store::List() const {
 
 int Store::FaultCount() const {
   int faults = root_unreadable_ ? 1 : 0;
-  for (const auto& [name, lineage] : List()) {
-    faults += lineage->error.ok() ? 0 : 1;
-    for (const auto& [number, version] : lineage->versions) faults += version.error.ok() ? 0 : 1;
+  for (const auto& [name, stored] : List()) {
+    faults += stored->error.ok() ? 0 : 1;
+    for (const auto& [number, version] : stored->versions) faults += version.error.ok() ? 0 : 1;
   }
   return faults;
 }
@@ -141,7 +141,7 @@ void Store::Refresh() {
 absl::Status Store::ReloadAll() {
   NSNT_ASSIGN_OR_RETURN(const std::vector<std::string> entries, ListFolder(root_));
   std::set<std::string> names;
-  for (const auto& [name, lineage] : List()) names.insert(name);
+  for (const auto& [name, stored] : List()) names.insert(name);
   for (const std::string& entry : entries) {
     std::error_code ignored;
     if (CheckName(entry).ok() && fs::is_directory(root_ / entry, ignored)) names.insert(entry);
@@ -150,11 +150,11 @@ absl::Status Store::ReloadAll() {
   return absl::OkStatus();
 }
 
-LineagePtr Store::Reload(const std::string& name) {
+VersionsPtr Store::Reload(const std::string& name) {
   const std::lock_guard reloading(reload_mutex_);
   // Held to the end, so that no model is freed while readers wait for the catalog.
-  const LineagePtr before = LineageOf(name);
-  LineagePtr now = std::make_shared<Lineage>(ReadLineage(root_ / name, *before));
+  const VersionsPtr before = VersionsOf(name);
+  VersionsPtr now = std::make_shared<ModelVersions>(ReadFolder(root_ / name, *before));
   const std::lock_guard lock(catalog_mutex_);
   if (now->versions.empty() && now->error.ok()) {
     catalog_.erase(name);
@@ -225,20 +225,20 @@ absl::StatusOr<FormerVersion> Store::DeleteAlias(const std::string& name,
 
 absl::StatusOr<std::vector<FormerVersion>> Store::Delete(const std::string& name, int version) {
   NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(name));
-  const Lineage& lineage = change->Before();
+  const ModelVersions& stored = change->Before();
   std::vector<FormerVersion> doomed;
-  for (const auto& [number, stored] : lineage.versions) {
+  for (const auto& [number, file] : stored.versions) {
     if (version != 0 && number != version) continue;
-    if (const std::vector<std::string> aliases = lineage.AliasesOf(number); !aliases.empty()) {
+    if (const std::vector<std::string> aliases = stored.AliasesOf(number); !aliases.empty()) {
       return absl::FailedPreconditionError(absl::StrCat("the alias \"", aliases.front(),
                                                         "\" points at ", name, "@", number,
                                                         "; move or delete the alias first"));
     }
-    doomed.push_back(Former(lineage, number));
+    doomed.push_back(Former(stored, number));
   }
-  if (doomed.empty()) return lineage.Resolve({.name = name, .version = version}).status();
+  if (doomed.empty()) return stored.Resolve({.name = name, .version = version}).status();
   // An index that is up to date is left alone, so that a full disk can be freed.
-  if (const Index index = change->Draft(); index != lineage.index) {
+  if (const Index index = change->Draft(); index != stored.index) {
     NSNT_RETURN_IF_ERROR(change->WriteIndex(index));
   }
   for (const FormerVersion& former : doomed) {

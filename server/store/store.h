@@ -10,12 +10,12 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "server/store/lineage.h"
+#include "server/store/versions.h"
 
 namespace nsnt::server {
 
-using LineagePtr = std::shared_ptr<const Lineage>;
-using Catalog = std::map<std::string, LineagePtr>;
+using VersionsPtr = std::shared_ptr<const ModelVersions>;
+using Catalog = std::map<std::string, VersionsPtr>;
 
 // A version as it was when it lost an alias or was deleted. `hash` is empty if it did not load.
 struct FormerVersion {
@@ -36,7 +36,7 @@ class Store {
   absl::StatusOr<ServedPtr> Find(const std::string& model) const;
 
   // Never null: an unknown name has no versions.
-  LineagePtr LineageOf(const std::string& name) const;
+  VersionsPtr VersionsOf(const std::string& name) const;
   Catalog List() const;
 
   // How many files and folders could not be loaded when they were last tried.
@@ -69,7 +69,7 @@ class Store {
       : root_(std::move(root)), read_only_(read_only) {}
 
   absl::Status ReloadAll();
-  LineagePtr Reload(const std::string& name);
+  VersionsPtr Reload(const std::string& name);
   absl::StatusOr<std::unique_ptr<Change>> BeginChange(const std::string& name);
 
   const std::filesystem::path root_;

@@ -9,7 +9,7 @@
 #include <string>
 
 #include "core/explain/explainer.h"
-#include "core/model/export.h"
+#include "core/export/export.h"
 #include "core/model/import.h"
 #include "core/model/model_file.h"
 #include "core/model/predict.h"

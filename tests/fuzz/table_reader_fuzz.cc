@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/base/status_macros.h"
-#include "core/data/reader.h"
+#include "core/data/read/reader.h"
 #include "core/data/schema_proto.h"
 #include "core/data/text.h"
 

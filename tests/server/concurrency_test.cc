@@ -53,7 +53,7 @@ TEST_F(Replicas, WritersNeverShareANumber) {
   });
   EXPECT_EQ(std::set(numbers.begin(), numbers.end()).size(), numbers.size());
   one_.store->Refresh();
-  EXPECT_EQ(one_.store->LineageOf("m")->versions.size(), numbers.size());
+  EXPECT_EQ(one_.store->VersionsOf("m")->versions.size(), numbers.size());
 }
 
 TEST_F(Replicas, ReadersSeeOnlyWholeStatesWhileTheLiveVersionIsReplaced) {
@@ -100,7 +100,7 @@ TEST_F(Replicas, ParallelNeuralTrainingsAgreeAndACancelledOneSavesNothing) {
   EXPECT_EQ(results[0].value().hash(), results[1].value().hash());
   EXPECT_TRUE(absl::IsCancelled(results[2].status()));
   one_.store->Refresh();
-  EXPECT_EQ(one_.store->LineageOf("m")->versions.size(), 2);
+  EXPECT_EQ(one_.store->VersionsOf("m")->versions.size(), 2);
 }
 
 }  // namespace

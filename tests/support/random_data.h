@@ -6,6 +6,7 @@
 
 #include "core/base/random.h"
 #include "core/data/table.h"
+#include "core/objective/training_set.h"
 #include "core/tree/tree.h"
 
 namespace nsnt {
@@ -20,6 +21,10 @@ struct DataShape {
 
 // A table whose target depends on its features, with a little noise.
 Dataset RandomDataset(const DataShape& shape, Random& random);
+
+inline TrainingSet SetOf(const Dataset& data, RowSpan rows, RowSpan validation = {}) {
+  return {data, ChooseObjective(data.schema), rows, validation};
+}
 
 struct TreeShape {
   int leaves = 8;

@@ -7,7 +7,7 @@
 #include "absl/strings/str_replace.h"
 #include "core/base/random.h"
 #include "core/data/date.h"
-#include "core/data/notation.h"
+#include "core/data/read/notation.h"
 #include "tests/core/data/reading.h"
 
 namespace nsnt {

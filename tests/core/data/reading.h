@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "core/data/reader.h"
+#include "core/data/read/reader.h"
 
 namespace nsnt {
 

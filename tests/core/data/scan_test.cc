@@ -1,4 +1,4 @@
-#include "core/data/scan.h"
+#include "core/data/read/scan.h"
 
 #include <gtest/gtest.h>
 

@@ -164,7 +164,7 @@ TEST(Counterfactual, TakesAndGivesDatesAsText) {
   Tree tree = LoanTree();
   tree.splits[0] = {.feature = kSince, .threshold = 19722.5};
   const auto explanations =
-      Explain(TreeModel(LoanSchema(), tree, Link::kIdentity), TableOf({{50, 50, 0, 19500}}),
+      Explain(TreeModel(LoanSchema(), tree), TableOf({{50, 50, 0, 19500}}),
               Options("at_least: 9 constraints { feature: 'since' min { string_value: "
                       "'2024-03-01' } }"));
   EXPECT_EQ(explanations[0].counterfactual().changes(0).new_value().string_value(), "2024-03-01");

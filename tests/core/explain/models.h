@@ -12,12 +12,13 @@
 
 namespace nsnt {
 
-inline std::shared_ptr<Model> TreeModel(const Schema& schema, Tree tree, Link link) {
+inline std::shared_ptr<Model> TreeModel(const Schema& schema, Tree tree,
+                                        const Objective& objective = {}) {
   auto model = std::make_shared<Model>();
   model->schema = schema;
   model->evidence.resize(tree.leaves.size());
   for (int leaf = 0; leaf < tree.LeafCount(); ++leaf) model->evidence[leaf].set_support(10 + leaf);
-  model->predictor = {.tree = std::move(tree), .link = link};
+  model->predictor = {.tree = std::move(tree), .objective = objective};
   return model;
 }
 
@@ -35,13 +36,13 @@ inline const std::vector<Example>& Examples() {
       Random random(seed);
       const int classes = seed % 3 == 0 ? 0 : seed % 3 + 1;
       const Dataset data = RandomDataset({.rows = 60, .classes = classes}, random);
-      const Link link = SmoothLink(classes);
+      const Objective objective = ChooseObjective(data.schema);
       const TreeShape shape{.leaves = 12,
-                            .scores = ScoreCount(link, classes),
+                            .scores = objective.ScoreCount(),
                             .oblique = seed / 3 % 2 == 1,
                             .formulas = seed >= 6};
       const Tree tree = RandomTree(data, shape, random);
-      made.push_back({TreeModel(data.schema, tree, link), WithEdgeRows(data, tree)});
+      made.push_back({TreeModel(data.schema, tree, objective), WithEdgeRows(data, tree)});
     }
     for (const int classes : {0, 2, 3}) {
       Random random(classes);
@@ -119,9 +120,7 @@ inline Tree LoanTree() {
           .leaves = {{{{.intercept = 1}}}, {{formula}}, {{{.intercept = 9}}}}};
 }
 
-inline std::shared_ptr<Model> LoanModel() {
-  return TreeModel(LoanSchema(), LoanTree(), Link::kIdentity);
-}
+inline std::shared_ptr<Model> LoanModel() { return TreeModel(LoanSchema(), LoanTree()); }
 
 }  // namespace nsnt
 

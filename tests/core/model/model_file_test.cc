@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "core/base/random.h"
-#include "core/model/export.h"
+#include "core/export/export.h"
 #include "core/model/predict.h"
 #include "nsnt/v1/model.pb.h"
-#include "tests/core/model/random_model.h"
+#include "tests/support/random_model.h"
 
 namespace nsnt {
 namespace {

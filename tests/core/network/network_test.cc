@@ -21,8 +21,9 @@ namespace {
 NetworkSpec RandomNetwork(const Dataset& data, int leaves, Random& random) {
   const RowList rows = AllRows(data.RowCount());
   const Tree tree = RandomTree(data, {.leaves = leaves, .oblique = true}, random);
-  NetworkSpec spec = SoftStart(tree, data, rows, CurveEncoding(data, rows, 4),
-                               TargetScale(data, rows), {.free_splits = true});
+  NetworkSpec spec =
+      SoftStart(tree, SetOf(data, rows), CurveEncoding(data, rows, 4),
+                TargetScale(data, ChooseObjective(data.schema), rows), {.free_splits = true});
   for (Layer& layer : spec.layers) {
     for (Unit& unit : layer.units) {
       for (Connection& connection : unit.connections) connection.weight += 0.3 * random.Normal();
@@ -81,7 +82,7 @@ TEST(SoftStartTest, OnAWideTableOnlyTheTreesFeaturesAreRead) {
   const RowList rows = AllRows(data.RowCount());
   Tree tree;
   tree.SplitLeaf(tree.SplitLeaf(0, {.feature = 7}), {.feature = 300});
-  NetworkSpec spec = SoftStart(tree, data, rows, CurveEncoding(data, rows, 1), {}, {});
+  NetworkSpec spec = SoftStart(tree, SetOf(data, rows), CurveEncoding(data, rows, 1), {}, {});
   EXPECT_EQ(SplitLayer(spec).units[0].connections.size(), 2);
   EXPECT_EQ(OutputLayer(spec).units[0].connections.size(), 3 + 2);
 }
@@ -154,19 +155,19 @@ TEST_P(KernelTest, ARowsScoreIgnoresItsBatchMates) {
 
 // The loss that Backward differentiates, by the reference.
 double TotalLoss(const NetworkSpec& spec, const Dataset& data) {
-  const Link link = SmoothLink(data.schema.ClassCount());
-  const double factor = link == Link::kIdentity ? 0.5 / std::pow(spec.output.scale, 2) : 1;
+  const Objective objective = ChooseObjective(data.schema);
+  const double factor = !objective.PredictsClass() ? 0.5 / std::pow(spec.output.scale, 2) : 1;
   double total = 0;
   for (size_t row = 0; row < data.RowCount(); ++row) {
     const std::vector<double> scores = ReferenceScores(spec, data.table.Row(row));
-    total += factor * data.weights[row] * Loss(link, scores, data.target[row]);
+    total += factor * data.weights[row] * objective.Loss(scores, data.target[row]);
   }
   return total;
 }
 
 std::vector<float> KernelGradient(const NetworkSpec& spec, const Dataset& data) {
   const FlatNetwork flat(spec);
-  const Examples examples(data, spec.scales, spec.output);
+  const Examples examples(data, ChooseObjective(data.schema), spec.scales, spec.output);
   std::vector<Block> signals(flat.SignalCount());
   std::vector<Block> deltas(flat.UnitCount());
   std::vector<Block> targets(flat.OutputCount());
@@ -175,7 +176,8 @@ std::vector<float> KernelGradient(const NetworkSpec& spec, const Dataset& data) 
   Forward(flat, flat.parameters.data(), signals.data());
   std::vector<float> gradient(flat.parameters.size());
   Backward(flat, Readers(flat), flat.parameters.data(), signals.data(),
-           {examples.GetLink(), targets.data(), &weights}, 0, deltas.data(), gradient.data());
+           {examples.GetObjective().link, targets.data(), &weights}, 0, deltas.data(),
+           gradient.data());
   return gradient;
 }
 

@@ -12,7 +12,7 @@ double HeldOutLoss(const Predictor& predictor, const Dataset& data) {
   const ScoreMatrix scores = predictor.Scores(data.table);
   double loss = 0;
   for (size_t row = kTrainingRows; row < data.RowCount(); ++row) {
-    loss += Loss(predictor.link, scores.Row(row), data.target[row]);
+    loss += predictor.objective.Loss(scores.Row(row), data.target[row]);
   }
   return loss;
 }
@@ -29,7 +29,7 @@ TEST_P(ExactTreeTest, KeepsMostOfTheNetworksAccuracyAndObeysTheOptions) {
 
   const Predictor exact = FitExactTree(problem, network, {})->predictor;
   EXPECT_TRUE(exact.IsExact());
-  EXPECT_EQ(exact.link, SmoothLink(GetParam()));
+  EXPECT_EQ(exact.objective.link, network.objective.link);
   EXPECT_LT(HeldOutLoss(exact, data), 1.5 * HeldOutLoss(network, data));
 
   options.set_max_terms(1);

@@ -6,11 +6,11 @@
 #include <set>
 #include <vector>
 
+#include "core/distill/blend.h"
+#include "core/distill/forest.h"
 #include "core/network/start.h"
 #include "core/train/fit.h"
-#include "core/train/neural_blend.h"
 #include "core/tree/cart.h"
-#include "core/tree/forest.h"
 #include "core/tree/router.h"
 #include "tests/support/random_data.h"
 #include "tests/support/simulation.h"
@@ -20,7 +20,7 @@ namespace {
 
 double Wave(Table::RowView row) { return std::sin(6 * row[0]) + 2 * row[1] * row[2]; }
 
-Predictor FitAll(const Dataset& data, const v1::TrainOptions& options, const Job& job = {}) {
+Predictor FitNetwork(const Dataset& data, const v1::TrainOptions& options, const Job& job = {}) {
   return FitNeuralTree({data, options, AllRows(data.RowCount())}, job).value().predictor;
 }
 
@@ -28,7 +28,7 @@ double Error(const Predictor& predictor, const Dataset& data) {
   const ScoreMatrix scores = predictor.Scores(data.table);
   double total = 0;
   for (size_t row = 0; row < data.RowCount(); ++row) {
-    total += Loss(predictor.link, scores.Row(row), data.target[row]);
+    total += predictor.objective.Loss(scores.Row(row), data.target[row]);
   }
   return total / static_cast<double>(data.RowCount());
 }
@@ -37,7 +37,7 @@ TEST(NeuralTreeTest, LearnsASmoothTargetFarBetterThanItsTree) {
   Random random(1);
   const Dataset data = UniformDataset(400, 4, Wave, 0.2, random);
   const Dataset truth = UniformDataset(1000, 4, Wave, 0, random);
-  const Predictor network = FitAll(data, {});
+  const Predictor network = FitNetwork(data, {});
   const Tree tree = WithLeafMeans(network.tree, data, AllRows(data.RowCount()));
   EXPECT_LT(Error(network, truth), 0.012);
   EXPECT_LT(Error(network, truth), MeanSquaredError(tree, truth) / 5);
@@ -50,9 +50,9 @@ TEST(NeuralTreeTest, ATableTooLargeForACommitteeGivesOneGoodModelOnAnyThreads) {
   v1::TrainOptions options;
   options.set_max_leaves(16);
   options.mutable_network()->set_epochs(8);
-  const Predictor alone = FitAll(data, options);
+  const Predictor alone = FitNetwork(data, options);
   EXPECT_LT(Error(alone, truth), 0.002);
-  EXPECT_EQ(FitAll(data, options, {.threads = 2}).Scores(truth.table).values,
+  EXPECT_EQ(FitNetwork(data, options, {.threads = 2}).Scores(truth.table).values,
             alone.Scores(truth.table).values);
 }
 
@@ -79,14 +79,14 @@ TEST(NeuralTreeTest, HeavierRowsPullThePrediction) {
     data.weights[row] = 9;
   }
   const Dataset fresh = UniformDataset(500, 3, Wave, 0, random);
-  const std::vector<double> scores = FitAll(data, {}).Scores(fresh.table).values;
+  const std::vector<double> scores = FitNetwork(data, {}).Scores(fresh.table).values;
   EXPECT_NEAR(std::reduce(scores.begin(), scores.end()) / 500, 0.9, 0.08);
 }
 
 TEST(NeuralTreeTest, AConstantTargetGivesOneRuleAndThatNumber) {
   Random random(13);
   const Dataset data = UniformDataset(60, 3, [](Table::RowView) { return 2.5; }, 0, random);
-  const Predictor predictor = FitAll(data, {});
+  const Predictor predictor = FitNetwork(data, {});
   EXPECT_EQ(predictor.tree.LeafCount(), 1);
   EXPECT_EQ(predictor.Scores(data.table).values, std::vector<double>(60, 2.5));
 }
@@ -113,7 +113,7 @@ TEST(NeuralTreeTest, ExpertOptionsShapeTheKeptNetwork) {
   options.mutable_network()->set_split_contrast(3);
   options.mutable_network()->set_leaf_contrast(0.25);
   options.mutable_network()->set_epochs(2);
-  const Predictor predictor = FitAll(data, options);
+  const Predictor predictor = FitNetwork(data, options);
   NetworkSpec spec = predictor.network->Spec();
   ASSERT_EQ(predictor.tree.LeafCount(), 20);
   EXPECT_EQ(SplitLayer(spec).contrast, 3);
@@ -131,7 +131,7 @@ TEST(NeuralTreeTest, AnObliqueStartKeepsItsSlantedSplits) {
   v1::TrainOptions options;
   options.mutable_network()->set_oblique_start(true);
   options.mutable_network()->set_epochs(2);
-  EXPECT_EQ(FitAll(data, options).tree.splits[0].kind, Split::Kind::kOblique);
+  EXPECT_EQ(FitNetwork(data, options).tree.splits[0].kind, Split::Kind::kOblique);
 }
 
 TEST(NeuralTreeTest, ATimeBudgetEndsARunThatWouldTakeHours) {
@@ -140,7 +140,7 @@ TEST(NeuralTreeTest, ATimeBudgetEndsARunThatWouldTakeHours) {
   v1::TrainOptions options;
   options.mutable_network()->set_epochs(1'000'000);
   options.mutable_network()->set_time_budget_seconds(0.05);
-  EXPECT_TRUE(std::isfinite(Error(FitAll(data, options), data)));
+  EXPECT_TRUE(std::isfinite(Error(FitNetwork(data, options), data)));
 }
 
 TEST(NeuralTreeTest, CancellingAtAnyPointStopsTheRun) {
@@ -149,7 +149,7 @@ TEST(NeuralTreeTest, CancellingAtAnyPointStopsTheRun) {
   v1::TrainOptions options;
   options.mutable_network()->set_epochs(1);
   std::atomic<int> polls = 0;
-  FitAll(data, options, {.cancelled = [&] { return ++polls < 0; }});
+  FitNetwork(data, options, {.cancelled = [&] { return ++polls < 0; }});
   const int total = polls;
   for (const int left : {total, total / 2, total / 10, 500, 20, 3}) {
     polls = 0;
@@ -163,7 +163,7 @@ TEST(PaperRecipeTest, HasThePapersShapeAndNothingAdded) {
   const Dataset data = UniformDataset(500, 3, Wave, 0.1, random);
   v1::TrainOptions options;
   options.set_recipe(v1::RECIPE_PAPER);
-  const Predictor predictor = FitAll(data, options);
+  const Predictor predictor = FitNetwork(data, options);
   NetworkSpec spec = predictor.network->Spec();
   EXPECT_EQ(predictor.tree.Depth(), 12);
   ASSERT_EQ(spec.layers.size(), 3);
@@ -180,9 +180,9 @@ TEST(PaperRecipeTest, TheTargetsUnitsDoNotMatter) {
   Dataset data = UniformDataset(200, 3, Wave, 0.1, random);
   v1::TrainOptions options;
   options.set_recipe(v1::RECIPE_PAPER);
-  const double error = Error(FitAll(data, options), data);
+  const double error = Error(FitNetwork(data, options), data);
   for (double& target : data.target) target /= 4096;
-  EXPECT_DOUBLE_EQ(Error(FitAll(data, options), data) * 4096 * 4096, error);
+  EXPECT_DOUBLE_EQ(Error(FitNetwork(data, options), data) * 4096 * 4096, error);
 }
 
 TEST(BlendTest, CancelsOppositeErrorsAndDropsAUselessCandidate) {

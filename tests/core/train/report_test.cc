@@ -6,11 +6,11 @@
 #include <utility>
 #include <vector>
 
+#include "core/assess/intervals.h"
+#include "core/assess/metrics.h"
 #include "core/data/describe.h"
 #include "core/model/predict.h"
-#include "core/model/scores.h"
 #include "core/train/evidence.h"
-#include "core/train/intervals.h"
 #include "tests/core/train/training.h"
 #include "tests/support/random_data.h"
 

@@ -1,4 +1,4 @@
-#include "core/tree/oblique.h"
+#include "core/tree/oblique/oblique.h"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,24 @@
+#ifndef NSNT_CORE_DATA_BATCH_H_
+#define NSNT_CORE_DATA_BATCH_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "core/data/table.h"
+#include "nsnt/v1/data.pb.h"
+#include "nsnt/v1/prediction.pb.h"
+
+namespace nsnt {
+
+// Rows read by a model's schema: one for each input row.
+struct Batch {
+  Table table;            // Every cell of a row in `errors` is missing.
+  int64_t first_row = 0;  // The index of its first row in the whole input, which notes count in.
+  std::vector<v1::Column> kept;
+  std::vector<v1::RowNote> warnings;  // In row order.
+  std::vector<v1::RowNote> errors;    // In row order, one for each bad row.
+};
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_DATA_BATCH_H_

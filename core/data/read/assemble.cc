@@ -1,0 +1,268 @@
+#include "core/data/read/assemble.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/decimal.h"
+#include "core/base/status_macros.h"
+#include "core/data/describe.h"
+#include "core/data/read/screening.h"
+
+namespace nsnt {
+namespace {
+
+// A whole-numbered target with at most this many values could be either task.
+constexpr size_t kMostDoubtfulValues = 20;
+
+template <typename Value>
+void KeepIf(std::vector<Value>& values, const std::vector<bool>& keep) {
+  size_t row = 0;
+  std::erase_if(values, [&](Value) { return !keep[row++]; });
+}
+
+// Keeps the rows for which `wanted(row)` holds, and returns how many were dropped.
+template <typename Wanted>
+int64_t FilterRows(RawTable& raw, Dataset& data, Wanted wanted) {
+  std::vector<bool> keep(raw.RowCount());
+  for (size_t row = 0; row < keep.size(); ++row) keep[row] = wanted(row);
+  raw.KeepRows(keep);
+  KeepIf(data.weights, keep);
+  KeepIf(data.treated, keep);
+  return std::ranges::count(keep, false);
+}
+
+void NoteLeftOut(RawTable& raw, int64_t rows, const std::string& reason) {
+  if (rows == 0) return;
+  raw.context.notices.push_back(
+      absl::StrCat("left out ", rows, rows == 1 ? " row " : " rows ", reason));
+}
+
+absl::Status TakeWeights(RawTable& raw, Dataset& data) {
+  if (raw.weight == nullptr) {
+    data.weights.assign(raw.RowCount(), 1);
+    return absl::OkStatus();
+  }
+  NSNT_ASSIGN_OR_RETURN(data.weights, raw.weight->TakeQuantities());
+  double total = 0;
+  for (size_t row = 0; row < raw.RowCount(); ++row) {
+    const double weight = data.weights[row];
+    total += weight;
+    if (weight >= 0 && std::isfinite(total)) continue;
+    return absl::InvalidArgumentError(
+        raw.context.origin.Name(raw.context.places[row], raw.weight->name()) +
+        (weight >= 0 ? ": the weights are too large to add up (scale them down)"
+                     : ": a --weight must be zero or more, not " +
+                           (IsMissing(weight) ? "missing" : FormatNumber(weight))));
+  }
+  if (total == 0) {
+    return absl::InvalidArgumentError("every --weight in column " + QuoteText(raw.weight->name()) +
+                                      " is zero");
+  }
+  NoteLeftOut(raw, FilterRows(raw, data, [&](size_t row) { return data.weights[row] > 0; }),
+              "of weight 0");
+  return absl::OkStatus();
+}
+
+struct Arms {
+  int control = 0;
+  int treated = 0;
+};
+
+absl::StatusOr<Arms> ChooseArms(const std::vector<std::string>& arms, const ColumnRoles& roles) {
+  constexpr size_t kListed = 8;
+  std::string subject = "the treatment column " + QuoteText(roles.treatment) + " has ";
+  subject += arms.empty() ? "no values" : arms.size() == 1 ? "only the arm " : "the arms ";
+  for (size_t arm = 0; arm < std::min(arms.size(), kListed); ++arm) {
+    subject += (arm > 0 ? ", " : "") + QuoteText(arms[arm]);
+  }
+  if (arms.size() > kListed) subject += " and more";
+  const auto refuse = [&](const std::string& advice) {
+    return absl::InvalidArgumentError(subject + "; " + advice);
+  };
+  if (arms.size() < 2)
+    return refuse("an effect needs treated and control rows (check --treatment)");
+  LabelIndex index(arms);
+  std::optional<int> control = index.Find(roles.control_arm);
+  std::optional<int> treated = index.Find(roles.treated_arm);
+  if (!control && !roles.control_arm.empty()) return refuse("--control-arm must be one of them");
+  if (!treated && !roles.treated_arm.empty()) return refuse("--treated-arm must be one of them");
+  if (!control && treated && arms.size() == 2) control = 1 - *treated;
+  for (const char* usual : {"control", "0", "false", "no"}) {
+    if (!control) control = index.Find(usual);
+  }
+  if (control && !treated && arms.size() == 2) treated = 1 - *control;
+  if (!control && arms.size() == 2) return refuse("say which is the control with --control-arm");
+  if (!control || !treated || control == treated) {
+    return refuse("choose two to compare with --control-arm and --treated-arm");
+  }
+  return Arms{*control, *treated};
+}
+
+absl::Status TakeTreatment(RawTable& raw, const ColumnRoles& roles, Dataset& data) {
+  std::vector<std::string> labels;
+  NSNT_ASSIGN_OR_RETURN(const std::vector<double> codes,
+                        raw.treatment->TakeCodes(raw.context.limits.max_categories, labels));
+  NSNT_ASSIGN_OR_RETURN(const Arms arms, ChooseArms(labels, roles));
+  data.schema.treatment = raw.treatment->name();
+  data.schema.control_arm = labels[arms.control];
+  data.schema.treated_arm = labels[arms.treated];
+  for (const double code : codes) data.treated.push_back(code == arms.treated);
+  const auto in_trial = [&](size_t row) {
+    return codes[row] == arms.control || codes[row] == arms.treated;
+  };
+  NoteLeftOut(raw, FilterRows(raw, data, in_trial), "of another arm or of none");
+  return absl::OkStatus();
+}
+
+// Makes classes of a target of two numbers, and asks where a few whole numbers leave the task open.
+absl::Status DecideTask(Dataset& data) {
+  std::set<double> values;
+  for (const double value : data.target) {
+    values.insert(value);
+    if (values.size() > kMostDoubtfulValues) return absl::OkStatus();
+  }
+  if (values.size() <= 2) {
+    for (const double value : values) data.schema.classes.push_back(NumberLabel(value));
+    for (double& value : data.target) value = value == *values.begin() ? 0 : 1;
+  } else if (std::ranges::all_of(values, [](double value) { return value == std::floor(value); })) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the target ", QuoteText(data.schema.target), " has ", values.size(),
+                     " whole values, which could be classes or amounts (pass --task classification "
+                     "or --task regression)"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status TakeTarget(RawTable& raw, Dataset& data) {
+  RawColumn& target = *raw.target;
+  Schema& schema = data.schema;
+  const std::string subject = "the target " + QuoteText(schema.target);
+  const FeatureType type = target.Type();
+  if (type == FeatureType::kDate) {
+    return absl::InvalidArgumentError(
+        subject + " holds dates (predict a number of days, or pass --task classification)");
+  }
+  if (type == FeatureType::kCategorical) {
+    auto codes = target.TakeCodes(raw.context.limits.max_classes, schema.classes);
+    if (!codes.ok()) {
+      return absl::ResourceExhaustedError(
+          absl::StrCat(subject, " has more than the limit of ", raw.context.limits.max_classes,
+                       " classes (pass --task regression if it is an amount)"));
+    }
+    data.target = *std::move(codes);
+  } else {
+    NSNT_ASSIGN_OR_RETURN(data.target, target.TakeQuantities());
+    if (!target.IsDemanded()) NSNT_RETURN_IF_ERROR(DecideTask(data));
+  }
+  if (schema.classes.size() == 1) {
+    return absl::InvalidArgumentError(subject + " has only one class, " +
+                                      QuoteText(schema.classes[0]) +
+                                      ", so there is nothing to learn");
+  }
+  return absl::OkStatus();
+}
+
+// Gives `cells`, which index the labels of `feature`, the categories of `known` instead.
+void Recode(Feature& feature, const Feature& known, std::vector<double>& cells) {
+  LabelIndex index(known.categories);
+  std::vector<double> codes;
+  codes.reserve(feature.categories.size());
+  for (const std::string& label : feature.categories) {
+    codes.push_back(index.Find(label).value_or(kUnseenCategory));
+  }
+  for (double& cell : cells) {
+    if (!IsMissing(cell)) cell = codes[static_cast<size_t>(cell)];
+  }
+  feature.categories = known.categories;
+}
+
+// `known` is the feature that the column must match, or null.
+absl::Status TakeFeature(RawColumn& column, const Feature* known, ColumnContext& context,
+                         Dataset& data) {
+  const std::string name = QuoteText(column.name());
+  const auto leave_out = [&](const std::string& reason) {
+    context.notices.push_back("left out column " + name + ", which " + reason);
+    return absl::OkStatus();
+  };
+  const auto leave_out_identifier = [&](const std::string& flag) {
+    return leave_out("looks like an identifier (pass " + flag + " " + name + " to keep it)");
+  };
+  const bool optional = !column.IsDemanded();
+  if (column.IsDiscarded()) return leave_out("looks like an identifier");
+  if (optional && column.PresentRows() == 0) return leave_out("has no values");
+  Feature feature{.name = known != nullptr ? known->name : column.name(), .type = column.Type()};
+  std::vector<double> cells;
+  if (feature.IsCategorical()) {
+    if (optional && column.HasUniqueWords()) return leave_out_identifier("--categorical");
+    NSNT_ASSIGN_OR_RETURN(cells,
+                          column.TakeCodes(context.limits.max_categories, feature.categories));
+    if (known != nullptr) Recode(feature, *known, cells);
+    if (feature.categories.empty()) {
+      return absl::InvalidArgumentError("column " + name +
+                                        " has no values (leave it out with --ignore)");
+    }
+  } else {
+    const size_t warnings = context.warnings.size();
+    NSNT_ASSIGN_OR_RETURN(cells, column.TakeQuantities());
+    if (optional && feature.type == FeatureType::kNumeric) {
+      if (IsNumericIdentifier(column.name(), cells)) {
+        context.warnings.resize(warnings);  // How it was read no longer matters.
+        return leave_out_identifier("--numeric");
+      }
+      if (CountsRows(cells)) {
+        context.warnings.push_back("column " + name + " counts the rows (pass --ignore " + name +
+                                   " unless their order matters)");
+      }
+    }
+  }
+  data.schema.features.push_back(std::move(feature));
+  data.table.columns.push_back(std::move(cells));
+  return absl::OkStatus();
+}
+
+absl::Status TakeFeatures(RawTable& raw, const ColumnRoles& roles, const Job& job, Dataset& data) {
+  for (size_t index = 0; index < raw.features.size(); ++index) {
+    const Feature* known = roles.features.empty() ? nullptr : &roles.features[index];
+    NSNT_RETURN_IF_ERROR(TakeFeature(*raw.features[index], known, raw.context, data));
+  }
+  if (data.schema.features.empty()) {
+    return absl::InvalidArgumentError(
+        "the table has no column to learn from besides the target" +
+        (raw.features.empty() ? "" : ": " + raw.context.notices.back()));
+  }
+  DescribeFeatures(data, AllRows(data.RowCount()), job);
+  for (const int feature : FindLeaks(data)) {
+    const std::string name = QuoteText(data.schema.features[feature].name);
+    raw.context.warnings.push_back(absl::StrCat("column ", name,
+                                                " gives the target away (pass --ignore ", name,
+                                                " unless it is known before the outcome)"));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<AssembledTable> Assemble(RawTable& raw, const ColumnRoles& roles, const Job& job) {
+  if (raw.RowCount() == 0) return absl::InvalidArgumentError("the table is empty: it has no rows");
+  AssembledTable table{.weight = raw.weight != nullptr ? raw.weight->name() : ""};
+  Dataset& data = table.data;
+  data.schema.target = raw.target->name();
+  raw.SettleNotation();
+  table.rows_without_target =
+      FilterRows(raw, data, [&](size_t row) { return !raw.target->IsMissingAt(row); });
+  if (raw.RowCount() == 0) {
+    return absl::InvalidArgumentError("the target " + QuoteText(data.schema.target) +
+                                      " has no values");
+  }
+  NoteLeftOut(raw, table.rows_without_target, "without a target");
+  NSNT_RETURN_IF_ERROR(TakeWeights(raw, data));
+  if (raw.treatment != nullptr) NSNT_RETURN_IF_ERROR(TakeTreatment(raw, roles, data));
+  NSNT_RETURN_IF_ERROR(TakeTarget(raw, data));
+  NSNT_RETURN_IF_ERROR(TakeFeatures(raw, roles, job, data));
+  return table;
+}
+
+}  // namespace nsnt

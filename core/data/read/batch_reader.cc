@@ -1,0 +1,91 @@
+// The two readers of reader.h that follow a model's schema.
+#include <utility>
+
+#include "core/base/status_macros.h"
+#include "core/data/read/binder.h"
+#include "core/data/read/feed.h"
+#include "core/data/read/labelled_rows.h"
+#include "core/data/read/reader.h"
+
+namespace nsnt {
+namespace {
+
+std::vector<v1::RowNote> ToProto(std::vector<BindNote>& notes, int64_t first_row) {
+  std::vector<v1::RowNote> messages(notes.size());
+  for (size_t i = 0; i < notes.size(); ++i) {
+    messages[i].set_row(first_row + static_cast<int64_t>(notes[i].row));
+    messages[i].set_column(std::move(notes[i].column));
+    messages[i].set_message(std::move(notes[i].message));
+  }
+  return messages;
+}
+
+}  // namespace
+
+struct BatchReader::State {
+  State(const Schema& schema, const v1::RowOptions& options, const v1::ReadOptions& read,
+        const TableLimits& limits)
+      : feed(read, limits, schema.features),
+        binder(schema.features,
+               {.strict = options.strict(),
+                .skip_bad_rows = options.skip_bad_rows(),
+                .keep = {options.keep().begin(), options.keep().end()}},
+               feed.settings(), feed.limits()) {}
+
+  TableFeed feed;
+  Binder binder;
+  int64_t rows = 0;
+};
+
+BatchReader::BatchReader(const Schema& schema, const v1::RowOptions& options,
+                         const v1::ReadOptions& read, const TableLimits& limits)
+    : state_(std::make_unique<State>(schema, options, read, limits)) {}
+
+BatchReader::~BatchReader() = default;
+
+absl::StatusOr<Batch> BatchReader::Read(const v1::Table& piece, bool last) {
+  NSNT_RETURN_IF_ERROR(state_->feed.Read(piece, last, state_->binder));
+  NSNT_ASSIGN_OR_RETURN(BoundRows rows, state_->binder.Take(last));
+  Batch batch{.table = std::move(rows.table),
+              .first_row = state_->rows,
+              .kept = std::vector<v1::Column>(rows.kept.size()),
+              .warnings = ToProto(rows.warnings, state_->rows),
+              .errors = ToProto(rows.errors, state_->rows)};
+  for (size_t i = 0; i < rows.kept.size(); ++i) {
+    batch.kept[i].set_name(state_->binder.options().keep[i]);
+    for (std::string& text : rows.kept[i]) batch.kept[i].add_texts(std::move(text));
+  }
+  state_->rows += static_cast<int64_t>(batch.table.RowCount());
+  return batch;
+}
+
+struct LabelledReader::State {
+  State(const Schema& schema, const v1::ReadOptions& read, const TableLimits& limits)
+      : rows(schema, "", read, limits), data{.schema = schema} {
+    data.table.columns.resize(schema.features.size());
+  }
+
+  LabelledRows rows;
+  Dataset data;
+};
+
+LabelledReader::LabelledReader(const Schema& schema, const v1::ReadOptions& read,
+                               const TableLimits& limits)
+    : state_(std::make_unique<State>(schema, read, limits)) {}
+
+LabelledReader::~LabelledReader() = default;
+
+absl::Status LabelledReader::Add(const v1::Table& piece) {
+  return state_->rows.Read(piece, false, state_->data);
+}
+
+absl::StatusOr<Dataset> LabelledReader::Finish() {
+  NSNT_RETURN_IF_ERROR(state_->rows.Read({}, true, state_->data));
+  if (state_->data.RowCount() == 0) {
+    return absl::InvalidArgumentError("the table has no rows with a value in column " +
+                                      QuoteText(state_->data.schema.target));
+  }
+  return std::move(state_->data);
+}
+
+}  // namespace nsnt

@@ -1,0 +1,291 @@
+#include "core/data/read/binder.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <tuple>
+#include <utility>
+
+#include "core/base/decimal.h"
+#include "core/base/status_macros.h"
+#include "core/data/read/scan.h"
+
+namespace nsnt {
+namespace {
+
+// How far a stream looks ahead for a cell that shows its notation.
+constexpr size_t kLookAheadRows = 10'000;
+
+std::string AsText(const Cell& cell) {
+  return IsMissing(cell.number) ? std::string(cell.text) : NumberLabel(cell.number);
+}
+
+bool IsZeroOrOne(const Feature& feature) {
+  return feature.whole_numbers && feature.min >= 0 && feature.max <= 1;
+}
+
+// Whether the model seems to have been trained on 12 where this table has 12%.
+bool ExpectsPercentagePoints(const Feature& feature, double share) {
+  return feature.typical > 1 && share < feature.typical / 10 && share * 100 >= feature.min &&
+         share * 100 <= feature.max && share != 0;
+}
+
+}  // namespace
+
+Binder::Binder(std::span<const Feature> features, BindOptions options, const ReadSettings& settings,
+               const TableLimits& limits)
+    : features_(features),
+      options_(std::move(options)),
+      settings_(settings),
+      limits_(limits),
+      notation_(settings.notation) {}
+
+absl::Status Binder::Bind(Header& header, const Origin& origin) {
+  origin_ = origin;
+  // Rows outside a file have no notation in common, and must not depend on their batch mates.
+  if (!origin.IsCsv() && !notation_.decimal) notation_.decimal = kDecimalPoint;
+  bool in_order = header.size() == features_.size() && options_.keep.empty();
+  for (size_t i = 0; in_order && i < header.size(); ++i) in_order = header[i] == features_[i].name;
+  if (!in_order) return FindColumns(header);
+  columns_.resize(header.size());
+  std::iota(columns_.begin(), columns_.end(), 0);
+  return absl::OkStatus();
+}
+
+absl::Status Binder::FindColumns(Header& header) {
+  NSNT_RETURN_IF_ERROR(header.CheckDistinct());
+  columns_.clear();
+  columns_.reserve(features_.size() + options_.keep.size());
+  std::vector<bool> taken(header.size());
+  for (const Feature& feature : features_) {
+    NSNT_ASSIGN_OR_RETURN(const size_t column, header.Require(feature.name));
+    if (taken[column]) {
+      return absl::InvalidArgumentError("column " + QuoteText(header[column]) +
+                                        " cannot stand for both of the model's columns so named");
+    }
+    taken[column] = true;
+    columns_.push_back(column);
+  }
+  for (const std::string& name : options_.keep) {
+    NSNT_ASSIGN_OR_RETURN(const size_t column, header.Require(name));
+    columns_.push_back(column);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Binder::Grow(size_t rows) {
+  NSNT_RETURN_IF_ERROR(
+      limits_.CheckSize(rows_ + rows, std::max(features_.size(), options_.keep.size())));
+  rows_ += rows;
+  bound_.table.columns.resize(features_.size());
+  bound_.kept.resize(options_.keep.size());
+  return absl::OkStatus();
+}
+
+void Binder::Keep(std::span<const Cell> cells) {
+  for (size_t i = 0; i < bound_.kept.size(); ++i) {
+    const size_t column = cells.empty() ? 0 : columns_[features_.size() + i];
+    bound_.kept[i].push_back(column < cells.size() ? AsText(cells[column]) : "");
+  }
+}
+
+// Such a line is a spreadsheet's blank row, unless every feature is known to have gaps.
+bool Binder::TakesEmptyRows() const {
+  return std::ranges::all_of(features_,
+                             [](const Feature& feature) { return feature.missing_rows > 0; });
+}
+
+absl::Status Binder::AddRow(std::span<const Cell> cells, int64_t place) {
+  NSNT_RETURN_IF_ERROR(Grow(1));
+  // It may have been meant as a row of missing values, and the rows after it have moved up.
+  if (const int64_t blank = std::exchange(blank_line_, 0); blank > 0) {
+    bound_.warnings.push_back(
+        {.row = rows_ - 1,
+         .message = origin_.Name(blank) +
+                    " is blank and was skipped (write NA in a cell to have it answered)"});
+  }
+  for (size_t feature = 0; feature < features_.size(); ++feature) {
+    const double value = Read(cells[columns_[feature]], {rows_ - 1, feature, place});
+    bound_.table.columns[feature].push_back(value);
+  }
+  Keep(cells);
+  StopWaiting(kLookAheadRows);
+  return Verdict();
+}
+
+absl::Status Binder::AddColumns(std::span<const PackedColumn> columns, size_t rows,
+                                int64_t first_place) {
+  NSNT_RETURN_IF_ERROR(Grow(rows));
+  for (size_t feature = 0; feature < features_.size(); ++feature) {
+    const PackedColumn& input = columns[columns_[feature]];
+    std::vector<double>& cells = bound_.table.columns[feature];
+    if (input.texts.empty() && !features_[feature].IsCategorical() &&
+        !settings_.missing.HasNumbers() && CountNonFinite(input.numbers).outside == 0) {
+      cells.insert(cells.end(), input.numbers.begin(), input.numbers.end());
+      continue;
+    }
+    cells.reserve(rows_);
+    for (size_t row = 0; row < rows; ++row) {
+      cells.push_back(
+          Read(input[row], {cells.size(), feature, first_place + static_cast<int64_t>(row)}));
+    }
+  }
+  for (size_t i = 0; i < bound_.kept.size(); ++i) {
+    const PackedColumn& input = columns[columns_[features_.size() + i]];
+    for (size_t row = 0; row < rows; ++row) bound_.kept[i].push_back(AsText(input[row]));
+  }
+  return Verdict();
+}
+
+absl::Status Binder::AddBadRow(std::span<const Cell> cells, const std::string& message) {
+  NSNT_RETURN_IF_ERROR(Grow(1));
+  for (std::vector<double>& column : bound_.table.columns) column.push_back(kMissing);
+  Keep(cells);
+  bound_.errors.push_back({.row = rows_ - 1, .message = message});
+  StopWaiting(kLookAheadRows);
+  return Verdict();
+}
+
+double Binder::Read(const Cell& cell, const Spot& spot) {
+  const bool categorical = features_[spot.feature].IsCategorical();
+  if (cell.nested) return Fail(spot, "a cell cannot be a list or an object");
+  if (IsMissing(cell.number)) {
+    const std::string_view text = Trim(cell.text);
+    if (text.empty()) return kMissing;
+    return categorical ? ReadLabel(cell.text, spot) : ReadQuantity(text, spot);
+  }
+  if (std::isinf(cell.number)) return Fail(spot, "an infinity is not a finite number");
+  if (settings_.missing.Has(cell.number)) return kMissing;
+  return categorical ? ReadLabel(NumberLabel(cell.number), spot) : cell.number;
+}
+
+double Binder::ReadLabel(std::string_view text, const Spot& spot) {
+  if (labels_.empty()) {
+    labels_.reserve(features_.size());
+    for (const Feature& feature : features_) labels_.emplace_back(feature.categories);
+  }
+  // A label that the model knows, such as NA, is never missing.
+  if (const std::optional<int> code = labels_[spot.feature].FindExact(text)) return *code;
+  text = Trim(text);
+  if (const std::optional<int> code = labels_[spot.feature].Find(text)) return *code;
+  if (settings_.missing.Has(text)) return kMissing;
+  const std::string message = QuoteText(text) + " was not seen in training";
+  if (options_.strict) return Fail(spot, message);
+  bound_.warnings.push_back(NoteAt(spot, message));
+  return kUnseenCategory;
+}
+
+double Binder::ReadQuantity(std::string_view text, const Spot& spot) {
+  if (settings_.missing.Has(text)) return kMissing;
+  const Feature& feature = features_[spot.feature];
+  const bool date = feature.type == FeatureType::kDate;
+  if (!date) {
+    const double plain = ParsePlainNumber(text);
+    if (!IsMissing(plain) &&
+        (notation_.decimal == kDecimalPoint || text.find('.') == std::string_view::npos)) {
+      return plain;
+    }
+  }
+  const Readings readings = date ? ReadDate(text) : ReadNumber(text);
+  if (!readings.Any() && !date && IsZeroOrOne(feature)) {
+    if (const std::optional<bool> truth = ParseBoolean(text)) return *truth ? 1 : 0;
+  }
+  if (!notation_.For(feature.type) && origin_.IsCsv()) {
+    if (readings.Proof()) {
+      Settle(feature.type, readings.Proof());
+      // One mistyped cell would otherwise turn every 1,234 of the file into 1.234 unnoticed.
+      if (!date && readings.Proof() == kDecimalComma && origin_.ImpliesDecimalPoint()) {
+        bound_.warnings.push_back(
+            NoteAt(spot, QuoteText(text) + " makes the comma the decimal mark of the whole file " +
+                             "(pass --decimal . or --decimal , to choose)"));
+      }
+    } else if (!date && origin_.ImpliesDecimalPoint() && CouldBeGrouped(text)) {
+      Settle(feature.type, kDecimalPoint);
+    } else if (readings.Ambiguous()) {
+      waiting_[date].push_back({spot, std::string(text), readings});
+      return kMissing;
+    }
+  }
+  return Choose(text, readings, spot);
+}
+
+double Binder::Choose(std::string_view text, const Readings& readings, const Spot& spot) {
+  const Feature& feature = features_[spot.feature];
+  const std::optional<Way> way = notation_.For(feature.type);
+  const double value = readings.In(way ? way : readings.Proof());
+  if (IsMissing(value)) {
+    return Fail(spot, WhyUnreadable(text, feature.type, readings) +
+                          (readings.Any() ? "" : " (list it with --missing if it means no value)"));
+  }
+  if (feature.type == FeatureType::kDate) return value;
+  if (text.find('%') != std::string_view::npos && ExpectsPercentagePoints(feature, value)) {
+    bound_.warnings.push_back(NoteAt(spot, QuoteText(text) + " was read as " + FormatNumber(value) +
+                                               ", but training values were around " +
+                                               FormatNumber(feature.typical)));
+  }
+  return value;
+}
+
+// Without a way, the waiting cells fail.
+void Binder::Settle(FeatureType type, std::optional<Way> way) {
+  notation_.For(type) = way;
+  for (const Waiting& cell : std::exchange(waiting_[type == FeatureType::kDate], {})) {
+    bound_.table.columns[cell.spot.feature][cell.spot.row] =
+        Choose(cell.text, cell.readings, cell.spot);
+  }
+}
+
+void Binder::StopWaiting(size_t patience) {
+  const auto overdue = [&](const std::vector<Waiting>& cells) {
+    return !cells.empty() && rows_ - cells.front().spot.row > patience;
+  };
+  if (overdue(waiting_[0])) {
+    Settle(FeatureType::kNumeric,
+           origin_.ImpliesDecimalPoint() ? std::optional(kDecimalPoint) : std::nullopt);
+  }
+  if (overdue(waiting_[1])) Settle(FeatureType::kDate, std::nullopt);
+}
+
+BindNote Binder::NoteAt(const Spot& spot, const std::string& message) const {
+  const std::string& column = features_[spot.feature].name;
+  return {spot.row, column, origin_.Name(spot.place, column) + ": " + message};
+}
+
+double Binder::Fail(const Spot& spot, const std::string& message) {
+  if (failed_.size() <= spot.row) failed_.resize(spot.row + 1);
+  const bool wanted =
+      options_.skip_bad_rows || bound_.errors.empty() || spot.row < bound_.errors.back().row;
+  if (wanted && !failed_[spot.row]) bound_.errors.push_back(NoteAt(spot, message));
+  failed_[spot.row] = true;
+  return kMissing;
+}
+
+absl::Status Binder::Verdict() const {
+  if (options_.skip_bad_rows || bound_.errors.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(std::ranges::min(bound_.errors, {}, &BindNote::row).message);
+}
+
+absl::StatusOr<BoundRows> Binder::Take(bool last) {
+  if (last) StopWaiting(0);
+  NSNT_RETURN_IF_ERROR(Verdict());
+  BoundRows rows;
+  if (waiting_[0].empty() && waiting_[1].empty()) {
+    std::swap(rows, bound_);
+    std::erase_if(rows.warnings, [&](const BindNote& note) {
+      return note.row < failed_.size() && failed_[note.row];
+    });
+    rows_ = 0;
+    failed_.clear();
+  }
+  rows.table.columns.resize(features_.size());
+  rows.kept.resize(options_.keep.size());
+  std::ranges::sort(rows.warnings, {},
+                    [](const BindNote& note) { return std::tie(note.row, note.column); });
+  std::ranges::sort(rows.errors, {}, &BindNote::row);
+  for (const BindNote& error : rows.errors) {
+    for (std::vector<double>& column : rows.table.columns) column[error.row] = kMissing;
+  }
+  return rows;
+}
+
+}  // namespace nsnt

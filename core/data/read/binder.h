@@ -1,0 +1,102 @@
+#ifndef NSNT_CORE_DATA_READ_BINDER_H_
+#define NSNT_CORE_DATA_READ_BINDER_H_
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/data/read/labels.h"
+#include "core/data/read/read_settings.h"
+#include "core/data/read/sink.h"
+#include "core/data/read/table_limits.h"
+#include "core/data/table.h"
+
+namespace nsnt {
+
+// v1::RowOptions documents the fields.
+struct BindOptions {
+  bool strict = false;
+  bool skip_bad_rows = false;
+  std::vector<std::string> keep;
+};
+
+// As v1::RowNote, but `row` counts within its BoundRows.
+struct BindNote {
+  size_t row = 0;
+  std::string column;
+  std::string message;
+};
+
+struct BoundRows {
+  Table table;
+  std::vector<std::vector<std::string>> kept;
+  std::vector<BindNote> warnings;
+  std::vector<BindNote> errors;
+};
+
+// Reads cells as the types of known features.
+class Binder final : public TableSink {
+ public:
+  // All but `options` must outlive the binder.
+  Binder(std::span<const Feature> features, BindOptions options, const ReadSettings& settings,
+         const TableLimits& limits);
+
+  absl::Status Bind(Header& header, const Origin& origin) override;
+  absl::Status AddRow(std::span<const Cell> cells, int64_t place) override;
+  absl::Status AddColumns(std::span<const PackedColumn> columns, size_t rows,
+                          int64_t first_place) override;
+  absl::Status AddBadRow(std::span<const Cell> cells, const std::string& message) override;
+  bool TakesEmptyRows() const override;
+  void SkipBlankLine(int64_t line) override { blank_line_ = line; }
+
+  // The rows since the last call. Unless this is the `last`, there are none while a cell such as
+  // 01/02/2024 waits for a later one to show how it is meant.
+  absl::StatusOr<BoundRows> Take(bool last);
+
+  const BindOptions& options() const { return options_; }
+
+ private:
+  struct Spot {
+    size_t row;
+    size_t feature;
+    int64_t place;
+  };
+  struct Waiting {
+    Spot spot;
+    std::string text;
+    Readings readings;
+  };
+
+  absl::Status FindColumns(Header& header);
+  absl::Status Grow(size_t rows);
+  void Keep(std::span<const Cell> cells);
+  double Read(const Cell& cell, const Spot& spot);
+  double ReadLabel(std::string_view text, const Spot& spot);
+  double ReadQuantity(std::string_view text, const Spot& spot);
+  double Choose(std::string_view text, const Readings& readings, const Spot& spot);
+  void Settle(FeatureType type, std::optional<Way> way);
+  void StopWaiting(size_t patience);
+  BindNote NoteAt(const Spot& spot, const std::string& message) const;
+  double Fail(const Spot& spot, const std::string& message);
+  absl::Status Verdict() const;
+
+  std::span<const Feature> features_;
+  BindOptions options_;
+  const ReadSettings& settings_;
+  const TableLimits& limits_;
+  Origin origin_;
+  Notation notation_;
+  std::vector<size_t> columns_;     // In the input: of each feature, then of each kept column.
+  std::vector<LabelIndex> labels_;  // For each feature; filled on first use.
+  std::array<std::vector<Waiting>, 2> waiting_;  // Numbers, then dates.
+  BoundRows bound_;
+  size_t rows_ = 0;
+  int64_t blank_line_ = 0;    // The last one since the last row, if any.
+  std::vector<bool> failed_;  // For each row up to the last bad one.
+};
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_DATA_READ_BINDER_H_

@@ -1,0 +1,135 @@
+#include "core/data/read/csv_reader.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
+#include "core/data/text.h"
+
+namespace nsnt {
+namespace {
+
+std::string_view WithoutByteOrderMark(std::string_view text) {
+  constexpr std::string_view kMark = "\ufeff";
+  return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
+}
+
+bool IsBlank(std::span<const Cell> cells) {
+  return std::ranges::all_of(cells, [](const Cell& cell) { return Trim(cell.text).empty(); });
+}
+
+// UTF-16 and binary files would otherwise fail later, for a reason that misleads.
+absl::Status CheckIsText(std::string_view first_line) {
+  const bool text = IsUtf8(first_line) && first_line.find('\0') == std::string_view::npos;
+  return text ? absl::OkStatus() : NotUtf8Error(1);
+}
+
+}  // namespace
+
+absl::Status CsvReader::Read(std::string_view bytes, bool last) {
+  if (settings_.encoding.empty()) return ReadText(bytes, last);
+  if (!decoder_) {
+    NSNT_ASSIGN_OR_RETURN(decoder_, Decoder::Open(settings_.encoding));
+  }
+  std::string text;
+  const bool decoded = decoder_->Decode(bytes, last, text);
+  NSNT_RETURN_IF_ERROR(ReadText(text, last && decoded));
+  if (decoded) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("line ", parser_ ? parser_->line() : scanned_lines_ + 1, " is not ",
+                   QuoteText(settings_.encoding), " text (check --encoding)"));
+}
+
+absl::Status CsvReader::ReadText(std::string_view text, bool last) {
+  if (parser_) {
+    NSNT_RETURN_IF_ERROR(parser_->Parse(text, last));
+  } else {
+    head_ += text;
+    NSNT_ASSIGN_OR_RETURN(const std::optional<CsvLayout> layout, ScanHead(last));
+    if (!layout) return absl::OkStatus();
+    origin_ = {.delimiter = layout->delimiter, .skipped_lines = layout->title_lines};
+    parser_.emplace(
+        layout->delimiter, layout->skipped_lines + 1, limits_,
+        [this](std::span<const Cell> cells, int64_t line) { return OnRecord(cells, line); });
+    const std::string head = std::move(head_);
+    NSNT_RETURN_IF_ERROR(
+        parser_->Parse(SkipLines(WithoutByteOrderMark(head), layout->skipped_lines), last));
+  }
+  if (last && header_width_ == 0) return absl::InvalidArgumentError("the table is empty");
+  return absl::OkStatus();
+}
+
+// Looks at the same bytes however they arrive: a fixed count of lines, or else of bytes.
+absl::StatusOr<std::optional<CsvLayout>> CsvReader::ScanHead(bool last) {
+  const size_t most_bytes = 2 * limits_.max_line_bytes;
+  const auto scanned = [&] {
+    return WithoutByteOrderMark(std::string_view(head_).substr(0, scanned_bytes_));
+  };
+  while (scanned_bytes_ < std::min(head_.size(), most_bytes) && scanned_lines_ < kLayoutLines) {
+    const char previous = scanned_bytes_ == 0 ? '\0' : head_[scanned_bytes_ - 1];
+    const char byte = head_[scanned_bytes_++];
+    if ((byte == '\r' || (byte == '\n' && previous != '\r')) && ++scanned_lines_ == 1) {
+      NSNT_RETURN_IF_ERROR(CheckIsText(scanned()));
+      if (auto layout = FindLayoutAtOnce(scanned(), wanted_, settings_, limits_)) return layout;
+    }
+  }
+  if (!last && scanned_bytes_ < most_bytes && scanned_lines_ < kLayoutLines) return std::nullopt;
+  return FindLayout(scanned(), wanted_, settings_, limits_);
+}
+
+absl::Status CsvReader::BindHeader(std::span<const Cell> cells, int64_t line) {
+  std::vector<std::string> names;
+  for (const Cell& cell : cells) {
+    names.push_back(settings_.no_header ? absl::StrCat("column", names.size() + 1)
+                                        : std::string(cell.text));
+  }
+  Header header({names.begin(), names.end()});
+  header_width_ = named_width_ = header.size();
+  while (header[named_width_ - 1].empty()) --named_width_;
+  const absl::Status status = sink_.Bind(header, origin_);
+  if (status.ok()) return absl::OkStatus();
+  const auto is_number = [](const Cell& cell) { return ReadNumber(Trim(cell.text)).Any(); };
+  const char* hint = "";
+  if (!settings_.no_header && std::ranges::any_of(cells, is_number)) {
+    hint = " (pass --no-header if this line is data)";
+  } else if (header.size() == 1) {
+    hint = " (pass --delimiter if this line has several)";
+  }
+  return {status.code(), absl::StrCat("line ", line, ": ", status.message(), hint)};
+}
+
+// Empty cells past the header are allowed only as the first row has them. On one row alone they
+// more likely mean that a stray delimiter has shifted its cells.
+bool CsvReader::Fits(std::span<const Cell> cells) {
+  if (first_row_width_ == 0) first_row_width_ = cells.size();
+  if (cells.size() <= header_width_) return cells.size() >= named_width_;
+  return cells.size() == first_row_width_ && IsBlank(cells.subspan(header_width_));
+}
+
+absl::Status CsvReader::OnRecord(std::span<const Cell> cells, int64_t line) {
+  // A quoted empty cell is how a table of one column writes a missing value.
+  const bool whole = header_width_ > 0 && cells.size() == header_width_;
+  if (IsBlank(cells) && !(whole && (header_width_ == 1 || sink_.TakesEmptyRows()))) {
+    if (header_width_ == 1 || (header_width_ > 1 && cells.size() > 1)) sink_.SkipBlankLine(line);
+    return absl::OkStatus();
+  }
+  if (header_width_ == 0) {
+    NSNT_RETURN_IF_ERROR(BindHeader(cells, line));
+    if (!settings_.no_header) return absl::OkStatus();
+  }
+  if (!Fits(cells)) {
+    return sink_.AddBadRow(
+        cells,
+        absl::StrCat("line ", line, " has ", cells.size(), cells.size() == 1 ? " cell" : " cells",
+                     " but the table has ", header_width_, " columns (put a cell that holds ",
+                     QuoteText({&origin_.delimiter, 1}),
+                     " in quotes, or pass --delimiter if that is not the separator)"));
+  }
+  if (cells.size() >= header_width_) return sink_.AddRow(cells.first(header_width_), line);
+  std::vector<Cell> padded(cells.begin(), cells.end());
+  padded.resize(header_width_);
+  return sink_.AddRow(padded, line);
+}
+
+}  // namespace nsnt

@@ -1,0 +1,69 @@
+#include "core/data/read/labelled_rows.h"
+
+#include "core/base/decimal.h"
+#include "core/base/status_macros.h"
+
+namespace nsnt {
+namespace {
+
+std::vector<Feature> ColumnsOf(const Schema& schema, const std::string& weight) {
+  std::vector<Feature> columns = schema.features;
+  // A number from 0 to 1 may also be written as a boolean, as an outcome often is.
+  columns.push_back(
+      {.name = schema.target,
+       .type = schema.IsClassification() ? FeatureType::kCategorical : FeatureType::kNumeric,
+       .categories = schema.classes,
+       .max = 1,
+       .whole_numbers = !schema.treatment.empty()});
+  if (!schema.treatment.empty()) {
+    columns.push_back({.name = schema.treatment,
+                       .type = FeatureType::kCategorical,
+                       .categories = {schema.control_arm, schema.treated_arm}});
+  }
+  if (!weight.empty()) columns.push_back({.name = weight});
+  return columns;
+}
+
+}  // namespace
+
+LabelledRows::LabelledRows(const Schema& schema, const std::string& weight,
+                           const v1::ReadOptions& read, const TableLimits& limits)
+    : columns_(ColumnsOf(schema, weight)),
+      weighted_(!weight.empty()),
+      feed_(read, limits, columns_),
+      binder_(columns_, {}, feed_.settings(), feed_.limits()) {}
+
+absl::Status LabelledRows::Read(const v1::Table& piece, bool last, Dataset& data) {
+  NSNT_RETURN_IF_ERROR(feed_.Read(piece, last, binder_));
+  NSNT_ASSIGN_OR_RETURN(const BoundRows rows, binder_.Take(last));
+  for (const BindNote& note : rows.warnings) {
+    if (note.column == data.schema.target) {
+      return absl::InvalidArgumentError(note.message + ", so it is not one of the model's classes");
+    }
+  }
+  NSNT_RETURN_IF_ERROR(Append(rows, data));
+  return feed_.limits().CheckSize(data.RowCount(), columns_.size());
+}
+
+absl::Status LabelledRows::Append(const BoundRows& rows, Dataset& data) const {
+  const size_t target = data.schema.features.size();
+  const bool causal = !data.schema.treatment.empty();
+  for (size_t index = 0; index < rows.table.RowCount(); ++index) {
+    const Table::RowView row = rows.table.Row(index);
+    if (IsMissing(row[target]) || (causal && !(row[target + 1] >= 0))) continue;
+    const double weight = weighted_ ? row[columns_.size() - 1] : 1;
+    if (!(weight >= 0)) {
+      return absl::InvalidArgumentError("column " + QuoteText(columns_.back().name) +
+                                        ": a --weight must be zero or more, not " +
+                                        (IsMissing(weight) ? "missing" : FormatNumber(weight)));
+    }
+    if (weight == 0) continue;
+    data.table.AppendRow(row);
+    data.target.push_back(row[target]);
+    data.weights.push_back(weight);
+    if (causal) data.treated.push_back(row[target + 1] == 1);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace nsnt

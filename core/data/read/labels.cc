@@ -1,0 +1,122 @@
+#include "core/data/read/labels.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <tuple>
+
+#include "core/base/decimal.h"
+#include "core/data/read/notation.h"
+#include "core/data/text.h"
+
+namespace nsnt {
+namespace {
+
+// 12.0 is how pandas writes the code 12 in a column with gaps.
+std::string_view WithoutZeroFraction(std::string_view text) {
+  const size_t point = text.find_last_not_of('0');
+  if (point == std::string_view::npos || point == 0 || text[point] != '.') return text;
+  return IsMissing(ParsePlainNumber(text)) ? text : text.substr(0, point);
+}
+
+std::string LabelKey(std::string_view text) { return FoldText(WithoutZeroFraction(text)); }
+
+std::string BooleanKey(std::string_view text) { return *ParseBoolean(text) ? "1" : "0"; }
+
+bool IsBoolean(std::string_view text) { return ParseBoolean(text).has_value(); }
+
+std::vector<std::string> Sorted(std::vector<std::string> labels) {
+  std::vector<std::pair<double, std::string>> keyed;
+  keyed.reserve(labels.size());
+  for (std::string& label : labels) {
+    const double value = ReadNumber(label).In(kDecimalPoint);
+    keyed.emplace_back(value, std::move(label));
+  }
+  if (std::ranges::any_of(keyed, [](const auto& entry) { return IsMissing(entry.first); })) {
+    for (auto& entry : keyed) entry.first = 0;
+  }
+  std::ranges::sort(keyed);
+  for (size_t i = 0; i < keyed.size(); ++i) labels[i] = std::move(keyed[i].second);
+  return labels;
+}
+
+}  // namespace
+
+std::optional<bool> ParseBoolean(std::string_view text) {
+  constexpr std::array<std::string_view, 5> kTrue = {"true", "t", "yes", "y", "1"};
+  constexpr std::array<std::string_view, 5> kFalse = {"false", "f", "no", "n", "0"};
+  const std::string key = LabelKey(text);
+  if (std::ranges::count(kTrue, key) > 0) return true;
+  if (std::ranges::count(kFalse, key) > 0) return false;
+  return std::nullopt;
+}
+
+std::string NumberLabel(double number) { return FormatNumber(number == 0 ? 0 : number); }
+
+Vocabulary MergeSpellings(std::span<const Spelling> spellings, bool exact) {
+  const bool boolean = std::ranges::all_of(spellings, IsBoolean, &Spelling::text);
+  std::map<std::string, std::vector<size_t>> groups;
+  for (size_t i = 0; i < spellings.size(); ++i) {
+    const std::string& text = spellings[i].text;
+    groups[exact ? text : LabelKey(text)].push_back(i);
+  }
+  if (boolean && !exact && groups.size() > 2) {
+    groups.clear();
+    for (size_t i = 0; i < spellings.size(); ++i)
+      groups[BooleanKey(spellings[i].text)].push_back(i);
+  }
+
+  Vocabulary vocabulary{.codes = std::vector<int>(spellings.size())};
+  std::map<std::string, const std::vector<size_t>*> members;
+  for (auto& [key, group] : groups) {
+    std::ranges::sort(group, {}, [&](size_t i) {
+      return std::tuple<int64_t, std::string_view>(-spellings[i].rows, spellings[i].text);
+    });
+    const std::string& commonest = spellings[group.front()].text;
+    const std::string& rarest = spellings[group.back()].text;
+    vocabulary.labels.emplace_back(exact ? commonest : WithoutZeroFraction(commonest));
+    members[vocabulary.labels.back()] = &group;
+    if (rarest != commonest) vocabulary.merged = QuoteText(rarest) + " as " + QuoteText(commonest);
+  }
+  vocabulary.labels = Sorted(std::move(vocabulary.labels));
+  for (int code = 0; code < std::ssize(vocabulary.labels); ++code) {
+    for (const size_t i : *members[vocabulary.labels[code]]) vocabulary.codes[i] = code;
+  }
+  return vocabulary;
+}
+
+std::optional<int> LabelIndex::FindExact(std::string_view text) {
+  constexpr int kSearchesWorthAnIndex = 16;
+  if (searches_ < kSearchesWorthAnIndex) {
+    ++searches_;
+    const auto found = std::ranges::find(labels_, text);
+    return found == labels_.end() ? std::nullopt : std::optional<int>(found - labels_.begin());
+  }
+  if (by_text_.empty()) {
+    for (int code = 0; code < std::ssize(labels_); ++code) by_text_[labels_[code]] = code;
+  }
+  const auto found = by_text_.find(text);
+  return found == by_text_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void LabelIndex::IndexSpellings() {
+  // A lone "F" or "N" is no sign of a boolean, nor is a pair such as "F" and "N".
+  boolean_ = labels_.size() == 2 && std::ranges::all_of(labels_, IsBoolean) &&
+             ParseBoolean(labels_[0]) != ParseBoolean(labels_[1]);
+  for (int code = 0; code < std::ssize(labels_); ++code) {
+    const auto [entry, added] =
+        by_key_.try_emplace(boolean_ ? BooleanKey(labels_[code]) : LabelKey(labels_[code]), code);
+    if (!added) entry->second.reset();
+  }
+}
+
+std::optional<int> LabelIndex::Find(std::string_view text) {
+  if (const std::optional<int> code = FindExact(text)) return code;
+  if (by_key_.empty()) IndexSpellings();
+  const auto found = by_key_.find(boolean_ && IsBoolean(text) ? BooleanKey(text) : LabelKey(text));
+  if (found != by_key_.end()) return found->second;
+  const double number = ParsePlainNumber(text);
+  return IsMissing(number) ? std::nullopt : FindExact(NumberLabel(number));
+}
+
+}  // namespace nsnt

@@ -1,0 +1,61 @@
+// Labels of categories and classes, which one table may spell in several ways.
+#ifndef NSNT_CORE_DATA_READ_LABELS_H_
+#define NSNT_CORE_DATA_READ_LABELS_H_
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+
+namespace nsnt {
+
+// Reads true, t, yes, y and 1, and their opposites, in any letter case.
+std::optional<bool> ParseBoolean(std::string_view text);
+
+// The label that a number stands for.
+std::string NumberLabel(double number);
+
+struct Spelling {
+  std::string text;
+  int64_t rows = 0;
+};
+
+struct Vocabulary {
+  std::vector<std::string> labels;  // Sorted; by value where all are numbers.
+  std::vector<int> codes;           // For each spelling, the index of its label.
+  std::string merged;               // An example of two spellings made one; may be empty.
+};
+
+// Gives spellings that differ only in case, spacing, Unicode form, a trailing ".0" or the word for
+// a boolean one label: the commonest of them. With `exact`, only equal texts share a label.
+Vocabulary MergeSpellings(std::span<const Spelling> spellings, bool exact);
+
+// Finds texts among the labels of a model. It indexes them only once that pays, so it costs nothing
+// to make. Not thread-safe.
+class LabelIndex {
+ public:
+  // `labels` must outlive the index.
+  explicit LabelIndex(std::span<const std::string> labels) : labels_(labels) {}
+
+  std::optional<int> FindExact(std::string_view text);
+
+  // Also finds another spelling of exactly one label.
+  std::optional<int> Find(std::string_view text);
+
+ private:
+  void IndexSpellings();
+
+  std::span<const std::string> labels_;
+  int searches_ = 0;
+  absl::flat_hash_map<std::string_view, int> by_text_;
+  absl::flat_hash_map<std::string, std::optional<int>> by_key_;  // Unset where labels collide.
+  bool boolean_ = false;
+};
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_DATA_READ_LABELS_H_

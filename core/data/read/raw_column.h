@@ -1,0 +1,121 @@
+#ifndef NSNT_CORE_DATA_READ_RAW_COLUMN_H_
+#define NSNT_CORE_DATA_READ_RAW_COLUMN_H_
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "core/data/read/labels.h"
+#include "core/data/read/read_settings.h"
+#include "core/data/read/sink.h"
+#include "core/data/read/table_limits.h"
+
+namespace nsnt {
+
+// What the columns of one training table share.
+struct ColumnContext {
+  const ReadSettings& settings;
+  const TableLimits& limits;
+  Origin origin;
+  Notation notation;
+  std::vector<int64_t> places;  // Of each row.
+  std::vector<std::string> notices;
+  std::vector<std::string> warnings;
+};
+
+// A training column whose type is not known until all of it has been seen. Plain numbers are held
+// as doubles, and every other text once, so its size is that of the finished column.
+class RawColumn {
+ public:
+  // `type` is the one that the caller demands, if any. `context` must outlive the column.
+  RawColumn(std::string name, std::optional<FeatureType> type, ColumnContext& context)
+      : name_(std::move(name)), demanded_(type), context_(&context) {}
+
+  const std::string& name() const { return name_; }
+  bool IsDemanded() const { return demanded_.has_value(); }
+  bool IsMissingAt(size_t row) const;
+  int64_t PresentRows() const { return counts_[kNumber] + counts_[kDate] + counts_[kWord]; }
+
+  // The context's `places` has the cell's row already.
+  absl::Status Add(const Cell& cell);
+
+  // Adds all of `numbers` if they are plain and finite, and otherwise none.
+  bool TryAddNumbers(std::span<const double> numbers);
+
+  // Whether it holds more texts than a column of labels may have. The owner must then Convert or
+  // Discard it.
+  bool IsFull() const { return std::ssize(texts_) > context_->limits.max_categories; }
+
+  // Whether nearly every row has a word of its own.
+  bool HasUniqueWords() const;
+
+  // Frees the cells and ignores later ones.
+  void Discard();
+  bool IsDiscarded() const { return discarded_; }
+
+  void KeepRows(const std::vector<bool>& keep);
+
+  // The type that is demanded, or that the cells suggest.
+  FeatureType Type() const;
+
+  // How many cells can be read in each way only, if the column is of `type`.
+  std::array<int64_t, 2> Proofs(FeatureType type) const;
+
+  // Reads the texts held as numbers or dates, in the context's notation.
+  absl::Status Convert();
+
+  // Ends the column. These return its cells, and note in the context what the user should know.
+  absl::StatusOr<std::vector<double>> TakeQuantities();
+  absl::StatusOr<std::vector<double>> TakeCodes(int most_labels, std::vector<std::string>& labels);
+
+ private:
+  enum Kind : uint8_t { kNumber, kDate, kWord };
+  struct Text {
+    Spelling spelling;
+    Kind kind = kWord;
+    Readings readings;
+  };
+
+  void AddText(std::string_view text);
+  bool IsBoolean() const;
+  size_t CountDistinctNumbers(size_t enough) const;
+  void NoteNotation(const Text& text);
+  void NoteLabels(const Vocabulary& vocabulary) const;
+  absl::Status Unreadable(size_t row, const Text& text, FeatureType type) const;
+  absl::Status TooManyLabels(int most) const;
+  std::string Subject() const { return "column " + QuoteText(name_); }
+
+  std::string name_;
+  std::optional<FeatureType> demanded_;
+  ColumnContext* context_;
+  bool discarded_ = false;
+
+  std::vector<double> cells_;  // Numbers, missing values, and boxed indices into `texts_`.
+  std::deque<Text> texts_;     // A deque, as `indices_` views its strings.
+  absl::flat_hash_map<std::string_view, uint32_t> indices_;
+  std::optional<FeatureType> converted_;
+  size_t converted_rows_ = 0;
+
+  std::array<int64_t, 3> counts_ = {};                          // Of rows, by kind.
+  std::array<std::array<int64_t, 2>, 2> proofs_ = {};           // For numbers and dates, by way.
+  std::optional<std::pair<int64_t, std::string>> first_point_;  // A plain number's place and text.
+
+  // Examples for the notes.
+  std::string missing_word_;
+  std::string leading_zero_;
+  std::string percentage_;
+  std::string doubtful_;  // A cell whose notation was inferred.
+  std::string short_year_;
+  std::vector<std::string_view> units_;
+  int64_t rows_with_unit_ = 0;
+};
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_DATA_READ_RAW_COLUMN_H_

@@ -1,0 +1,168 @@
+#include "core/explain/explanation_fields.h"
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/base/decimal.h"
+#include "core/explain/classes.h"
+#include "core/explain/rule_text.h"
+#include "core/model/predict.h"
+
+namespace nsnt {
+namespace {
+
+using google::protobuf::Value;
+
+void SetCell(const Feature& feature, double cell, Value& value) {
+  if (IsMissing(cell)) {
+    value.set_null_value(google::protobuf::NULL_VALUE);
+  } else if (feature.type == FeatureType::kNumeric) {
+    value.set_number_value(cell);
+  } else if (feature.IsCategorical() && cell != kUnseenCategory) {
+    value.set_string_value(feature.categories[static_cast<size_t>(cell)]);
+  } else {
+    value.set_string_value(CellText(feature, cell));
+  }
+}
+
+void SetPrediction(const Model& model, std::span<const double> outputs, Value& value) {
+  if (!PredictedClasses(model).empty()) {
+    value.set_string_value(model.schema.classes[model.decision.Decide(outputs)]);
+  } else {
+    value.set_number_value(outputs[0]);
+  }
+}
+
+// `side` has one bound.
+void AddBoundary(const Schema& schema, const Condition& side, double subject,
+                 v1::Explanation& explanation) {
+  v1::Boundary& boundary = *explanation.add_boundaries();
+  boundary.set_text(ConditionText(schema, side));
+  if (side.kind != Condition::Kind::kSum) boundary.set_feature(schema.features[side.feature].name);
+  boundary.set_value(subject);
+  boundary.set_threshold(side.HasLower() ? side.lower : side.upper);
+  boundary.set_distance(std::abs(subject - boundary.threshold()));
+  boundary.set_scaled_distance(boundary.distance() / SubjectSpread(schema, side));
+}
+
+void AddWarning(const std::string& column, const std::string& message,
+                v1::Explanation& explanation) {
+  v1::RowNote& note = *explanation.add_warnings();
+  note.set_row(explanation.row());
+  note.set_column(column);
+  note.set_message(message);
+}
+
+std::string PredictionText(const Value& prediction) {
+  constexpr int kDigits = 6;
+  if (prediction.has_string_value()) return LabelText(prediction.string_value());
+  return FormatNumber(RoundToDigits(prediction.number_value(), kDigits));
+}
+
+}  // namespace
+
+void AddPrediction(const Model& model, std::span<const double> outputs,
+                   v1::Explanation& explanation) {
+  SetPrediction(model, outputs, *explanation.mutable_prediction());
+  for (int label = 0; label < std::ssize(PredictedClasses(model)); ++label) {
+    v1::ClassProbability& entry = *explanation.add_probabilities();
+    entry.set_class_name(model.schema.classes[label]);
+    entry.set_probability(outputs[label]);
+  }
+}
+
+void AddContributions(const Schema& schema, const Cells& row, const Attribution& attribution,
+                      v1::Explanation& explanation) {
+  explanation.set_baseline(attribution.baseline);
+  explanation.set_clamp(attribution.clamp);
+  const std::vector<double>& values = attribution.values;
+  std::vector<int> ranked;
+  for (int feature = 0; feature < schema.FeatureCount(); ++feature) {
+    if (values[feature] != 0) ranked.push_back(feature);
+  }
+  std::ranges::sort(ranked, {}, [&](int feature) {
+    // An overflow to NaN comes first.
+    return std::pair(-std::fmin(std::abs(values[feature]), HUGE_VAL), feature);
+  });
+  for (const int feature : ranked) {
+    v1::Contribution& contribution = *explanation.add_contributions();
+    contribution.set_feature(schema.features[feature].name);
+    contribution.set_value(values[feature]);
+    SetCell(schema.features[feature], row[feature], *contribution.mutable_input());
+  }
+}
+
+void AddBoundaries(const Schema& schema, const Cells& row, std::span<const Condition> conditions,
+                   v1::Explanation& explanation) {
+  for (const Condition& condition : conditions) {
+    const double subject = condition.Subject(row);
+    if (!std::isfinite(subject)) continue;
+    const Condition unbounded{
+        .kind = condition.kind, .feature = condition.feature, .terms = condition.terms};
+    for (const auto bound : {&Condition::lower, &Condition::upper}) {
+      if (!std::isfinite(condition.*bound)) continue;
+      Condition side = unbounded;
+      side.*bound = condition.*bound;
+      AddBoundary(schema, side, subject, explanation);
+    }
+  }
+  auto& boundaries = *explanation.mutable_boundaries();
+  std::sort(boundaries.pointer_begin(), boundaries.pointer_end(),
+            [](const v1::Boundary* a, const v1::Boundary* b) {
+              return std::pair(a->scaled_distance(), a->text()) <
+                     std::pair(b->scaled_distance(), b->text());
+            });
+}
+
+void AddWarnings(const Schema& schema, const Cells& row, const v1::Rule& rule,
+                 v1::Explanation& explanation) {
+  for (int index = 0; index < schema.FeatureCount(); ++index) {
+    const Feature& feature = schema.features[index];
+    const double cell = row[index];
+    if (feature.IsCategorical() || !(cell < feature.min || cell > feature.max)) continue;
+    AddWarning(feature.name,
+               absl::StrCat(NameText(feature.name), " is ", CellText(feature, cell),
+                            ", outside the range seen in training, ",
+                            CellText(feature, feature.min), " to ", CellText(feature, feature.max)),
+               explanation);
+  }
+  for (const std::string& warning : rule.warnings()) AddWarning("", warning, explanation);
+}
+
+void AddCounterfactual(const Model& model, const Cells& row,
+                       const std::optional<Counterfactual>& found, v1::Explanation& explanation) {
+  v1::Counterfactual& message = *explanation.mutable_counterfactual();
+  if (!found) {
+    message.set_text("none found: no allowed change that was tried reaches the wanted prediction");
+    return;
+  }
+  const Answers answers = Answer(model.predictor, OneRowTable(found->row));
+  message.set_found(true);
+  message.set_distance(found->distance);
+  message.set_rule_id(RuleId(answers.leaves[0]));
+  SetPrediction(model, answers.outputs.Row(0), *message.mutable_prediction());
+
+  std::vector<std::string> phrases;
+  for (size_t index = 0; index < row.size(); ++index) {
+    if (SameCell(row[index], found->row[index])) continue;
+    const Feature& feature = model.schema.features[index];
+    v1::FeatureChange& change = *message.add_changes();
+    change.set_feature(feature.name);
+    SetCell(feature, row[index], *change.mutable_old_value());
+    SetCell(feature, found->row[index], *change.mutable_new_value());
+    phrases.push_back(absl::StrCat(NameText(feature.name), " were ",
+                                   CellText(feature, found->row[index]), " (now ",
+                                   CellText(feature, row[index]), ")"));
+  }
+  const std::string prediction = PredictionText(message.prediction());
+  message.set_text(phrases.empty() ? "no change is needed: the prediction is already " + prediction
+                                   : absl::StrCat("the prediction would be ", prediction, " if ",
+                                                  absl::StrJoin(phrases, " and ")));
+}
+
+}  // namespace nsnt

@@ -1,0 +1,35 @@
+// The parts of a v1::Explanation, each written from what the rest of this folder finds.
+#ifndef NSNT_CORE_EXPLAIN_EXPLANATION_FIELDS_H_
+#define NSNT_CORE_EXPLAIN_EXPLANATION_FIELDS_H_
+
+#include <optional>
+#include <span>
+
+#include "core/explain/condition.h"
+#include "core/explain/contributions.h"
+#include "core/explain/counterfactual.h"
+#include "core/model/model.h"
+#include "nsnt/v1/explanation.pb.h"
+
+namespace nsnt {
+
+void AddPrediction(const Model& model, std::span<const double> outputs,
+                   v1::Explanation& explanation);
+
+void AddContributions(const Schema& schema, const Cells& row, const Attribution& attribution,
+                      v1::Explanation& explanation);
+
+// `row` meets `conditions`.
+void AddBoundaries(const Schema& schema, const Cells& row, std::span<const Condition> conditions,
+                   v1::Explanation& explanation);
+
+// Warns of each value outside the training range, and passes on the warnings of the row's `rule`.
+void AddWarnings(const Schema& schema, const Cells& row, const v1::Rule& rule,
+                 v1::Explanation& explanation);
+
+void AddCounterfactual(const Model& model, const Cells& row,
+                       const std::optional<Counterfactual>& found, v1::Explanation& explanation);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_EXPLAIN_EXPLANATION_FIELDS_H_

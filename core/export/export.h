@@ -1,0 +1,25 @@
+// A model in forms that other tools read; docs/export.md describes each. A model that a form cannot
+// hold is FAILED_PRECONDITION, with the reason.
+#ifndef NSNT_CORE_EXPORT_EXPORT_H_
+#define NSNT_CORE_EXPORT_EXPORT_H_
+
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "core/model/model.h"
+
+namespace nsnt {
+
+// An ONNX model with an input for each feature.
+absl::StatusOr<std::string> ExportOnnx(const Model& model);
+
+// One SELECT over a table named input. Not for a network.
+absl::StatusOr<std::string> ExportSql(const Model& model);
+
+// A picture of the tree. Each node and edge is a <g> of class "node" or "edge" whose data-rules
+// attribute lists the ids of the rules that pass through it. A page's CSS can restyle them.
+absl::StatusOr<std::string> ExportSvg(const Model& model);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_EXPORT_EXPORT_H_

@@ -1,0 +1,249 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "core/base/status_macros.h"
+#include "core/export/export.h"
+#include "core/export/limit.h"
+#include "core/export/onnx_graph.h"
+#include "core/export/onnx_sums.h"
+#include "core/model/predict.h"
+
+namespace nsnt {
+namespace {
+
+using Value = OnnxGraph::Value;
+using Doubles = OnnxGraph::Doubles;
+using Integers = OnnxGraph::Integers;
+using Texts = OnnxGraph::Texts;
+
+constexpr char kProbabilitiesName[] = "probabilities";
+constexpr char kRuleIdName[] = "rule_id";
+
+// The inputs' names, then the outputs'. A feature that is named like an output gains underscores.
+Texts TensorNames(const Schema& schema) {
+  Texts names;
+  for (const Feature& feature : schema.features) names.push_back(feature.name);
+  for (const char* output : {kPredictionName, kProbabilitiesName, kRuleIdName}) {
+    const auto clash = std::ranges::find(names, output);
+    if (clash != names.end()) {
+      std::string renamed = output;
+      while (std::ranges::count(names, renamed) > 0) renamed += '_';
+      *clash = renamed;
+    }
+    names.emplace_back(output);
+  }
+  return names;
+}
+
+struct Inputs {
+  Value cells;  // A matrix, as in a Table.
+  // For each categorical feature, a column of its category's index; then come missing and unseen.
+  std::vector<Value> codes;
+};
+
+Inputs ReadInputs(OnnxGraph& graph, const Schema& schema, const Texts& names) {
+  const Value second_axis = graph.Constant(Integers{1});
+  Inputs inputs{.codes = std::vector<Value>(schema.features.size())};
+  std::vector<Value> columns;
+  for (int index = 0; index < schema.FeatureCount(); ++index) {
+    const Feature& feature = schema.features[index];
+    const OnnxGraph::Type type = feature.IsCategorical() ? OnnxGraph::kText : OnnxGraph::kDouble;
+    columns.push_back(graph.Op("Unsqueeze", {graph.Input(names[index], type), second_axis}));
+    if (!feature.IsCategorical()) continue;
+
+    Texts labels = feature.categories;
+    labels.emplace_back();
+    Integers codes(labels.size());
+    std::iota(codes.begin(), codes.end(), 0);
+    inputs.codes[index] = graph.MlOp(
+        "LabelEncoder", columns.back(),
+        {{"keys_strings", labels}, {"values_int64s", codes}, {"default_int64", std::ssize(codes)}});
+    Doubles cells(codes.begin(), codes.end() - 1);
+    cells.insert(cells.end(), {kMissing, kUnseenCategory});
+    columns.back() = graph.Op("Gather", {graph.Constant(cells), inputs.codes[index]});
+  }
+  inputs.cells = graph.Op("Concat", columns, {{"axis", 1}});
+  return inputs;
+}
+
+// A split in the one form that ONNX trees have: column >= threshold.
+struct Test {
+  int64_t column = 0;
+  double threshold = 0;
+  bool missing_right = false;
+};
+
+struct Tests {
+  Value matrix;  // The cells, then a column for each category split, then one for each oblique.
+  std::vector<Test> of_split;
+};
+
+absl::StatusOr<Tests> ReduceSplits(OnnxGraph& graph, const Inputs& inputs, const Tree& tree) {
+  const int64_t features = std::ssize(inputs.codes);
+  const int64_t first_sum =
+      features + std::ranges::count(tree.splits, Split::Kind::kCategory, &Split::kind);
+  std::vector<Value> parts = {inputs.cells};
+  std::vector<Formula> sums;
+  Tests tests;
+  for (const Split& split : tree.splits) {
+    if (split.kind == Split::Kind::kAxis) {
+      tests.of_split.push_back({split.feature, split.threshold, split.missing_right});
+    } else if (split.kind == Split::Kind::kMissing) {
+      tests.of_split.push_back({split.feature, HUGE_VAL, true});
+    } else if (split.kind == Split::Kind::kOblique) {
+      tests.of_split.push_back({first_sum + std::ssize(sums), split.threshold});
+      sums.push_back({.terms = split.terms});
+    } else {
+      tests.of_split.push_back({features + std::ssize(parts) - 1, 1});
+      Doubles right(split.right_categories.begin(), split.right_categories.end());
+      right.push_back(split.missing_right);
+      right.push_back(split.unseen_right);
+      parts.push_back(graph.Op("Gather", {graph.Constant(right), inputs.codes[split.feature]}));
+      NSNT_RETURN_IF_ERROR(CheckExportSize(graph.ApproximateBytes()));
+    }
+  }
+  if (!sums.empty()) {
+    NSNT_ASSIGN_OR_RETURN(parts.emplace_back(), SumFormulas(graph, inputs.cells, sums));
+  }
+  tests.matrix = graph.Op("Concat", parts, {{"axis", 1}});
+  return tests;
+}
+
+// A vector of each row's leaf. The tree operator's results are float32, too narrow for a leaf's
+// values, so it gives only the leaf's index.
+Value FindLeaves(OnnxGraph& graph, const Tests& tests, const Tree& tree) {
+  const auto id = [&](NodeId node) {
+    return IsLeaf(node) ? tree.SplitCount() + LeafIndex(node) : node;
+  };
+  const size_t count = tree.splits.size() + tree.leaves.size();
+  Integers ids(count);
+  std::iota(ids.begin(), ids.end(), 0);
+  Texts modes(count, "LEAF");
+  Doubles thresholds(count);
+  Integers columns(count);
+  Integers lefts(count);
+  Integers rights(count);
+  Integers missing_rights(count);
+  for (int split = 0; split < tree.SplitCount(); ++split) {
+    modes[split] = "BRANCH_GTE";
+    thresholds[split] = tests.of_split[split].threshold;
+    columns[split] = tests.of_split[split].column;
+    lefts[split] = id(tree.children[split].left);
+    rights[split] = id(tree.children[split].right);
+    missing_rights[split] = tests.of_split[split].missing_right;
+  }
+  const Integers zero_a_leaf(tree.leaves.size());
+  const Value leaves = graph.MlOp(
+      "TreeEnsembleRegressor", tests.matrix,
+      {{"n_targets", 1},
+       {"nodes_treeids", Integers(count)},
+       {"nodes_nodeids", ids},
+       {"nodes_modes", modes},
+       {"nodes_featureids", columns},
+       {"nodes_values_as_tensor", thresholds},
+       {"nodes_truenodeids", rights},
+       {"nodes_falsenodeids", lefts},
+       {"nodes_missing_value_tracks_true", missing_rights},
+       {"target_treeids", zero_a_leaf},
+       {"target_ids", zero_a_leaf},
+       {"target_nodeids", Integers(ids.begin() + tree.SplitCount(), ids.end())},
+       {"target_weights_as_tensor", Doubles(ids.begin(), ids.begin() + tree.LeafCount())}});
+  return graph.Op("Squeeze", {graph.Op("Cast", {leaves}, {{"to", OnnxGraph::kInteger}}),
+                              graph.Constant(Integers{1})});
+}
+
+absl::StatusOr<Value> LeafScores(OnnxGraph& graph, const Value& cells, const Value& leaves,
+                                 const Tree& tree) {
+  std::vector<Formula> formulas;
+  Doubles intercepts;
+  Doubles lowers;
+  Doubles uppers;
+  bool constant = true;
+  for (const Leaf& leaf : tree.leaves) {
+    for (const Formula& formula : leaf.scores) {
+      formulas.push_back(formula);
+      intercepts.push_back(formula.intercept);
+      lowers.push_back(formula.lower);
+      uppers.push_back(formula.upper);
+      constant &= formula.terms.empty();
+    }
+  }
+  const int64_t width = std::ssize(tree.leaves.front().scores);
+  const auto of_leaf = [&](const Doubles& entries) {
+    return graph.Op("Gather", {graph.Constant(entries, {tree.LeafCount(), width}), leaves});
+  };
+  if (constant) return of_leaf(intercepts);
+  NSNT_ASSIGN_OR_RETURN(const Value sums, SumFormulas(graph, cells, formulas, leaves, width));
+  return graph.Op("Min", {graph.Op("Max", {sums, of_leaf(lowers)}), of_leaf(uppers)});
+}
+
+Value ToOutputs(OnnxGraph& graph, const Value& scores, Link link) {
+  const auto softmax = [&](const Value& logits) {
+    return graph.Op("Softmax", {logits}, {{"axis", 1}});
+  };
+  switch (link) {
+    case Link::kIdentity:
+    case Link::kShares:
+      return scores;
+    case Link::kLogistic:  // Log-odds are the second class's score where the first class's is 0.
+      return softmax(graph.Op("Mul", {scores, graph.Constant(Doubles{0, 1})}));
+    case Link::kSoftmax:
+      return softmax(scores);
+  }
+  std::abort();
+}
+
+Value Decide(OnnxGraph& graph, const Value& probabilities, const Model& model) {
+  const DecisionRule& rule = model.decision;
+  const Texts& classes = model.schema.classes;
+  if (classes.size() > 2) {
+    const Value merits = rule.class_factors.empty()
+                             ? probabilities
+                             : graph.Op("Mul", {probabilities, graph.Constant(rule.class_factors)});
+    const Value best = graph.Op("ArgMax", {merits}, {{"axis", 1}, {"keepdims", 0}});
+    return graph.Op("Gather", {graph.Constant(classes), best});
+  }
+  const Value positive = graph.Op(
+      "Gather", {probabilities, graph.Constant(Integers{rule.positive_class})}, {{"axis", 1}});
+  const Value reached =
+      graph.Op("GreaterOrEqual", {positive, graph.Constant(Doubles{rule.threshold})});
+  const Value choice = graph.Op(
+      "Squeeze",
+      {graph.Op("Cast", {reached}, {{"to", OnnxGraph::kInteger}}), graph.Constant(Integers{1})});
+  const Texts choices = {classes[1 - rule.positive_class], classes[rule.positive_class]};
+  return graph.Op("Gather", {graph.Constant(choices), choice});
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ExportOnnx(const Model& model) {
+  const Predictor& predictor = model.predictor;
+  const Texts names = TensorNames(model.schema);
+  OnnxGraph graph(names);
+  const Inputs inputs = ReadInputs(graph, model.schema, names);
+  NSNT_ASSIGN_OR_RETURN(const Tests tests, ReduceSplits(graph, inputs, predictor.tree));
+  const Value leaves = FindLeaves(graph, tests, predictor.tree);
+  NSNT_ASSIGN_OR_RETURN(const Value scores,
+                        predictor.IsExact()
+                            ? LeafScores(graph, inputs.cells, leaves, predictor.tree)
+                            : NetworkScores(graph, inputs.cells, predictor.network->Spec()));
+  const Value outputs = ToOutputs(graph, scores, predictor.objective.link);
+  if (!predictor.objective.PredictsClass()) {
+    graph.Output(kPredictionName, graph.Op("Squeeze", {outputs, graph.Constant(Integers{1})}),
+                 OnnxGraph::kDouble);
+  } else {
+    graph.Output(kPredictionName, Decide(graph, outputs, model), OnnxGraph::kText);
+    graph.Output(kProbabilitiesName, outputs, OnnxGraph::kDouble, model.schema.ClassCount());
+  }
+  Texts rule_ids(predictor.tree.leaves.size());
+  for (int leaf = 0; leaf < predictor.tree.LeafCount(); ++leaf) rule_ids[leaf] = RuleId(leaf);
+  graph.Output(kRuleIdName, graph.Op("Gather", {graph.Constant(rule_ids), leaves}),
+               OnnxGraph::kText);
+  NSNT_RETURN_IF_ERROR(CheckExportSize(graph.ApproximateBytes()));
+  return graph.Serialize();
+}
+
+}  // namespace nsnt

@@ -1,0 +1,181 @@
+#include "core/explain/sql.h"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/base/decimal.h"
+#include "core/base/status_macros.h"
+#include "core/explain/condition.h"
+#include "core/export/export.h"
+#include "core/export/limit.h"
+#include "core/model/predict.h"
+
+namespace nsnt {
+namespace {
+
+using Texts = std::vector<std::string>;
+
+// Choosing the highest of n scores takes n squared comparisons.
+constexpr int kMostClasses = 200;
+
+// A query built from the inside out. Each step adds working columns to those of the step before.
+class Query {
+ public:
+  explicit Query(const Schema& schema) {
+    const auto clashes = [&](const Feature& feature) {
+      return absl::StartsWithIgnoreCase(feature.name, prefix_);
+    };
+    for (int n = 2; std::ranges::any_of(schema.features, clashes); ++n) {
+      prefix_ = absl::StrCat("nsnt", n, "_");
+    }
+    // SQLite reads the quoted name of an absent column as a text, but refuses a qualified one.
+    const auto qualify = [](std::string* text, const Feature& feature) {
+      *text += "input." + SqlIdentifier(feature.name);
+    };
+    source_ = absl::StrCat("input WHERE EXISTS (SELECT ",
+                           absl::StrJoin(schema.features, ", ", qualify), ")");
+  }
+
+  // Adds a column for each expression, and returns their names.
+  Texts AddStep(const char* name, const Texts& expressions) {
+    const std::string step = prefix_ + name;
+    Texts names;
+    std::string select = "(SELECT *";
+    for (const std::string& expression : expressions) {
+      names.push_back(expressions.size() == 1 ? step : absl::StrCat(step, names.size() + 1));
+      absl::StrAppend(&select, ",\n  ", expression, " AS ", names.back());
+    }
+    // The offset keeps a database from merging the steps, which would repeat every expression.
+    source_ = absl::StrCat(select, "\nFROM ", source_, "\nLIMIT 9223372036854775807 OFFSET 0) AS ",
+                           step, "_step");
+    return names;
+  }
+
+  std::string Select(const Texts& outputs) const {
+    return absl::StrCat("SELECT\n  ", absl::StrJoin(outputs, ",\n  "), "\nFROM ", source_, "\n");
+  }
+
+ private:
+  std::string prefix_ = "nsnt_";  // No feature's name starts with it.
+  std::string source_;
+};
+
+// One flat CASE, as databases limit how deeply they nest.
+absl::StatusOr<std::string> RuleCase(const Model& model) {
+  const Tree& tree = model.predictor.tree;
+  const std::vector<Path> paths = tree.Paths();
+  std::string sql = "CASE";
+  for (int leaf = 0; leaf < tree.LeafCount(); ++leaf) {
+    absl::StrAppend(&sql, "\n    WHEN ",
+                    SqlPredicate(model.schema, PathConditions(tree, paths[leaf])), " THEN ",
+                    SqlText(RuleId(leaf)));
+    NSNT_RETURN_IF_ERROR(CheckExportSize(sql.size()));
+  }
+  return sql + "\n  END";
+}
+
+absl::StatusOr<Texts> ScoreCases(const Model& model, const std::string& rule) {
+  const Tree& tree = model.predictor.tree;
+  Texts cases;
+  size_t bytes = 0;
+  for (size_t score = 0; score < tree.leaves.front().scores.size(); ++score) {
+    std::string sql = "CASE " + rule;
+    for (int leaf = 0; leaf < tree.LeafCount(); ++leaf) {
+      absl::StrAppend(&sql, "\n    WHEN ", SqlText(RuleId(leaf)), " THEN ",
+                      SqlFormula(model.schema, tree.leaves[leaf].scores[score]));
+      NSNT_RETURN_IF_ERROR(CheckExportSize(bytes + sql.size()));
+    }
+    bytes += sql.size();
+    cases.push_back(sql + "\n  END");
+  }
+  return cases;
+}
+
+// The entry of `results` at the first of the highest `merits`.
+std::string AtHighest(const Texts& merits, const Texts& results) {
+  std::string sql = "CASE";
+  for (size_t i = 0; i + 1 < merits.size(); ++i) {
+    Texts wins;
+    for (size_t later = i + 1; later < merits.size(); ++later) {
+      wins.push_back(absl::StrCat(merits[i], " >= ", merits[later]));
+    }
+    absl::StrAppend(&sql, "\n    WHEN ", absl::StrJoin(wins, " AND "), " THEN ", results[i]);
+  }
+  return absl::StrCat(sql, "\n    ELSE ", results.back(), "\n  END");
+}
+
+Texts AddSoftmax(Texts scores, Query& query) {
+  const std::string top = query.AddStep("top", {AtHighest(scores, scores)}).front();
+  for (std::string& score : scores) score = absl::StrCat("EXP(", score, " - ", top, ")");
+  const std::string total = query.AddStep("total", {absl::StrJoin(scores, " + ")}).front();
+  for (std::string& score : scores) absl::StrAppend(&score, " / ", total);
+  return query.AddStep("p", scores);
+}
+
+// Returns the columns that hold the predicted number or the probabilities.
+Texts AddOutputs(Link link, const Texts& scores, Query& query) {
+  switch (link) {
+    case Link::kIdentity:
+    case Link::kShares:
+      return scores;
+    case Link::kLogistic:
+      return query.AddStep("p", {absl::StrCat("1 / (1 + EXP(", scores[0], "))"),
+                                 absl::StrCat("1 / (1 + EXP(-", scores[0], "))")});
+    case Link::kSoftmax:
+      return AddSoftmax(scores, query);
+  }
+  std::abort();
+}
+
+std::string Decision(const Model& model, Texts probabilities) {
+  const DecisionRule& rule = model.decision;
+  Texts labels;
+  for (const std::string& label : model.schema.classes) labels.push_back(SqlText(label));
+  if (labels.size() == 2) {
+    return absl::StrCat("CASE WHEN ", probabilities[rule.positive_class],
+                        " >= ", FormatNumber(rule.threshold), " THEN ", labels[rule.positive_class],
+                        " ELSE ", labels[1 - rule.positive_class], " END");
+  }
+  for (size_t label = 0; label < rule.class_factors.size(); ++label) {
+    absl::StrAppend(&probabilities[label], " * ", FormatNumber(rule.class_factors[label]));
+  }
+  return AtHighest(probabilities, labels);
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ExportSql(const Model& model) {
+  if (!model.predictor.IsExact()) {
+    return absl::FailedPreconditionError(
+        "a neural tree has no SQL form; train it with --exact, or export it as ONNX");
+  }
+  if (model.schema.ClassCount() > kMostClasses) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "a model of more than ", kMostClasses, " classes has no SQL form; export it as ONNX"));
+  }
+  Query query(model.schema);
+  NSNT_ASSIGN_OR_RETURN(const std::string rule_case, RuleCase(model));
+  const std::string rule = query.AddStep("rule", {rule_case}).front();
+  NSNT_ASSIGN_OR_RETURN(const Texts score_cases, ScoreCases(model, rule));
+  const Texts scores = query.AddStep("score", score_cases);
+
+  Texts outputs = AddOutputs(model.predictor.objective.link, scores, query);
+  if (model.predictor.objective.PredictsClass()) {
+    const Texts probabilities = outputs;
+    outputs = {Decision(model, probabilities)};
+    for (size_t label = 0; label < probabilities.size(); ++label) {
+      outputs.push_back(absl::StrCat(probabilities[label], " AS ",
+                                     SqlIdentifier("p_" + model.schema.classes[label])));
+    }
+  }
+  absl::StrAppend(&outputs.front(), " AS ", kPredictionName);
+  outputs.push_back(rule + " AS rule_id");
+  return query.Select(outputs);
+}
+
+}  // namespace nsnt

@@ -1,0 +1,252 @@
+// The picture is an outline: a line for each node, indented under its parent, with the leaves'
+// answers in a column at the right. Unlike a layered drawing, it grows only downward.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "core/base/decimal.h"
+#include "core/base/status_macros.h"
+#include "core/explain/condition.h"
+#include "core/explain/rule_text.h"
+#include "core/export/export.h"
+#include "core/export/limit.h"
+
+namespace nsnt {
+namespace {
+
+// In pixels. The font is monospaced, so that a text's width follows from its length.
+constexpr int kMargin = 16;
+constexpr int kHeading = 44;
+constexpr int kLineHeight = 28;
+constexpr int kBoxHeight = 22;
+constexpr int kIndent = 26;
+constexpr int kPadding = 8;
+constexpr int kSwatch = 12;
+constexpr double kCharacterWidth = 7.3;
+constexpr int kLongestLabel = 64;  // In characters.
+
+constexpr std::array kClassColors = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
+                                     "#56b4e9", "#d55e00", "#f0e442", "#555555"};
+
+// Makes `text` safe as XML content. It also drops the characters that XML has no way to hold.
+std::string Escape(const std::string& text) {
+  std::string escaped = absl::StrReplaceAll(
+      text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\uFFFE", ""}, {"\uFFFF", ""}});
+  std::erase_if(escaped, [](unsigned char byte) { return byte < ' '; });
+  return escaped;
+}
+
+struct Label {
+  std::string full;   // Escaped, as is `shown`.
+  std::string shown;  // Cut short where it is long.
+  int width = 0;
+};
+
+Label MakeLabel(const std::string& text, int longest = kLongestLabel) {
+  int columns = 0;
+  size_t end = 0;
+  for (; end < text.size(); ++end) {
+    const auto byte = static_cast<unsigned char>(text[end]);
+    if ((byte & 0xC0) == 0x80) continue;  // Inside a UTF-8 character.
+    if (columns >= longest) break;
+    columns += byte >= 0xE3 ? 2 : 1;  // East Asian characters and emoji are twice as wide.
+  }
+  const bool cut = end < text.size();
+  return {.full = Escape(text),
+          .shown = Escape(text.substr(0, end)) + (cut ? "…" : ""),
+          .width = static_cast<int>(std::ceil((columns + cut) * kCharacterWidth))};
+}
+
+struct Line {
+  NodeId node = 0;
+  int parent = -1;  // A line.
+  int depth = 0;
+  int64_t support = 0;
+  Label condition;
+  Label answer;  // Of a leaf.
+  std::string rules;
+
+  int Left() const { return kMargin + depth * kIndent; }
+  int Right() const { return Left() + condition.width + 2 * kPadding; }
+};
+
+int Middle(size_t line) {
+  return kMargin + kHeading + static_cast<int>(line) * kLineHeight + kBoxHeight / 2;
+}
+
+std::span<const double> TypicalOutputs(const v1::LeafEvidence& evidence) {
+  return {evidence.typical_outputs().data(), static_cast<size_t>(evidence.typical_outputs_size())};
+}
+
+std::string AnswerText(const Model& model, int leaf) {
+  const v1::LeafEvidence& evidence = model.evidence[leaf];
+  const std::span<const double> outputs = TypicalOutputs(evidence);
+  const std::vector<Formula>& scores = model.predictor.tree.leaves[leaf].scores;
+  const auto is_constant = [](const Formula& formula) { return formula.terms.empty(); };
+  const bool varies = scores.empty() || !std::ranges::all_of(scores, is_constant);
+  std::string text = absl::StrFormat("%-*s %s", RuleId(std::ssize(model.evidence) - 1).size(),
+                                     RuleId(leaf), varies ? "≈ " : "");
+  if (outputs.size() == 1) {
+    text += FormatNumber(RoundToDigits(outputs[0], 4));
+  } else {
+    const int label = model.decision.Decide(outputs);
+    absl::StrAppendFormat(&text, "%s %.0f%%", LabelText(model.schema.classes[label]),
+                          100 * outputs[label]);
+  }
+  absl::StrAppend(&text, " · ", evidence.support(), evidence.support() == 1 ? " row" : " rows",
+                  evidence.thin() ? ", thin" : "");
+  if (varies && scores.size() == 1) {
+    text += " · ";
+    if (outputs.size() == 2)
+      absl::StrAppend(&text, "log-odds of ", LabelText(model.schema.classes[1]), ": ");
+    text += FormulaText(model.schema, scores[0]);
+  }
+  return text;
+}
+
+// The lines from the top down: each node, then all under its left side, then its right.
+absl::StatusOr<std::vector<Line>> LayOut(const Model& model) {
+  const Tree& tree = model.predictor.tree;
+  std::vector<Line> lines;
+  size_t bytes = 0;
+  std::vector<Line> pending = {{.node = tree.Root(), .condition = MakeLabel("all rows")}};
+  while (!pending.empty()) {
+    const int index = static_cast<int>(lines.size());
+    Line& line = lines.emplace_back(std::move(pending.back()));
+    pending.pop_back();
+    if (IsLeaf(line.node)) {
+      const int leaf = LeafIndex(line.node);
+      const std::string id = RuleId(leaf);
+      line.answer = MakeLabel(AnswerText(model, leaf));
+      for (int above = index; above >= 0; above = lines[above].parent) {
+        lines[above].support += model.evidence[leaf].support();
+        absl::StrAppend(&lines[above].rules, lines[above].rules.empty() ? "" : " ", id);
+      }
+      bytes += line.answer.full.size() + 2 * (line.depth + 1) * (id.size() + 1);
+    } else {
+      for (const bool right : {true, false}) {
+        const Children& children = tree.children[line.node];
+        const Condition condition = SideCondition(tree.splits[line.node], right);
+        pending.push_back({.node = right ? children.right : children.left,
+                           .parent = index,
+                           .depth = line.depth + 1,
+                           .condition = MakeLabel(ConditionText(model.schema, condition))});
+        bytes += pending.back().condition.full.size();
+      }
+    }
+    NSNT_RETURN_IF_ERROR(CheckExportSize(bytes));
+  }
+  return lines;
+}
+
+// The leaves' colours: one for each class, or a blue that deepens with the predicted number.
+std::vector<std::string> LeafColors(const Model& model) {
+  const auto first_output = [](const v1::LeafEvidence& leaf) {
+    return leaf.typical_outputs(0) / 2;
+  };
+  const auto [least, most] = std::ranges::minmax_element(model.evidence, {}, first_output);
+  const double range = first_output(*most) - first_output(*least);
+  std::vector<std::string> colors;
+  for (const v1::LeafEvidence& leaf : model.evidence) {
+    if (leaf.typical_outputs_size() > 1) {
+      colors.emplace_back(
+          kClassColors[model.decision.Decide(TypicalOutputs(leaf)) % kClassColors.size()]);
+      continue;
+    }
+    const double depth = range > 0 ? (first_output(leaf) - first_output(*least)) / range : 0.5;
+    const auto mix = [&](int pale, int deep) { return std::lround(std::lerp(pale, deep, depth)); };
+    colors.push_back(absl::StrFormat("#%02x%02x%02x", mix(222, 8), mix(235, 69), mix(247, 148)));
+  }
+  return colors;
+}
+
+std::string Text(int x, int middle, const Label& label, const char* attributes = "") {
+  return absl::StrFormat(
+      R"(<text x="%d" y="%d"%s>%s%s</text>)", x, middle + 4, attributes, label.shown,
+      label.shown == label.full ? "" : absl::StrCat("<title>", label.full, "</title>"));
+}
+
+// Its thickness shows the share of the rows that take it.
+std::string Edge(const std::vector<Line>& lines, size_t index) {
+  const Line& line = lines[index];
+  const double share = static_cast<double>(line.support) / static_cast<double>(lines[0].support);
+  return absl::StrFormat(
+      R"(<g class="edge" data-rules="%s"><path d="M%d %dV%dq0 6 6 6H%d" fill="none")"
+      R"( stroke="#9aa5b1" stroke-width="%.1f"/></g>)"
+      "\n",
+      line.rules, lines[line.parent].Left() + kIndent / 2, Middle(line.parent) + kBoxHeight / 2,
+      Middle(index) - 6, line.Left(), 1 + 4 * share);
+}
+
+std::string Box(const Line& line, int middle) {
+  return absl::StrFormat(
+      R"(<rect x="%d" y="%d" width="%d" height="%d" rx="5" fill="#f3f5f8" stroke="#9aa5b1"/>%s)",
+      line.Left(), middle - kBoxHeight / 2, line.Right() - line.Left(), kBoxHeight,
+      Text(line.Left() + kPadding, middle, line.condition));
+}
+
+std::string AnswerMark(const Line& line, int middle, int left, const std::string& color) {
+  return absl::StrFormat(R"(<path d="M%d %dH%d" stroke="#9aa5b1" stroke-dasharray="1 4"/>)"
+                         R"(<circle cx="%d" cy="%d" r="%d" fill="%s" stroke="#52606d"/>%s)",
+                         line.Right(), middle, left, left + kSwatch / 2, middle, kSwatch / 2, color,
+                         Text(left + kSwatch + kPadding, middle, line.answer));
+}
+
+std::array<Label, 2> Heading(const Model& model) {
+  constexpr int kLongestHeading = 100;
+  const Schema& schema = model.schema;
+  const int rules = model.predictor.tree.LeafCount();
+  const std::string effect = schema.treatment.empty()
+                                 ? ""
+                                 : absl::StrCat("Effect of ", NameText(schema.treatment), " on ");
+  const std::string target = schema.target.empty() ? "Prediction" : NameText(schema.target);
+  const char* note = model.predictor.IsExact()
+                         ? "Follow the conditions that hold, from the top down."
+                         : "A network predicts; each rule shows its typical output.";
+  return {MakeLabel(absl::StrCat(effect, target, ": ", rules, rules == 1 ? " rule" : " rules"),
+                    kLongestHeading),
+          MakeLabel(note)};
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> ExportSvg(const Model& model) {
+  NSNT_ASSIGN_OR_RETURN(const std::vector<Line> lines, LayOut(model));
+  const auto [title, note] = Heading(model);
+  int answers_left = 0;
+  int answers_width = 0;
+  for (const Line& line : lines) {
+    answers_left = std::max(answers_left, line.Right() + kIndent);
+    answers_width = std::max(answers_width, kSwatch + kPadding + line.answer.width);
+  }
+  const int width = kMargin + std::max({answers_left + answers_width, kMargin + title.width,
+                                        kMargin + note.width});
+  const int height = Middle(lines.size() - 1) + kBoxHeight / 2 + kMargin;
+
+  std::string svg = absl::StrFormat(
+      R"(<svg xmlns="http://www.w3.org/2000/svg" width="%1$d" height="%2$d")"
+      R"( viewBox="0 0 %1$d %2$d" font-family="monospace" font-size="12" fill="#1f2933")"
+      R"( xml:space="preserve"><rect width="%1$d" height="%2$d" fill="#fff"/>%3$s%4$s)"
+      "\n",
+      width, height, Text(kMargin, kMargin + 6, title, R"( font-weight="bold")"),
+      Text(kMargin, kMargin + 24, note, R"( fill="#52606d")"));
+  for (size_t index = 1; index < lines.size(); ++index) svg += Edge(lines, index);
+  const std::vector<std::string> colors = LeafColors(model);
+  for (size_t index = 0; index < lines.size(); ++index) {
+    const Line& line = lines[index];
+    const bool leaf = IsLeaf(line.node);
+    absl::StrAppendFormat(
+        &svg, "<g class=\"node%s\" data-rules=\"%s\">%s%s</g>\n", leaf ? " leaf" : "", line.rules,
+        Box(line, Middle(index)),
+        leaf ? AnswerMark(line, Middle(index), answers_left, colors[LeafIndex(line.node)]) : "");
+  }
+  return svg + "</svg>\n";
+}
+
+}  // namespace nsnt

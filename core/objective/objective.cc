@@ -1,0 +1,116 @@
+#include "core/objective/objective.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+namespace nsnt {
+namespace {
+
+// Keeps the loss finite where a leaf has seen no row of a class.
+constexpr double kLeastProbability = 1e-15;
+
+double LogSumExp(std::span<const double> scores) {
+  const double top = std::ranges::max(scores);
+  double sum = 0;
+  for (const double score : scores) sum += std::exp(score - top);
+  return top + std::log(sum);
+}
+
+}  // namespace
+
+int Objective::ScoreCount() const {
+  switch (link) {
+    case Link::kIdentity:
+    case Link::kLogistic:
+      return 1;
+    case Link::kShares:
+    case Link::kSoftmax:
+      return classes;
+  }
+  std::abort();
+}
+
+Objective Objective::OfLeafMeans() const {
+  Objective means = *this;
+  if (PredictsClass()) means.link = Link::kShares;
+  return means;
+}
+
+bool Objective::IsValid() const {
+  switch (link) {
+    case Link::kIdentity:
+      return !PredictsClass();
+    case Link::kLogistic:
+      return classes == 2;
+    case Link::kShares:
+    case Link::kSoftmax:
+      return PredictsClass();
+  }
+  std::abort();
+}
+
+void Objective::ToOutputs(std::span<const double> scores, std::span<double> outputs) const {
+  switch (link) {
+    case Link::kIdentity:
+    case Link::kShares:
+      std::ranges::copy(scores, outputs.begin());
+      return;
+    case Link::kLogistic:
+      outputs[0] = 1 / (1 + std::exp(scores[0]));
+      outputs[1] = 1 / (1 + std::exp(-scores[0]));
+      return;
+    case Link::kSoftmax:
+      const double total = LogSumExp(scores);
+      for (size_t i = 0; i < scores.size(); ++i) outputs[i] = std::exp(scores[i] - total);
+      return;
+  }
+}
+
+ScoreMatrix Objective::ToOutputs(const ScoreMatrix& scores) const {
+  if (link == Link::kIdentity || link == Link::kShares) return scores;  // Spares the loop.
+  ScoreMatrix outputs(scores.RowCount(), OutputCount());
+  for (size_t row = 0; row < outputs.RowCount(); ++row)
+    ToOutputs(scores.Row(row), outputs.Row(row));
+  return outputs;
+}
+
+std::vector<double> Objective::ToScores(std::vector<double> outputs) const {
+  switch (link) {
+    case Link::kIdentity:
+    case Link::kShares:
+      return outputs;
+    case Link::kLogistic:
+      return {std::log(outputs[1] / outputs[0])};
+    case Link::kSoftmax:
+      for (double& output : outputs) output = std::log(output);
+      return outputs;
+  }
+  std::abort();
+}
+
+double Objective::Loss(std::span<const double> scores, double target) const {
+  switch (link) {
+    case Link::kIdentity:
+      return (scores[0] - target) * (scores[0] - target);
+    case Link::kShares:
+      return -std::log(std::max(scores[static_cast<size_t>(target)], kLeastProbability));
+    case Link::kLogistic: {
+      const double margin = target == 1 ? scores[0] : -scores[0];
+      return std::max(-margin, 0.0) + std::log1p(std::exp(-std::abs(margin)));
+    }
+    case Link::kSoftmax:
+      return LogSumExp(scores) - scores[static_cast<size_t>(target)];
+  }
+  std::abort();
+}
+
+Objective ChooseObjective(const Schema& schema) {
+  if (!schema.treatment.empty()) return {.task = Task::kEffect};
+  if (!schema.IsClassification()) return {};
+  return {.task = Task::kClassification,
+          .link = schema.ClassCount() == 2 ? Link::kLogistic : Link::kSoftmax,
+          .classes = schema.ClassCount()};
+}
+
+}  // namespace nsnt

@@ -1,0 +1,168 @@
+#include "server/store/versions.h"
+
+#include <system_error>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/assess/metrics.h"
+#include "core/base/status_macros.h"
+#include "server/runtime/files.h"
+#include "server/runtime/log.h"
+
+namespace nsnt::server {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char kLiveAlias[] = "live";
+constexpr char kVersionExtension[] = ".nsnt";
+
+absl::Status CannotLoad(const fs::path& path, const absl::Status& cause) {
+  const fs::path inside_store = path.parent_path().filename() / path.filename();
+  return {cause.code(),
+          absl::StrCat("cannot load ", inside_store.string(), " in the store: ", cause.message())};
+}
+
+void LogIfNew(const absl::Status& error, const absl::Status& before) {
+  if (error.ok() || error == before) return;
+  Log(Level::kError, "store_fault", {{"message", std::string(error.message())}});
+}
+
+absl::StatusOr<Index> ReadIndex(const fs::path& folder) {
+  const absl::StatusOr<std::string> text = ReadFile(IndexPath(folder));
+  if (absl::IsNotFound(text.status())) return Index{};
+  absl::StatusOr<Index> index = text.ok() ? Index::FromJson(*text) : text.status();
+  if (!index.ok()) return CannotLoad(IndexPath(folder), index.status());
+  return index;
+}
+
+std::optional<FileMark> MarkOf(const fs::path& path) {
+  std::error_code size_error;
+  std::error_code time_error;
+  const FileMark mark = {fs::file_size(path, size_error), fs::last_write_time(path, time_error)};
+  if (size_error || time_error) return std::nullopt;
+  return mark;
+}
+
+// Unset for a file that has been deleted since it was listed.
+std::optional<StoredVersion> ReadVersion(const fs::path& folder, int number,
+                                         const StoredVersion& before) {
+  const fs::path path = VersionPath(folder, number);
+  StoredVersion version = {.served = before.served, .mark = MarkOf(path)};
+  if (version.mark && version.mark == before.mark) return before;
+
+  const absl::StatusOr<std::string> bytes = ReadFile(path);
+  if (absl::IsNotFound(bytes.status())) return std::nullopt;
+  if (!bytes.ok()) version.mark.reset();
+  absl::StatusOr<DecodedModel> decoded = bytes.ok() ? DecodeModel(*bytes) : bytes.status();
+  if (!decoded.ok()) {
+    version.error = CannotLoad(path, decoded.status());
+    LogIfNew(version.error, before.error);
+  } else if (!version.served || version.served->hash != decoded->hash) {
+    version.served = std::make_shared<ServedModel>(folder.filename(), number, *std::move(decoded));
+  }
+  return version;
+}
+
+absl::Status ReadVersions(const fs::path& folder, std::map<int, StoredVersion>& versions) {
+  const absl::StatusOr<std::vector<std::string>> files = ListFolder(folder);
+  if (!files.ok() && !absl::IsNotFound(files.status())) return files.status();
+  std::map<int, StoredVersion> found;
+  for (const fs::path file : files.value_or(std::vector<std::string>())) {
+    const std::optional<int> number = ParseVersion(file.stem());
+    if (!number || file.extension() != kVersionExtension) continue;
+    if (auto version = ReadVersion(folder, *number, versions[*number])) {
+      found[*number] = *std::move(version);
+    }
+  }
+  versions = std::move(found);
+  return absl::OkStatus();
+}
+
+// Readers take no lock. An index that is the same before and after the listing belongs with it.
+absl::Status ReadConsistently(const fs::path& folder, ModelVersions& stored) {
+  absl::StatusOr<Index> index = ReadIndex(folder);
+  for (absl::StatusOr<Index> earlier; earlier != index; index = ReadIndex(folder)) {
+    earlier = index;
+    NSNT_RETURN_IF_ERROR(ReadVersions(folder, stored.versions));
+  }
+  NSNT_ASSIGN_OR_RETURN(stored.index, std::move(index));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ServedPtr> Loaded(const StoredVersion& version) {
+  if (!version.served) return version.error;
+  return version.served;
+}
+
+}  // namespace
+
+ServedModel::ServedModel(std::string model_name, int number, DecodedModel decoded)
+    : name(std::move(model_name)),
+      version(number),
+      hash(std::move(decoded.hash)),
+      stamp(std::move(decoded.stamp)),
+      model(std::move(decoded.model)),
+      size(SizeOf(model->predictor)),
+      explainer(model),
+      traffic(*model) {}
+
+absl::StatusOr<ServedPtr> ModelVersions::Resolve(const Reference& reference) const {
+  const std::string& name = reference.name;
+  if (versions.empty() && error.ok()) {
+    return absl::NotFoundError(absl::StrCat("there is no model named \"", name, "\""));
+  }
+  if (reference.version != 0) {
+    const auto version = versions.find(reference.version);
+    if (version != versions.end()) return Loaded(version->second);
+    return absl::NotFoundError(absl::StrCat("\"", name, "\" has no version ", reference.version));
+  }
+  if (!index) return error;
+  if (const auto alias = index->aliases.find(reference.IsBare() ? kLiveAlias : reference.alias);
+      alias != index->aliases.end()) {
+    const auto version = versions.find(alias->second);
+    if (version != versions.end()) return Loaded(version->second);
+    return absl::DataLossError(absl::StrCat(name, "@", alias->first, " points at version ",
+                                            alias->second, ", whose file is gone from the store"));
+  }
+  if (!reference.IsBare()) {
+    return absl::NotFoundError(
+        absl::StrCat("\"", name, "\" has no alias \"", reference.alias, "\""));
+  }
+  for (auto version = versions.rbegin(); version != versions.rend(); ++version) {
+    if (version->second.served) return version->second.served;
+  }
+  return versions.empty() ? error : versions.rbegin()->second.error;
+}
+
+ServedPtr ModelVersions::FindRequest(const std::string& request_id) const {
+  if (request_id.empty()) return nullptr;
+  for (const auto& [number, version] : versions) {
+    if (version.served && version.served->stamp.request_id == request_id) return version.served;
+  }
+  return nullptr;
+}
+
+std::vector<std::string> ModelVersions::AliasesOf(int version) const {
+  std::vector<std::string> names;
+  if (!index) return names;
+  for (const auto& [alias, target] : index->aliases) {
+    if (target == version) names.push_back(alias);
+  }
+  return names;
+}
+
+fs::path IndexPath(const fs::path& folder) { return folder / "index.json"; }
+
+fs::path VersionPath(const fs::path& folder, int version) {
+  return folder / absl::StrCat(version, kVersionExtension);
+}
+
+ModelVersions ReadFolder(const fs::path& folder, const ModelVersions& before) {
+  ModelVersions stored = before;
+  stored.error = ReadConsistently(folder, stored);
+  LogIfNew(stored.error, before.error);
+  return stored;
+}
+
+}  // namespace nsnt::server
