@@ -43,4 +43,13 @@ double ShortDecimalBetween(double low, double high) {
   return high;  // The two are adjacent doubles.
 }
 
+double ShortDecimalNear(double value, double tolerance) {
+  if (std::abs(value) <= tolerance) return 0;
+  for (int digits = 1; digits < std::numeric_limits<double>::max_digits10; ++digits) {
+    const double rounded = RoundToDigits(value, digits);
+    if (std::abs(rounded - value) <= tolerance) return rounded;
+  }
+  return value;
+}
+
 }  // namespace nsnt

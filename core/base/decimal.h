@@ -15,6 +15,9 @@ double RoundToDigits(double value, int digits);
 // A short decimal t near the middle of the gap, with low < t <= high. Both are finite, low < high.
 double ShortDecimalBetween(double low, double high);
 
+// The number with the fewest significant digits that is within `tolerance` of `value`.
+double ShortDecimalNear(double value, double tolerance);
+
 }  // namespace nsnt
 
 #endif  // NSNT_CORE_BASE_DECIMAL_H_

@@ -47,6 +47,13 @@ Fold SetAside(const Dataset& data, RowSpan rows, double share, Random random) {
   return fold;
 }
 
+RowList SampleRows(const Dataset& data, RowSpan rows, size_t count, Random random) {
+  if (rows.size() <= count) return {rows.begin(), rows.end()};
+  return SetAside(data, rows, 1 - static_cast<double>(count) / static_cast<double>(rows.size()),
+                  random)
+      .fit;
+}
+
 std::vector<Fold> CrossValidationFolds(const Dataset& data, RowSpan rows, int count,
                                        Random random) {
   std::vector<Fold> folds(count);

@@ -18,6 +18,9 @@ struct Fold {
 // keeps a row to fit, so `check` can be empty.
 Fold SetAside(const Dataset& data, RowSpan rows, double share, Random random);
 
+// All of `rows` if there are at most `count`, or else about that many, as SetAside leaves them.
+RowList SampleRows(const Dataset& data, RowSpan rows, size_t count, Random random);
+
 // Cross-validation: `count` folds, evenly over classes and arms, that check each row once.
 // `count` is at least 2 and at most the number of rows.
 std::vector<Fold> CrossValidationFolds(const Dataset& data, RowSpan rows, int count, Random random);

@@ -1,6 +1,7 @@
 #ifndef NSNT_CORE_DATA_TABLE_H_
 #define NSNT_CORE_DATA_TABLE_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
@@ -11,7 +12,7 @@
 
 namespace nsnt {
 
-// A subset of a table is a list of row indices, never a copy.
+// A subset of a table is a list of row indices. A copy is made only to be changed.
 using RowIndex = uint32_t;
 using RowList = std::vector<RowIndex>;
 using RowSpan = std::span<const RowIndex>;
@@ -20,6 +21,21 @@ inline RowList AllRows(size_t count) {
   RowList rows(count);
   std::iota(rows.begin(), rows.end(), 0);
   return rows;
+}
+
+// The entries of `values` at `rows`.
+template <typename Value>
+std::vector<Value> Gather(const std::vector<Value>& values, RowSpan rows) {
+  std::vector<Value> gathered(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) gathered[i] = values[rows[i]];
+  return gathered;
+}
+
+// At most `count` of `rows`, evenly spaced.
+inline RowList EvenSample(RowSpan rows, size_t count) {
+  RowList sample(std::min(count, rows.size()));
+  for (size_t i = 0; i < sample.size(); ++i) sample[i] = rows[i * rows.size() / sample.size()];
+  return sample;
 }
 
 // Cells (see schema.h) by column, one column for each feature of a schema, all equally long.
@@ -43,6 +59,14 @@ struct Table {
       columns[feature].push_back(row[feature]);
     }
   }
+
+  // A copy of `rows`, in their order.
+  Table Select(RowSpan rows) const {
+    Table chosen;
+    for (const std::vector<double>& column : columns)
+      chosen.columns.push_back(Gather(column, rows));
+    return chosen;
+  }
 };
 
 // A table with its answers. Each vector has an entry a row.
@@ -54,6 +78,11 @@ struct Dataset {
   std::vector<uint8_t> treated;  // 1 for the treated arm; empty without a treatment column.
 
   size_t RowCount() const { return target.size(); }
+
+  // A copy of `rows`, in their order, for a model that has no treatment.
+  Dataset Select(RowSpan rows) const {
+    return {schema, table.Select(rows), Gather(target, rows), Gather(weights, rows)};
+  }
 };
 
 }  // namespace nsnt

@@ -43,8 +43,7 @@ absl::StatusOr<Forest> Forest::Grow(const Dataset& data, RowSpan rows, int trees
 
 // All rows go down a tree together, which is several times faster than one at a time.
 ScoreMatrix Forest::Outputs(const Table& table, RowSpan rows) const {
-  Table chosen{.columns = std::vector<std::vector<double>>(table.columns.size())};
-  for (const RowIndex row : rows) chosen.AppendRow(table.Row(row));
+  const Table chosen = table.Select(rows);
   ScoreMatrix outputs(rows.size(), members_.front().means.width);
   const double share = 1 / static_cast<double>(members_.size());
   for (const auto& [tree, means] : members_) {

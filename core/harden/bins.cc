@@ -3,46 +3,19 @@
 #include <algorithm>
 #include <iterator>
 
-#include "core/base/decimal.h"
+#include "core/tree/bins.h"
 
 namespace nsnt::hardening {
 namespace {
 
 constexpr size_t kMostRanges = 256;
-constexpr size_t kQuantileRows = 16384;
-
-void KeepDistinct(std::vector<double>& sorted) {
-  sorted.erase(std::unique(sorted.begin(), sorted.end()), sorted.end());
-}
-
-// Thresholds between the distinct values of `cells` or, where they are many, between quantiles.
-std::vector<double> Thresholds(std::span<const double> cells) {
-  std::vector<double> sorted;
-  std::ranges::remove_copy_if(cells, std::back_inserter(sorted), IsMissing);
-  sorted.resize(std::min(sorted.size(), kQuantileRows));
-  std::ranges::sort(sorted);
-  std::vector<double> marks = sorted;
-  KeepDistinct(marks);
-  if (marks.size() > kMostRanges) {
-    marks.resize(kMostRanges);
-    for (size_t i = 0; i < kMostRanges; ++i) {
-      marks[i] = sorted[i * (sorted.size() - 1) / (kMostRanges - 1)];
-    }
-    KeepDistinct(marks);
-  }
-  std::vector<double> thresholds;
-  for (size_t i = 1; i < marks.size(); ++i) {
-    thresholds.push_back(ShortDecimalBetween(marks[i - 1], marks[i]));
-  }
-  return thresholds;
-}
 
 }  // namespace
 
 CuttableFeature::CuttableFeature(const TaughtRows& taught, int feature)
     : feature_(feature), categorical_(taught.schema.features[feature].IsCategorical()) {
   const std::vector<double>& cells = taught.table.columns[feature];
-  if (!categorical_) thresholds_ = Thresholds(std::span(cells).first(taught.sources.size()));
+  if (!categorical_) thresholds_ = BinEdges(cells, AllRows(taught.sources.size()), kMostRanges);
   missing_bin_ =
       1 + (categorical_ ? taught.schema.features[feature].categories.size() : thresholds_.size());
   bins_.reserve(cells.size());

@@ -15,7 +15,6 @@
 namespace nsnt {
 namespace {
 
-using hardening::EvenSample;
 using hardening::FormulaSplitFinder;
 using hardening::Stages;
 using hardening::TaughtRows;
@@ -23,6 +22,7 @@ using hardening::TaughtRows;
 // Without validation rows, this share of the training rows judges the size.
 constexpr double kJudgingShare = 0.25;
 constexpr size_t kMostJudges = 50'000;
+constexpr uint64_t kJudgingStream = 1;
 
 class Hardener {
  public:
@@ -73,8 +73,6 @@ class Hardener {
 
 absl::StatusOr<Tree> Harden(const TrainingSet& set, const Teacher& teacher,
                             const HardenOptions& options, const Job& job) {
-  const RowSpan training = set.rows;
-  const RowSpan validation = set.validation;
   job.Report("labelling extra rows", 0);
   NSNT_ASSIGN_OR_RETURN(const TaughtRows taught,
                         hardening::TeachRows(set, teacher, Random(options.seed), job));
@@ -82,12 +80,14 @@ absl::StatusOr<Tree> Harden(const TrainingSet& set, const Teacher& teacher,
 
   // Judges taken from the training rows stay out of this tree, with the rows made from them.
   job.Report("choosing the exact tree's size", 0.1);
-  const auto share = static_cast<size_t>(kJudgingShare * training.size());
-  const size_t set_aside = validation.empty() ? std::min(share, kMostJudges) : 0;
-  const RowSpan judges = validation.empty() ? RowSpan(taught.sources).first(set_aside) : validation;
+  const double share = std::min(kJudgingShare, kMostJudges / static_cast<double>(set.rows.size()));
+  const RowList judges = set.CheckFold(share, Random(options.seed).Fork(kJudgingStream)).check;
   const RowList all = AllRows(taught.table.RowCount());
   RowList rest = all;
-  std::erase_if(rest, [&](RowIndex row) { return taught.Origin(row) < set_aside; });
+  const size_t set_aside = std::erase_if(rest, [&](RowIndex row) {
+    return set.validation.empty() &&
+           std::ranges::binary_search(judges, taught.sources[taught.Origin(row)]);
+  });
   NSNT_ASSIGN_OR_RETURN(Tree tree, hardener.GrowOn(rest, options.limits.max_leaves));
   NSNT_ASSIGN_OR_RETURN(const Stages stages, hardener.FitStages(tree, std::move(rest)));
   const int leaves = SmallestGoodSize(stages, set.On(EvenSample(judges, kMostJudges)));

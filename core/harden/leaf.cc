@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/decimal.h"
 #include "core/base/status_macros.h"
 #include "core/harden/regression.h"
 

@@ -30,18 +30,6 @@ size_t ExtraRowCount(size_t rows, size_t features) {
                    kMostExtraRowsPerRow * rows});
 }
 
-std::vector<double> Gather(const std::vector<double>& values, RowSpan rows) {
-  std::vector<double> gathered(rows.size());
-  std::ranges::transform(rows, gathered.begin(), [&](RowIndex row) { return values[row]; });
-  return gathered;
-}
-
-Table CopyRows(const Table& table, RowSpan rows) {
-  Table copy;
-  for (const auto& column : table.columns) copy.columns.push_back(Gather(column, rows));
-  return copy;
-}
-
 // Adding one number to every class's score changes no probability, so no tree need imitate it.
 void CenterEachRow(ScoreMatrix& scores) {
   for (size_t row = 0; row < scores.RowCount(); ++row) {
@@ -141,7 +129,7 @@ absl::StatusOr<TaughtRows> TeachRows(const TrainingSet& set, const Teacher& teac
   random.Shuffle(rows);
   TaughtRows taught = {.schema = data.schema,
                        .objective = set.objective,
-                       .table = CopyRows(data.table, rows),
+                       .table = data.table.Select(rows),
                        .sources = rows};
   const size_t extra_rows = ExtraRowCount(rows.size(), data.table.columns.size());
   AppendExtraRows(data.schema, extra_rows, random, job, taught.table);
@@ -164,21 +152,6 @@ absl::StatusOr<TaughtRows> TeachRows(const TrainingSet& set, const Teacher& teac
   }
   NSNT_RETURN_IF_ERROR(job.Check());
   return taught;
-}
-
-RowList EvenSample(RowSpan rows, size_t count) {
-  RowList sample(std::min(count, rows.size()));
-  for (size_t i = 0; i < sample.size(); ++i) sample[i] = rows[i * rows.size() / sample.size()];
-  return sample;
-}
-
-double ShortDecimalNear(double value, double tolerance) {
-  if (std::abs(value) <= tolerance) return 0;
-  for (int digits = 1; digits < std::numeric_limits<double>::max_digits10; ++digits) {
-    const double rounded = RoundToDigits(value, digits);
-    if (std::abs(rounded - value) <= tolerance) return rounded;
-  }
-  return value;
 }
 
 }  // namespace nsnt::hardening

@@ -40,12 +40,6 @@ struct TaughtRows {
 absl::StatusOr<TaughtRows> TeachRows(const TrainingSet& set, const Teacher& teacher, Random random,
                                      const Job& job);
 
-// At most `count` of `rows`, evenly spaced. Of taught rows, whose order is random, a fair sample.
-RowList EvenSample(RowSpan rows, size_t count);
-
-// The number with the fewest significant digits that is within `tolerance` of `value`.
-double ShortDecimalNear(double value, double tolerance);
-
 }  // namespace nsnt::hardening
 
 #endif  // NSNT_CORE_HARDEN_TAUGHT_ROWS_H_

@@ -40,10 +40,7 @@ Answers Answer(const Predictor& predictor, const Table& table) {
 }
 
 Answers Answer(const Predictor& predictor, const Table& table, RowSpan rows) {
-  auto [leaves, scores] = predictor.IsExact()
-                              ? EvaluateLeaves(predictor.tree, table, rows)
-                              : LeafAnswers{.leaves = FindLeaves(predictor.tree, table, rows),
-                                            .scores = predictor.Scores(table, rows)};
+  auto [leaves, scores] = predictor.LeavesAndScores(table, rows);
   ScoreMatrix outputs = predictor.objective.ToOutputs(scores);
   return {std::move(leaves), std::move(scores), std::move(outputs)};
 }

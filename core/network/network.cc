@@ -81,6 +81,12 @@ HWY_INLINE void LoadCells(const ServingForm& form, const Table& table, RowSpan r
 
 template <typename T>
 HWY_INLINE void Read(const ServingForm::Reading& reading, const float* cells, float* signal) {
+  if (reading.kind == Input::Kind::kLookup) {
+    for (size_t i = 0; i < T::kRows; ++i) {
+      signal[i] = cells[i] >= 0 ? reading.values[static_cast<int32_t>(cells[i])] : 0;
+    }
+    return;
+  }
   for (size_t v = 0; v < T::kVectors; ++v) {
     const auto cell = T::Get(cells, v);
     auto value = hn::IfThenElseZero(hn::Eq(cell, cell), cell);

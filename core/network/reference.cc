@@ -7,10 +7,20 @@ namespace nsnt {
 namespace {
 
 double Encode(const Input& input, double cell, const Scale& scale) {
-  if (input.kind == Input::Kind::kCategory) return cell == input.category ? 1 : 0;
-  if (input.kind == Input::Kind::kMissing) return IsMissing(cell) ? 1 : 0;
-  const double value = IsMissing(cell) ? 0 : (cell - scale.center) / scale.scale;
-  return input.kind == Input::Kind::kValue ? value : Ramp(input, value);
+  const double z = IsMissing(cell) ? 0 : (cell - scale.center) / scale.scale;
+  switch (input.kind) {
+    case Input::Kind::kValue:
+      return z;
+    case Input::Kind::kRamp:
+      return Ramp(input, z);
+    case Input::Kind::kCategory:
+      return cell == input.category ? 1 : 0;
+    case Input::Kind::kMissing:
+      return IsMissing(cell) ? 1 : 0;
+    case Input::Kind::kLookup:
+      return cell >= 0 ? input.values[static_cast<size_t>(cell)] : 0;
+  }
+  std::abort();
 }
 
 double Activate(const Layer& layer, double sum) {

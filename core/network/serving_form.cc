@@ -113,8 +113,8 @@ class Builder {
   }
 
   uint32_t AddReading(const Input& input) {
-    form_.readings.push_back(
-        {input.kind, *cell_of_feature_[input.feature], static_cast<float>(input.category)});
+    form_.readings.push_back({input.kind, *cell_of_feature_[input.feature],
+                              static_cast<float>(input.category), input.values});
     return form_.signal_count++;
   }
 

@@ -26,6 +26,7 @@ struct ServingForm {
     Input::Kind kind;
     uint32_t cell;
     float category;
+    std::vector<float> values;  // Of a lookup.
   };
   // A straight stretch of a curve, from the previous piece's end to its own.
   struct Piece {

@@ -17,6 +17,7 @@ struct Input {
     kRamp,      // That value's way from `low` to `high`, clamped to [0, 1].
     kCategory,  // 1 where the feature is `category`, else 0 (missing and unseen too).
     kMissing,   // 1 where the feature is missing, else 0.
+    kLookup,    // The entry of `values` for the feature's category; 0 for a missing or unseen one.
   };
 
   Kind kind = Kind::kValue;
@@ -24,6 +25,7 @@ struct Input {
   int category = 0;
   double low = 0;
   double high = 1;
+  std::vector<float> values;
 };
 
 struct Connection {
@@ -57,9 +59,10 @@ struct NetworkSpec {
   std::vector<Layer> layers;
   Scale output;
 
-  // Weights and biases.
+  // Weights, biases and the entries of lookups.
   int64_t ParameterCount() const {
     int64_t count = 0;
+    for (const Input& input : inputs) count += std::ssize(input.values);
     for (const Layer& layer : layers) {
       for (const Unit& unit : layer.units) count += std::ssize(unit.connections) + 1;
     }

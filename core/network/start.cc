@@ -41,7 +41,9 @@ std::vector<double> SmoothedMeans(const Dataset& data, RowSpan rows, Scale outpu
 // Gives each leaf `share` of the distance from the overall scores to its own, and returns the
 // former.
 std::vector<double> SetLeafScores(Tree& tree, const TrainingSet& set, Scale output, double share) {
-  const auto& [data, objective, rows, validation] = set;
+  const Dataset& data = set.data;
+  const Objective& objective = set.objective;
+  const RowSpan rows = set.rows;
   const int classes = objective.classes;
   const std::vector<double> even(std::max(classes, 1), classes == 0 ? 0 : 1.0 / classes);
   const std::vector<double> overall = SmoothedMeans(data, rows, output, even);

@@ -105,6 +105,30 @@ double Objective::Loss(std::span<const double> scores, double target) const {
   std::abort();
 }
 
+void Objective::Derivatives(std::span<const double> scores, double target, std::span<double> slopes,
+                            std::span<double> curvatures) const {
+  const auto of_probability = [&](size_t score, double probability, bool is_target) {
+    slopes[score] = probability - (is_target ? 1 : 0);
+    curvatures[score] = probability * (1 - probability);
+  };
+  switch (link) {
+    case Link::kIdentity:
+      slopes[0] = scores[0] - target;
+      curvatures[0] = 1;
+      return;
+    case Link::kLogistic:
+      return of_probability(0, 1 / (1 + std::exp(-scores[0])), target == 1);
+    case Link::kSoftmax:
+      ToOutputs(scores, slopes);
+      for (size_t i = 0; i < scores.size(); ++i) {
+        of_probability(i, slopes[i], static_cast<double>(i) == target);
+      }
+      return;
+    case Link::kShares:  // Shares are counted, never fitted by steps.
+      std::abort();
+  }
+}
+
 Objective ChooseObjective(const Schema& schema) {
   if (!schema.treatment.empty()) return {.task = Task::kEffect};
   if (!schema.IsClassification()) return {};

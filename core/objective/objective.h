@@ -50,6 +50,10 @@ struct Objective {
 
   // What training minimises: the squared error, or the negative log probability of the class.
   double Loss(std::span<const double> scores, double target) const;
+
+  // The loss's first and second derivative by each score; for the squared error, those of its half.
+  void Derivatives(std::span<const double> scores, double target, std::span<double> slopes,
+                   std::span<double> curvatures) const;
 };
 
 // The objective of a smooth model of the target of `schema`.

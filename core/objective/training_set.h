@@ -4,6 +4,7 @@
 #include "core/data/folds.h"
 #include "core/data/table.h"
 #include "core/objective/objective.h"
+#include "core/objective/trend.h"
 
 namespace nsnt {
 
@@ -15,9 +16,13 @@ struct TrainingSet {
   // Rows to select on, never to fit. Where there are none, a method that needs some takes them from
   // `rows` (see folds.h) and may refit on all of those afterwards.
   RowSpan validation;
+  Trends trends;
 
   // The same problem on fewer rows, without validation rows.
-  TrainingSet On(RowSpan fewer) const { return {data, objective, fewer}; }
+  TrainingSet On(RowSpan fewer) const { return {data, objective, fewer, {}, trends}; }
+
+  // The same problem on the rows to fit of `fold`, with its others for validation.
+  TrainingSet On(const Fold& fold) const { return {data, objective, fold.fit, fold.check, trends}; }
 
   // The validation rows to check on where there are any, or else `share` of `rows` set aside.
   Fold CheckFold(double share, Random random) const {

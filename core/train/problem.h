@@ -24,8 +24,9 @@ struct Problem {
   // A stored tree for a neural tree to start from, bound to `data.schema`; or null.
   const Tree* start = nullptr;
   Objective objective = ChooseObjective(data.schema);
+  Trends trends;
 
-  TrainingSet Set() const { return {data, objective, training, validation}; }
+  TrainingSet Set() const { return {data, objective, training, validation, trends}; }
 
   // The limits that the options set, over `defaults`.
   GrowthLimits Limits(GrowthLimits defaults) const {

@@ -25,6 +25,10 @@ bool SplitsLater(const OpenLeaf& a, const OpenLeaf& b) {
 
 }  // namespace
 
+size_t SplitFinder::Divide(const Split& split, const Table& table, std::span<RowIndex> rows) {
+  return PartitionRows(split, table, rows);
+}
+
 absl::StatusOr<Tree> Grow(const Table& table, RowSpan rows, SplitFinder& finder,
                           const GrowthLimits& limits, const Job& job) {
   Tree tree;
@@ -47,7 +51,7 @@ absl::StatusOr<Tree> Grow(const Table& table, RowSpan rows, SplitFinder& finder,
     std::ranges::pop_heap(open, SplitsLater);
     OpenLeaf next = std::move(open.back());
     open.pop_back();
-    const size_t left_rows = PartitionRows(next.proposal.split, table, next.rows);
+    const size_t left_rows = finder.Divide(next.proposal.split, table, next.rows);
     const int right = tree.SplitLeaf(next.leaf, std::move(next.proposal.split));
     consider(next.leaf, next.depth + 1, next.rows.first(left_rows));
     consider(right, next.depth + 1, next.rows.subspan(left_rows));
@@ -57,20 +61,7 @@ absl::StatusOr<Tree> Grow(const Table& table, RowSpan rows, SplitFinder& finder,
 }
 
 size_t PartitionRows(const Split& split, const Table& table, std::span<RowIndex> rows) {
-  RowList right(rows.size());
-  return WithRouter(split, table, [&](auto goes_right) {
-    size_t left_count = 0;
-    size_t right_count = 0;
-    // Writing to both sides avoids a branch that cannot be predicted.
-    for (const RowIndex row : rows) {
-      const auto side = static_cast<size_t>(goes_right(row));
-      rows[left_count] = right[right_count] = row;
-      left_count += 1 - side;
-      right_count += side;
-    }
-    std::copy_n(right.begin(), right_count, rows.subspan(left_count).begin());
-    return left_count;
-  });
+  return WithRouter(split, table, [&](auto goes_right) { return PartitionBy(goes_right, rows); });
 }
 
 std::vector<RowList> RowsByLeaf(const Tree& tree, const Table& table, RowSpan rows) {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -46,6 +47,10 @@ class SplitFinder {
   // The best split of `rows` that leaves each side `min_child_rows`, or none if none is worth
   // making.
   virtual std::optional<SplitProposal> Find(RowSpan rows, size_t min_child_rows) = 0;
+
+  // Makes the `split` that Find proposed for `rows`, as PartitionRows does. A finder that keeps
+  // something for each node learns here that the node has become two.
+  virtual size_t Divide(const Split& split, const Table& table, std::span<RowIndex> rows);
 };
 
 // Grows a tree on `rows` of `table`, always taking the split with the highest gain next, so that
@@ -56,6 +61,23 @@ absl::StatusOr<Tree> Grow(const Table& table, RowSpan rows, SplitFinder& finder,
 
 // Moves the rows that go left to the front, keeping each side's order, and returns their number.
 size_t PartitionRows(const Split& split, const Table& table, std::span<RowIndex> rows);
+
+// The same for any test of a row.
+template <typename GoesRight>
+size_t PartitionBy(GoesRight goes_right, std::span<RowIndex> rows) {
+  const auto right = std::make_unique_for_overwrite<RowIndex[]>(rows.size());
+  size_t left_count = 0;
+  size_t right_count = 0;
+  // Writing to both sides avoids a branch that cannot be predicted.
+  for (const RowIndex row : rows) {
+    const auto side = static_cast<size_t>(goes_right(row));
+    rows[left_count] = right[right_count] = row;
+    left_count += 1 - side;
+    right_count += side;
+  }
+  std::copy_n(right.get(), right_count, rows.subspan(left_count).begin());
+  return left_count;
+}
 
 // The members of `rows` that reach each leaf, in their given order.
 std::vector<RowList> RowsByLeaf(const Tree& tree, const Table& table, RowSpan rows);

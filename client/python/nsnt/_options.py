@@ -29,12 +29,15 @@ class TrainOptions(TypedDict, total=False):
     """What to train."""
 
     task: Literal["regression", "classification"]
-    kind: Literal["neural-tree", "cart", "oblique", "causal"]
+    kind: Literal["neural-tree", "cart", "oblique", "causal", "scorecard"]
     seed: int
     categorical: Sequence[str]
     numeric: Sequence[str]
     ignore: Sequence[str]
     weight: str
+    teacher: str
+    monotone: Mapping[str, Literal["increase", "decrease"]]
+    reason_codes: Mapping[str, str]
     class_weights: Mapping[Any, float]
     positive_class: Any
     threshold: float

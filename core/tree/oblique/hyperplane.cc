@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/base/decimal.h"
+#include "core/data/folds.h"
 #include "core/tree/oblique/directions.h"
 #include "core/tree/summary.h"
 
@@ -108,7 +109,13 @@ HyperplaneSearch::HyperplaneSearch(const Dataset& data, RowSpan rows,
     : table_(data.table),
       settings_(settings),
       random_(settings.seed),
-      terms_(PossibleTerms(data, rows)) {}
+      terms_(PossibleTerms(data, rows)) {
+  if (!settings.separate_sample) return;
+  in_direction_half_.resize(data.RowCount());
+  for (const RowIndex row : RandomHalves({rows.begin(), rows.end()}, random_.Fork(0)).fit) {
+    in_direction_half_[row] = true;
+  }
+}
 
 std::optional<Hyperplane> HyperplaneSearch::Find(const ObliqueCriterion& criterion,
                                                  const Split& rival) {
@@ -124,9 +131,8 @@ std::optional<Hyperplane> HyperplaneSearch::Find(const ObliqueCriterion& criteri
 }
 
 ObliqueCriterion HyperplaneSearch::OnHalf(ObliqueCriterion criterion, bool direction_half) const {
-  const Random coins(settings_.seed);  // A row is in the same half at every node.
   for (ObliqueCriterion::Member& member : criterion.members) {
-    member.weight *= (coins.Fork(member.row).Uniform() < 0.5) == direction_half ? 2 : 0;
+    member.weight *= in_direction_half_[member.row] == direction_half ? 2 : 0;
   }
   return criterion;
 }

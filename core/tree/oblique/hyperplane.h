@@ -36,7 +36,8 @@ class HyperplaneSearch {
   const Table& table_;
   ObliqueSettings settings_;
   Random random_;
-  std::vector<Term> terms_;  // Every input that a sum may read.
+  std::vector<Term> terms_;              // Every input that a sum may read.
+  std::vector<bool> in_direction_half_;  // By row; only with a separate sample.
 };
 
 // The gain that a further term must bring at a node that holds `rows`.

@@ -1,0 +1,31 @@
+#ifndef NSNT_CORE_CURVE_CURVE_H_
+#define NSNT_CORE_CURVE_CURVE_H_
+
+#include <vector>
+
+#include "core/data/schema.h"
+
+namespace nsnt {
+
+// A function of one feature's cell: straight pieces for a number, or a table for categories.
+struct Curve {
+  struct Knot {
+    double at = 0;
+    double points = 0;
+  };
+
+  // For a number or date, at least one, in ascending order. The curve is straight from each to the
+  // next, and flat beyond both ends. Two knots at one place are a jump: the later holds from there.
+  std::vector<Knot> knots;
+  // For a categorical feature, those of each category. Categories with equal points are a group.
+  std::vector<double> category_points;
+  double unseen_points = 0;  // Of a category that the schema lacks.
+  double missing_points = 0;
+
+  // Never outside the points of the two knots around `cell`, so that rounding reverses no trend.
+  double At(double cell) const;
+};
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_CURVE_CURVE_H_
