@@ -1,0 +1,145 @@
+"""The build keeps all that the last release offered, and each check sees a planted fault."""
+
+import functools
+import shutil
+from pathlib import Path
+
+import pytest
+import surface
+import web
+from harness import BIN, ROOT, run, tool
+
+HERE = Path(__file__).parent
+
+
+def lost(lines, *topics):
+    """The release's lines on these topics that `lines` lacks."""
+    stored = (HERE / "surface.txt").read_text().splitlines()
+    released = {line for line in stored if line.split()[0] in topics}
+    assert released, f"surface.txt has nothing on {topics}"
+    return sorted(released - set(lines))
+
+
+def assert_kept(lines, *topics):
+    missing = lost(lines, *topics)
+    assert not missing, "true of the release, but not of this build:\n" + "\n".join(missing)
+
+
+def replace_in(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with surface.serving(tmp_path_factory.mktemp("server")) as running:
+        yield running
+
+
+def buf_breaking(protos):
+    return run(tool("buf"), "breaking", protos, "--against", HERE / "protos.binpb", code=None)
+
+
+def test_the_protos_are_compatible():
+    result = buf_breaking(ROOT / "proto")
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_flags_and_variables_are_kept():
+    assert_kept(surface.flag_lines(BIN), "flag")
+
+
+def test_the_commands_keys_are_kept(server, tmp_path):
+    assert_kept(surface.command_lines(server.nsnt, tmp_path), "json", "csv")
+
+
+def test_exit_codes_are_kept(server, tmp_path):
+    assert_kept(surface.exit_code_lines(server.nsnt, tmp_path), "exit")
+
+
+def test_routes_and_their_keys_are_kept(server):
+    assert_kept(surface.http_lines(functools.partial(web.call, server)), "http")
+
+
+def test_metrics_and_labels_are_kept(server, tmp_path):
+    assert_kept(surface.metric_lines(surface.scrape(server, tmp_path)), "metric")
+
+
+def test_python_names_and_keywords_are_kept():
+    assert_kept(surface.python_lines(ROOT / "client/python"), "python")
+
+
+@pytest.mark.parametrize(
+    "changed", ["double area = 7", "double roc_auc = 907", "float roc_auc = 7"]
+)
+def test_a_changed_field_is_caught(tmp_path, changed):
+    protos = shutil.copytree(ROOT / "proto", tmp_path / "proto")
+    replace_in(protos / "nsnt/v1/training.proto", "double roc_auc = 7", changed)
+    result = buf_breaking(protos)
+    assert result.returncode != 0
+    assert "roc_auc" in result.stdout
+
+
+def test_a_changed_flag_choice_or_variable_is_caught(tmp_path):
+    edits = "s/--holdout /--hold-out /; s/|oblique//; s/NSNT_STORE/NSNT_FOLDER/"
+    for name in ("nsnt", "nsnt-server"):
+        (tmp_path / name).write_text(f"""#!/bin/sh\n"{BIN / name}" "$@" | sed '{edits}'\n""")
+        (tmp_path / name).chmod(0o755)
+    assert lost(surface.flag_lines(tmp_path), "flag") == [
+        "flag nsnt train --holdout is optional",
+        "flag nsnt train --holdout takes a value",
+        "flag nsnt train --kind takes oblique",
+        "flag nsnt-server --store reads NSNT_STORE",
+    ]
+
+
+def test_a_changed_key_type_or_exit_code_is_caught(server, tmp_path):
+    def changed(*arguments, **settings):
+        result = server.nsnt(*arguments, **settings)
+        result.stdout = result.stdout.replace('"rule_id"', '"leaf"').replace(
+            '"row":', '"row":"","_":'
+        )
+        result.returncode = 1 if result.returncode == 4 else result.returncode
+        return result
+
+    missing = lost(surface.command_lines(changed, tmp_path), "json")
+    assert "json nsnt predict .rule_id is string" in missing
+    assert "json nsnt explain .row is number" in missing
+    assert lost(surface.exit_code_lines(changed, tmp_path), "exit") == [
+        "exit nsnt gives 4 for an unknown model"
+    ]
+
+
+def test_a_moved_route_or_dropped_key_is_caught(server):
+    def changed(path, body):
+        status, reply = web.call(server, path.replace("tree.svg", "picture.svg"), body)
+        if path == "/v2":
+            del reply["name"]
+        return status, reply
+
+    assert lost(surface.http_lines(changed), "http") == [
+        "http GET /v1/models/MODEL/tree.svg answers 200",
+        "http GET /v2 .name is string",
+    ]
+
+
+def test_a_renamed_metric_or_label_is_caught(server, tmp_path):
+    text = surface.scrape(server, tmp_path)
+    changed = text.replace("nsnt_store_faults", "nsnt_faults").replace("status=", "code=")
+    assert lost(surface.metric_lines(changed), "metric") == [
+        "metric nsnt_requests_total has the label status",
+        "metric nsnt_store_faults",
+        "metric nsnt_store_faults is a gauge",
+        "metric nsnt_trainings_total has the label status",
+    ]
+
+
+def test_a_renamed_python_method_or_keyword_is_caught(tmp_path):
+    package = shutil.copytree(ROOT / "client/python/nsnt", tmp_path / "nsnt")
+    replace_in(package / "_client.py", "def delete_alias(", "def remove_alias(")
+    replace_in(package / "_client.py", "all_versions: bool", "every_version: bool")
+    replace_in(package / "_options.py", "max_terms:", "most_terms:")
+    missing = lost(surface.python_lines(tmp_path), "python")
+    assert "python nsnt.Client.delete_alias" in missing
+    assert "python nsnt.Client.delete(all_versions)" in missing
+    assert "python nsnt.Client.train(**)[max_terms]" in missing
