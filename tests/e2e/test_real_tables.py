@@ -1,58 +1,43 @@
-"""The default model trains, predicts and explains on real tables, through the command."""
+"""Each kind of model keeps its score on real tables, trained and scored through the command."""
 
-import random
-import statistics
+import functools
 
 import pytest
-from harness import shared_table
-
-TABLES = {
-    "regression/housing": "r2",
-    "classification/german": "roc_auc",
-    "classification/credit-a": "roc_auc",
-    "classification/wine": "roc_auc",
-}
+import quality
 
 
 @pytest.fixture(scope="module")
-def trained(server, tmp_path_factory):
-    """Trains both kinds on three quarters of each table; gives the files of the other rows."""
-    held_out = {}
-    for table, measure in TABLES.items():
-        path = shared_table(table)
-        header, *rows = path.read_text().splitlines(keepends=True)
-        random.Random(0).shuffle(rows)
-        cut = len(rows) // 4
-        held_out[table] = tmp_path_factory.mktemp("held-out") / path.name
-        held_out[table].write_text(header + "".join(rows[:cut]))
-        flags = ["--target", header.strip().split(",")[-1], "--holdout", "0"]
-        flags += ["--task", "regression" if measure == "r2" else "classification"]
-        for kind in ("neural-tree", "cart"):
-            training = header + "".join(rows[cut:])
-            server.nsnt("train", f"{path.stem}-{kind}", "-", *flags, "--kind", kind, stdin=training)
-    return held_out
+def trained(server):
+    """trained(table, kind) gives a model's name and its held-out rows, and trains it only once."""
+    return functools.cache(functools.partial(quality.train, server))
 
 
-def test_the_neural_tree_beats_cart_on_held_out_rows(server, trained):
-    def score(table, kind):
-        rows = trained[table]
-        result = server.nsnt("evaluate", f"{rows.stem}-{kind}", rows, "--format", "json")
-        return result.json()["scores"][TABLES[table]]
-
-    scores = {table: (score(table, "neural-tree"), score(table, "cart")) for table in TABLES}
-    print(scores)
-    assert statistics.mean(network - cart for network, cart in scores.values()) > 0.02
+every_case = pytest.mark.parametrize(
+    "table, kind", quality.CASES, ids=[f"{table.name}-{kind}" for table, kind in quality.CASES]
+)
 
 
-@pytest.mark.parametrize("table", TABLES)
-def test_predict_equals_explain(server, trained, table):
-    rows = trained[table]
-    model = f"{rows.stem}-neural-tree"
-    predicted = server.nsnt("predict", model, rows, "--rule-ids").csv_rows()
-    explained = server.nsnt("explain", model, rows, "--format", "json").json_lines()
-    assert len(predicted) == len(rows.read_text().splitlines()) - 1
+@every_case
+def test_the_held_out_score_stays_in_its_band(server, trained, table, kind):
+    score = quality.score(server, table, *trained(table, kind))
+    expected = quality.expected_scores().get((table.name, kind))
+    assert expected is not None and abs(score - expected) <= table.margin, (
+        f"{kind} on {table.name} has {table.measure} {score:.4f}, but {expected} ± {table.margin} "
+        "is expected; if the change is intended, run /usr/bin/python3 tests/e2e/quality.py"
+    )
+
+
+@every_case
+def test_predict_equals_explain(server, trained, table, kind):
+    model, held_out = trained(table, kind)
+    lines = held_out.splitlines(keepends=True)[:41]
+    rows = "".join(lines)
+    predicted = server.nsnt("predict", model, "-", "--rule-ids", "--raw", stdin=rows).csv_rows()
+    explained = server.nsnt("explain", model, "-", "--format", "json", stdin=rows).json_lines()
+    assert len(predicted) == len(lines) - 1
     for answer, why in zip(predicted, explained, strict=True):
-        assert type(why["prediction"])(answer["prediction"]) == why["prediction"]
+        parse = str if why["probabilities"] else float
+        assert parse(answer["prediction"]) == why["prediction"]
         assert answer["rule_id"] == why["rule"]["id"]
         assert {name[2:]: float(p) for name, p in answer.items() if name.startswith("p_")} == {
             share["class_name"]: share["probability"] for share in why["probabilities"]
