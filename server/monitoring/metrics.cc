@@ -44,8 +44,8 @@ class Scrape {
   std::deque<MetricFamily> families_;
 };
 
-// The series that are read off the server's state at each scrape, so that a deleted version's go
-// with it.
+// Builds these series from the server's state at each scrape, so that a version's series disappear
+// when it is deleted.
 std::vector<MetricFamily> CollectState(const Store& store, int64_t calls_in_flight) {
   Scrape scrape;
   auto& rows = scrape.Add(MetricType::Counter, "nsnt_rows_total", "Rows predicted or explained.");

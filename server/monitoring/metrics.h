@@ -40,7 +40,7 @@ class MethodMetrics {
   std::array<std::atomic<prometheus::Counter*>, kStatusCodes> calls_ = {};
 };
 
-// One call, which is in flight for as long as this lives. A stopping server waits for it.
+// Times one call, and counts it as in flight until destroyed. A stopping server waits for it.
 class CallTimer {
  public:
   explicit CallTimer(MethodMetrics& method);

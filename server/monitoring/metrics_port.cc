@@ -6,7 +6,7 @@
 
 namespace nsnt::server {
 
-// Not prometheus-cpp's Exposer, which takes up to two seconds to stop.
+// prometheus-cpp's Exposer is not used, because it takes up to two seconds to stop.
 absl::StatusOr<std::unique_ptr<HttpListener>> ServeMetrics(const Metrics& metrics,
                                                            const Address& address) {
   auto server = std::make_unique<httplib::Server>();
@@ -14,7 +14,7 @@ absl::StatusOr<std::unique_ptr<HttpListener>> ServeMetrics(const Metrics& metric
   // An idle connection would hold one of those threads.
   server->set_keep_alive_max_count(1);
   server->set_keep_alive_timeout(1);
-  // Answered before routing, which would read a body of any size.
+  // Answer before routing, because routing would read a request body of any size.
   server->set_pre_routing_handler([&](const httplib::Request& request, httplib::Response& reply) {
     if (request.path == "/metrics") {
       reply.set_content(metrics.Text(), "text/plain; version=0.0.4; charset=utf-8");

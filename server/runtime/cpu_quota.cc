@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// No quota is "max" in version 2, which fails to parse, and -1 in version 1.
+// Without a quota, cgroup v2 writes "max", which fails to parse, and v1 writes -1.
 std::optional<double> QuotaOf(const fs::path& group) {
   double quota = 0;
   double period = 0;

@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Not absl::ErrnoToStatus, whose PERMISSION_DENIED and INVALID_ARGUMENT would blame the caller.
+// absl::ErrnoToStatus is not used: its PERMISSION_DENIED and INVALID_ARGUMENT blame the caller.
 absl::Status FileError(const char* action, const fs::path& path, int error = errno) {
   const std::string message = absl::StrCat("cannot ", action, " ", path.string(), ": ",
                                            std::generic_category().message(error));

@@ -27,7 +27,7 @@ class Descriptor {
   int number_;
 };
 
-// These are NOT_FOUND where the path does not exist.
+// These return NOT_FOUND if the path does not exist.
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path);
 absl::StatusOr<std::vector<std::string>> ListFolder(const std::filesystem::path& folder);
 

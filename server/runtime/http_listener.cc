@@ -12,7 +12,7 @@ namespace nsnt::server {
 
 absl::StatusOr<std::unique_ptr<HttpListener>> HttpListener::Start(
     std::unique_ptr<httplib::Server> server, const Address& address, const std::string& flag) {
-  // In place of the library's SO_REUSEPORT, under which a second server shares the port.
+  // Replaces the library's SO_REUSEPORT, which would let a second server share the port.
   server->set_socket_options([](int socket) {
     const int yes = 1;
     setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
@@ -33,7 +33,7 @@ HttpListener::HttpListener(std::unique_ptr<httplib::Server> server, Address addr
     : server_(std::move(server)),
       address_(std::move(address)),
       listening_(std::async(std::launch::async, [this] { server_->listen_after_bind(); })) {
-  // The library ignores a stop that comes before it runs.
+  // The library ignores stop() until the server is running, so wait for that.
   while (!server_->is_running() &&
          listening_.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready) {
   }

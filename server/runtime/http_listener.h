@@ -14,11 +14,11 @@ class Server;
 
 namespace nsnt::server {
 
-// Runs an HTTP server on a port that it shares with no one. Its destructor closes the port and
+// Runs an HTTP server on a port of its own. Its destructor closes the port and
 // waits for the requests in progress.
 class HttpListener {
  public:
-  // `flag` is the one that gave `address`, for the error when the port is taken.
+  // `flag` names the flag that set `address`; the error quotes it if the port is taken.
   static absl::StatusOr<std::unique_ptr<HttpListener>> Start(
       std::unique_ptr<httplib::Server> server, const Address& address, const std::string& flag);
   ~HttpListener();

@@ -6,18 +6,18 @@
 
 namespace nsnt::server {
 
-// A fixed number of places, for work that holds memory over many steps. Thread-safe.
+// Limits how many long operations, such as uploads, hold memory at once. Thread-safe.
 class Slots {
  public:
   struct GiveBack {
     void operator()(Slots* slots) const { --slots->taken_; }
   };
-  // Holds one place for as long as it lives.
+  // Holds one slot for as long as it lives.
   using Slot = std::unique_ptr<Slots, GiveBack>;
 
   explicit Slots(int capacity) : capacity_(capacity) {}
 
-  // Null when every place is taken.
+  // Null when every slot is taken.
   Slot TryTake() {
     for (int taken = taken_; taken < capacity_;) {
       if (taken_.compare_exchange_weak(taken, taken + 1)) return Slot(this);

@@ -12,17 +12,17 @@ namespace nsnt::server {
 // An admin may also do all that a reader may.
 enum class Role { kRead, kAdmin };
 
-// The bearer tokens that a server accepts. The default lets everyone in.
+// The bearer tokens that a server accepts. A default-constructed set admits every caller.
 class Tokens {
  public:
-  // Reads lines of "read TOKEN" and "admin TOKEN", skipping blank ones and # comments. There must
-  // be a token. An error never quotes the text.
+  // Reads lines of "read TOKEN" and "admin TOKEN", skipping blank ones and # comments. Fails if
+  // there is no token. An error never quotes the text.
   static absl::StatusOr<Tokens> Parse(const std::string& text);
 
   bool IsOpen() const { return grants_.empty(); }
 
   // `authorization` is that header's value, or empty. UNAUTHENTICATED without a known token;
-  // PERMISSION_DENIED for one that is too weak.
+  // PERMISSION_DENIED if its role does not allow the call.
   absl::Status Check(std::string_view authorization, Role needed) const;
 
  private:

@@ -13,10 +13,11 @@
 
 namespace nsnt::server {
 
-// Threads that run tasks in the order given. Thread-safe. Its destructor runs what is left.
+// Threads that run tasks in the order given. Thread-safe. The destructor runs waiting tasks.
 class WorkQueue {
  public:
-  // At most `capacity` tasks wait. The threads, and those they start, are `niceness` nicer.
+  // At most `capacity` tasks wait. `niceness` is added to the nice value of the threads, and of any
+  // that they start.
   WorkQueue(int threads, size_t capacity, int niceness = 0);
   ~WorkQueue();
 

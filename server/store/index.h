@@ -8,7 +8,7 @@
 
 namespace nsnt::server {
 
-// All that can change about one name, kept in one file so that it changes in one step.
+// A model name's aliases and version counter. They share one file so that updates are atomic.
 struct Index {
   // DATA_LOSS for damaged text, FAILED_PRECONDITION for a newer format.
   static absl::StatusOr<Index> FromJson(const std::string& text);

@@ -13,7 +13,7 @@ namespace nsnt::server {
 absl::Status CheckName(const std::string& name);
 absl::Status CheckAlias(const std::string& alias);
 
-// A version number, in its one spelling: no sign, no leading zero.
+// Parses a version number, which may have no sign and no leading zero.
 std::optional<int> ParseVersion(const std::string& text);
 
 // NAME, NAME@3 or NAME@alias.

@@ -19,8 +19,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// No model's name starts with a dot. Only the holder of the lock writes the other two, so a crash
-// leaves at most one of each, which the next writer replaces.
+// These cannot clash with a model's name, which never starts with a dot. Only the holder of the
+// lock writes the staged files, so a crash leaves at most one of each for the next writer to
+// replace.
 constexpr char kLockFile[] = ".lock";
 constexpr char kStagedModel[] = ".staged-model";
 constexpr char kStagedIndex[] = ".staged-index";
@@ -33,8 +34,9 @@ FormerVersion Former(const ModelVersions& stored, int number) {
 
 }  // namespace
 
-// The sole right, among all processes, to change the store, and one name as it stands on disk.
-// Whatever was changed reaches this store's readers when it ends.
+// One change to one model name. It holds the lock that excludes every other writer, in any process.
+// It reloads the name from disk when it starts, and again when it ends so that readers see the
+// change.
 class Store::Change {
  public:
   Change(Store& store, std::string name, Descriptor lock)
@@ -62,7 +64,8 @@ class Store::Change {
     return MoveFile(store_.root_ / kStagedIndex, IndexPath(Folder()));
   }
 
-  // The number is spent before the file appears, so a crash can skip a number but not repeat one.
+  // The index records the number before the file appears, so a crash can skip a number but not
+  // repeat one.
   absl::StatusOr<int> AddVersion(const std::string& bytes) const {
     Index index = Draft();
     if (index.last_version < 0 || index.last_version == std::numeric_limits<int>::max()) {
@@ -152,7 +155,7 @@ absl::Status Store::ReloadAll() {
 
 VersionsPtr Store::Reload(const std::string& name) {
   const std::lock_guard reloading(reload_mutex_);
-  // Held to the end, so that no model is freed while readers wait for the catalog.
+  // `before` outlives the catalog lock, so that readers never wait while a model is freed.
   const VersionsPtr before = VersionsOf(name);
   VersionsPtr now = std::make_shared<ModelVersions>(ReadFolder(root_ / name, *before));
   const std::lock_guard lock(catalog_mutex_);
@@ -168,7 +171,7 @@ absl::StatusOr<std::unique_ptr<Store::Change>> Store::BeginChange(const std::str
   NSNT_RETURN_IF_ERROR(CheckWritable());
   NSNT_RETURN_IF_ERROR(CheckName(name));
   absl::StatusOr<Descriptor> lock = LockFile(root_ / kLockFile);
-  // NOT_FOUND, for a store that has vanished, would read as an unknown model.
+  // If the store's folder is gone, a caller would mistake NOT_FOUND for an unknown model.
   if (!lock.ok()) return absl::InternalError(lock.status().message());
   auto change = std::make_unique<Change>(*this, name, *std::move(lock));
   NSNT_RETURN_IF_ERROR(change->Before().error);
@@ -196,7 +199,7 @@ absl::StatusOr<Store::AliasMove> Store::SetAlias(const std::string& model,
   NSNT_RETURN_IF_ERROR(CheckAlias(alias));
   NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(reference.name));
   NSNT_ASSIGN_OR_RETURN(const ServedPtr target, change->Before().Resolve(reference));
-  // This process may hold a good copy of a damaged file, but the next one will not.
+  // Refuse a damaged file even if a good copy is in memory: the alias would fail after a restart.
   NSNT_RETURN_IF_ERROR(change->Before().versions.at(target->version).error);
   Index index = change->Draft();
   const int previous = std::exchange(index.aliases[alias], target->version);
@@ -237,7 +240,7 @@ absl::StatusOr<std::vector<FormerVersion>> Store::Delete(const std::string& name
     doomed.push_back(Former(stored, number));
   }
   if (doomed.empty()) return stored.Resolve({.name = name, .version = version}).status();
-  // An index that is up to date is left alone, so that a full disk can be freed.
+  // Write the index only if it changed, so that deleting still works on a full disk.
   if (const Index index = change->Draft(); index != stored.index) {
     NSNT_RETURN_IF_ERROR(change->WriteIndex(index));
   }

@@ -45,7 +45,7 @@ class Store {
   // FAILED_PRECONDITION for a read-only store.
   absl::Status CheckWritable() const;
 
-  // Picks up what other processes have changed. What cannot be read stays as it was.
+  // Picks up what other processes have changed. A file that cannot be read keeps its loaded copy.
   void Refresh();
 
   // Saves `model` as the next version of `name`, unless one was saved under `request_id`.
@@ -75,7 +75,7 @@ class Store {
   const std::filesystem::path root_;
   const bool read_only_;
   std::atomic<bool> root_unreadable_ = false;
-  std::mutex reload_mutex_;  // Keeps an older reading from replacing a newer one.
+  std::mutex reload_mutex_;  // Stops a slow reload from overwriting a later one.
   mutable std::mutex catalog_mutex_;
   Catalog catalog_;
 };

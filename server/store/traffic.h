@@ -20,7 +20,7 @@ struct TrafficTotals {
   int64_t out_of_range_values = 0;
 };
 
-// What one model has been asked, and how that compares with its training rows. Thread-safe.
+// Counts the rows that one model answers, and measures their drift from training. Thread-safe.
 class Traffic {
  public:
   // `model` must outlive this.

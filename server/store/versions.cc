@@ -79,7 +79,8 @@ absl::Status ReadVersions(const fs::path& folder, std::map<int, StoredVersion>& 
   return absl::OkStatus();
 }
 
-// Readers take no lock. An index that is the same before and after the listing belongs with it.
+// Readers take no lock. If the index is the same before and after the folder is listed, the two are
+// consistent.
 absl::Status ReadConsistently(const fs::path& folder, ModelVersions& stored) {
   absl::StatusOr<Index> index = ReadIndex(folder);
   for (absl::StatusOr<Index> earlier; earlier != index; index = ReadIndex(folder)) {

@@ -52,7 +52,7 @@ struct StoredVersion {
 
 struct ModelVersions {
   std::map<int, StoredVersion> versions;
-  std::optional<Index> index;  // The last that could be read.
+  std::optional<Index> index;  // The last index read successfully.
   absl::Status error;          // Why the folder or its index cannot be read now.
 
   // The version that `reference` means. NOT_FOUND, or the error of a file that it depends on.

@@ -58,7 +58,8 @@ void ObliqueCriterion::Slopes(std::span<const float> sides, std::span<float> slo
     Add(members[i], 1 + sides[i], right);
   }
 
-  // The response is the sum of the outputs that lean right; a lone output counts either way.
+  // The response is the sum of the outputs whose mean is higher on the right. If there is only one
+  // output, it always counts.
   std::vector<double> counted(outputs);
   double left_mean = 0;
   double right_mean = 0;

@@ -1,4 +1,4 @@
-// What an oblique split is judged by, whatever its direction.
+// The criterion that scores an oblique split, given the projections of its rows.
 #ifndef NSNT_CORE_TREE_OBLIQUE_CRITERION_H_
 #define NSNT_CORE_TREE_OBLIQUE_CRITERION_H_
 
@@ -34,7 +34,7 @@ struct ObliqueCriterion {
     RowIndex row = 0;
     uint32_t output = 0;
     double value = 0;
-    double weight = 0;  // With none, the row counts only towards `min_child_rows`.
+    double weight = 0;  // At 0, the row counts only towards `min_child_rows`.
   };
 
   Kind kind = Kind::kPurity;
@@ -46,8 +46,9 @@ struct ObliqueCriterion {
   // The best gap in the members' `projections`. Its gain is kNoGain if there is none.
   Gap BestGap(std::span<const double> projections) const;
 
-  // Where each member lies between left (-1) and right (1) by `sides`, writes numbers in proportion
-  // to the gain's derivative by each side. They are not finite if all members are on one side.
+  // `sides` places each member between left (-1) and right (1). Writes slopes proportional to the
+  // gain's derivative with respect to each of those values. They are not finite if all members are
+  // on one side.
   void Slopes(std::span<const float> sides, std::span<float> slopes) const;
 };
 

@@ -21,7 +21,7 @@ using Directions = std::vector<VectorXd>;
 
 constexpr int kRandomDirections = 128;
 constexpr int kRandomStarts = 8;  // For local search, which takes the best of them.
-constexpr Index kComponents = 2;  // Of PCA and of LDA.
+constexpr Index kComponents = 2;  // Directions taken from each of PCA and LDA.
 constexpr int kLassoSweeps = 20;
 constexpr int kClimbSteps = 40;
 constexpr double kFirstSharpness = 1.5;
@@ -64,7 +64,7 @@ class DirectionSearch {
  private:
   Index Width() const { return sample_.columns.cols(); }
 
-  // Of equals, the second.
+  // The candidate with the higher gain; `second` on a tie.
   static Candidate Better(Candidate first, Candidate second) {
     return first.gap.gain > second.gap.gain ? std::move(first) : std::move(second);
   }
@@ -89,7 +89,7 @@ class DirectionSearch {
     return best;
   }
 
-  // Each has normal weights on two or more columns, and mostly on few.
+  // Random directions have normal weights on two or more columns, usually only a few.
   Directions RandomDirections(int count) {
     Directions directions(count, VectorXd::Zero(Width()));
     for (VectorXd& direction : directions) {
@@ -115,7 +115,7 @@ class DirectionSearch {
     return directions;
   }
 
-  // The lasso's fits, by coordinate descent, to the output that the columns say the most about.
+  // The lasso's fits, by coordinate descent, to the output that correlates most with the columns.
   Directions LassoPath() const {
     Index output = 0;
     sample_.response.colwise().squaredNorm().maxCoeff(&output);
@@ -138,7 +138,7 @@ class DirectionSearch {
   }
 
   // Local search: softens the split to tanh(sharpness x distance), and follows the gain's gradient
-  // in whitened space while it hardens again. More rows can place a sharper boundary.
+  // in whitened space while raising the sharpness. A larger sample allows a higher sharpness.
   Candidate Climb(Candidate start) const {
     if (start.gap.gain == kNoGain) return start;
     const auto rows = static_cast<size_t>(sample_.columns.rows());
@@ -177,7 +177,8 @@ class DirectionSearch {
     return Better(std::move(start), Judge(std::move(direction)));
   }
 
-  // Drops the column whose part in the projection the others can best take over, and lets them.
+  // Drops the column whose removal changes the projection least, and adjusts the other coefficients
+  // to make up for it.
   static void DropColumn(VectorXd& direction, MatrixXd& precision) {
     Index least = 0;
     (precision.diagonal().array() > 0)
@@ -199,8 +200,8 @@ class DirectionSearch {
     return std::cmp_less_equal(features.size(), settings_.max_features);
   }
 
-  // Drops columns one by one, and keeps the stage within the feature cap whose gain is highest
-  // after the price of its terms. Later climbs stay on the columns that remain.
+  // Drops columns one by one, and returns the direction within the feature cap whose gain is
+  // highest after the price of its terms. Later local searches use only the remaining columns.
   Candidate Thin(Candidate dense) {
     if (dense.gap.gain == kNoGain) return dense;
     VectorXd direction = std::move(dense.direction);

@@ -12,9 +12,9 @@
 
 namespace nsnt {
 
-// The sum of some of `terms` that serves `criterion` best for its price, or an empty one. Its terms
-// are in order of influence, and the first has the coefficient 1. Local search also sets out from
-// the sum `start`.
+// The weighted sum of some of `terms` with the highest gain after the price of its terms, or an
+// empty sum if none is found. Its terms are in order of influence, and the first has the
+// coefficient 1. Local search also starts from the sum `start`.
 std::vector<Term> FindDirection(const Table& table, const std::vector<Term>& terms,
                                 const ObliqueCriterion& criterion, const std::vector<Term>& start,
                                 const ObliqueSettings& settings, Random& random);

@@ -17,7 +17,8 @@ namespace {
 constexpr size_t kMostIndicators = 16;  // Of one feature. A category split can still use the rest.
 constexpr int kFewestDigits = 2;
 constexpr int kMostDigits = 6;
-// In mean squared errors of a row. Akaike's criterion would ask for 2.
+// The gain that each extra term must bring, in units of one row's mean squared error. Akaike's
+// criterion corresponds to 2.
 constexpr double kTermPrice = 3;
 
 // A short decimal close to the feature's median.
@@ -37,7 +38,7 @@ std::vector<int> CommonestCategories(const Dataset& data, int feature, RowSpan r
   std::iota(categories.begin(), categories.end(), 0);
   std::ranges::stable_sort(categories, [&](int a, int b) { return counts[a] > counts[b]; });
   categories.resize(std::min(kMostIndicators, categories.size()));
-  // The commonest is the baseline, which unseen categories then share.
+  // The commonest category gets no indicator, so unseen categories are treated like it.
   if (!categories.empty()) categories.erase(categories.begin());
   return categories;
 }
@@ -76,7 +77,7 @@ Gap BestGap(const Table& table, const std::vector<Term>& terms, const ObliqueCri
   return criterion.BestGap(sums);
 }
 
-// Keeps the fewest digits that cost less gain than a term does.
+// Rounds the coefficients to the fewest digits that lose no more gain than the price of one term.
 std::optional<Hyperplane> Round(const Table& table, const std::vector<Term>& terms,
                                 const ObliqueCriterion& criterion) {
   const double wanted = BestGap(table, terms, criterion).gain - criterion.term_price;
@@ -140,7 +141,7 @@ ObliqueCriterion HyperplaneSearch::OnHalf(ObliqueCriterion criterion, bool direc
 double TermPrice(const Dataset& data, RowSpan rows) {
   TargetSummary summary(data.schema);
   for (const RowIndex row : rows) summary.Add(data, row);
-  // Of classes, a split tells two groups apart, and the error is that of one indicator.
+  // With classes, a split separates two groups, so the error is that of a single 0/1 indicator.
   const double error = data.schema.IsClassification()
                            ? std::min(summary.Error() / 2, summary.Weight() / 4)
                            : summary.Error();

@@ -1,4 +1,4 @@
-// From a direction to the split that is stored and printed.
+// Turns a direction into the rounded split that is stored and printed.
 #ifndef NSNT_CORE_TREE_OBLIQUE_HYPERPLANE_H_
 #define NSNT_CORE_TREE_OBLIQUE_HYPERPLANE_H_
 
@@ -14,7 +14,7 @@
 namespace nsnt {
 
 struct Hyperplane {
-  Split split;  // Oblique, or on an axis where one number is all that it reads.
+  Split split;  // Oblique, or axis-aligned if it reads just one numeric feature.
   double gain = 0;
   bool reversed = false;  // As in Gap.
 };

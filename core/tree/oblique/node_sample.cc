@@ -85,7 +85,7 @@ std::optional<NodeSample> SampleNode(const Table& table, const std::vector<Term>
   }
   const Eigen::ArrayXd output_scales = (output_weights > 0).select(output_weights.rsqrt(), 0);
 
-  std::multimap<double, Column, std::greater<>> kept;  // By how much each says on its own.
+  std::multimap<double, Column, std::greater<>> kept;  // By association with the response.
   for (const Term& term : terms) {
     std::optional<Column> column = Standardize(table, term, sample.criterion, weights);
     if (!column) continue;

@@ -25,7 +25,7 @@ struct NodeSample {
 };
 
 // Samples the weighted members of `criterion`, and keeps those of `terms` that vary among them and
-// say the most about the response. Gives nothing if there are too few of either.
+// correlate most with the response. Gives nothing if there are too few of either.
 std::optional<NodeSample> SampleNode(const Table& table, const std::vector<Term>& terms,
                                      const ObliqueCriterion& criterion, Random& random);
 

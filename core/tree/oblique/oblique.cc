@@ -24,7 +24,7 @@ constexpr double kLeastProgress = 0.002;  // The share of the error that a pass 
 
 ObliqueCriterion PurityCriterion(const Dataset& data, RowSpan rows, size_t min_child_rows) {
   const bool many_classes =
-      data.schema.ClassCount() > 2;  // Two are a target of 0 and 1, as in CART.
+      data.schema.ClassCount() > 2;  // Two classes are one 0/1 target, as in CART.
   ObliqueCriterion criterion{.outputs = many_classes ? data.schema.classes.size() : 1,
                              .min_child_rows = min_child_rows,
                              .term_price = TermPrice(data, rows)};
@@ -39,7 +39,7 @@ ObliqueCriterion PurityCriterion(const Dataset& data, RowSpan rows, size_t min_c
   return criterion;
 }
 
-// Gains as a PurityCriterion counts them.
+// Gains are on the scale of PurityCriterion.
 std::unique_ptr<SplitFinder> MakeAxisFinder(const Dataset& data, RowSpan rows, const Job& job) {
   if (data.schema.ClassCount() <= 2) return MakeCartFinder(data, rows, job);
   return std::make_unique<AxisFinder<Twoing>>(data, rows, Twoing(data), job);
@@ -92,7 +92,7 @@ double LossBelow(const Tree& tree, NodeId node, const Dataset& data, RowIndex ro
   return scores.size() > 1 ? loss / 2 : loss;
 }
 
-// Each row asks for the child under which its loss is lower, and weighs the difference.
+// A row's response is the child under which its loss is lower, weighted by the loss saved.
 ObliqueCriterion AgreementCriterion(const Tree& tree, int split, const Dataset& data, RowSpan rows,
                                     const GrowthLimits& limits) {
   ObliqueCriterion criterion{.kind = ObliqueCriterion::Kind::kAgreement,
@@ -109,7 +109,8 @@ ObliqueCriterion AgreementCriterion(const Tree& tree, int split, const Dataset& 
   return criterion;
 }
 
-// A split that the rows have outgrown, by leaving a child too small, is worth nothing at all.
+// The split's gain less the price of its terms, or minus infinity if it now leaves a child too
+// small.
 double PresentWorth(const Split& split, const Table& table, const ObliqueCriterion& criterion) {
   double agreement = 0;
   size_t right_rows = 0;
