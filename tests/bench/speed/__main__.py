@@ -23,7 +23,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     notes = [f"{peer.__name__} {peer.__version__}" for peer in (xgboost, sklearn, onnxruntime)]
-    print("| First / second | Unit | First | Second | Median ratio | Range |")
+    print("| Ratio of | Unit | Numerator | Denominator | Median ratio | Range of the ratio |")
     print("| --- | --- | ---: | ---: | ---: | ---: |")
     with tempfile.TemporaryDirectory() as scratch:
         lab = Lab(arguments.build.resolve(), Path(scratch), arguments.rounds)
