@@ -5,6 +5,7 @@
 #include <cmath>
 #include <functional>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "core/model/predict.h"
@@ -193,6 +194,22 @@ void ScoreProbabilities(const ScoreMatrix& outputs, int positive_class, const Da
   ScoreCalibration(claims(calibrated), scores);
 }
 
+// Two for a knot, one for a group of categories, for a gap or an unseen category, and for each
+// weight other than 1.
+int64_t ParameterCount(const Scorecard& card) {
+  int64_t count = 0;
+  for (const Scorecard::Item& item : card.items) {
+    for (const Curve& curve : item.curves) {
+      const std::set<double> groups(curve.category_points.begin(), curve.category_points.end());
+      count += 2 * std::ssize(curve.knots) + std::ssize(groups) + (groups.empty() ? 1 : 2);
+    }
+  }
+  for (const std::vector<double>& weights : card.weights) {
+    count += std::ssize(weights) - std::ranges::count(weights, 1.0);
+  }
+  return count;
+}
+
 }  // namespace
 
 v1::Scores Evaluate(const Model& model, const Dataset& data) {
@@ -230,6 +247,7 @@ v1::ModelSize SizeOf(const Predictor& predictor) {
   for (const Leaf& leaf : tree.leaves) {
     for (const Formula& formula : leaf.scores) parameters += 1 + std::ssize(formula.terms);
   }
+  if (predictor.card) parameters += ParameterCount(*predictor.card);
   v1::ModelSize size;
   size.set_leaves(tree.LeafCount());
   size.set_depth(tree.Depth());

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/status_macros.h"
+#include "core/model/monotone.h"
 #include "core/network/flat_network.h"
 
 namespace nsnt {
@@ -22,6 +23,10 @@ constexpr int64_t kMaxPathSteps = int64_t{1} << 25;
 constexpr int64_t kMaxCount = int64_t{1} << 36;
 // A little under the greatest float32.
 constexpr double kMaxSignal = 1e38;
+// The greatest score of a scorecard: far enough from overflow to take differences of scores.
+constexpr double kMaxCardScore = 1e305;
+// A network holds a category's index in a float32, which is exact up to here.
+constexpr size_t kMaxLookupValues = size_t{1} << 24;
 
 absl::Status Require(bool holds, const char* fault) {
   return holds ? absl::OkStatus() : absl::InvalidArgumentError(fault);
@@ -103,6 +108,70 @@ absl::Status CheckShape(const Tree& tree) {
                  "the tree's paths have more than 2^25 steps in all");
 }
 
+bool IsSound(const Curve& curve, const Feature& feature) {
+  const std::vector<Curve::Knot>& knots = curve.knots;
+  if (knots.empty() != feature.IsCategorical()) return false;
+  if (curve.category_points.size() != feature.categories.size()) return false;
+  for (size_t i = 1; i < knots.size(); ++i) {
+    const double width = knots[i].at - knots[i - 1].at;
+    const bool jump = width == 0 && (i == 1 || knots[i - 2].at < knots[i].at);
+    const bool piece =
+        width > 0 && Finite({width, (knots[i].points - knots[i - 1].points) / width});
+    if (!jump && !piece) return false;
+  }
+  return knots.empty() || std::isfinite(knots.front().at);
+}
+
+// The greatest magnitude of the curves' points; infinite if one is not a number.
+double Reach(std::span<const Curve> curves) {
+  double reach = 0;
+  const auto include = [&](double points) {
+    reach = std::isnan(points) ? HUGE_VAL : std::max(reach, std::abs(points));
+  };
+  for (const Curve& curve : curves) {
+    for (const Curve::Knot& knot : curve.knots) include(knot.points);
+    for (const double points : curve.category_points) include(points);
+    include(curve.unseen_points);
+    include(curve.missing_points);
+  }
+  return reach;
+}
+
+// The predictor's tree has been checked.
+absl::Status CheckScorecard(const Predictor& predictor, const Schema& schema) {
+  const Scorecard& card = *predictor.card;
+  NSNT_RETURN_IF_ERROR(Require(
+      !predictor.network && predictor.objective.link != Link::kShares && schema.treatment.empty(),
+      "a scorecard cannot have a network, class shares or a treatment"));
+  std::vector<double> reaches;
+  reaches.reserve(card.items.size());
+  for (int previous = -1; const Scorecard::Item& item : card.items) {
+    const auto suits = [&](const Curve& c) { return IsSound(c, schema.features[item.feature]); };
+    reaches.push_back(Reach(item.curves));
+    NSNT_RETURN_IF_ERROR(Require(item.feature > previous && IsFeature(schema, item.feature) &&
+                                     std::ssize(item.curves) == predictor.objective.ScoreCount() &&
+                                     std::ranges::all_of(item.curves, suits) &&
+                                     reaches.back() < kMaxCardScore,
+                                 "a curve of the scorecard is invalid"));
+    previous = item.feature;
+  }
+  NSNT_RETURN_IF_ERROR(Require(card.weights.size() == predictor.tree.leaves.size(),
+                               "the rules and their weights differ in number"));
+  for (size_t rule = 0; rule < card.weights.size(); ++rule) {
+    const std::vector<double>& weights = card.weights[rule];
+    NSNT_RETURN_IF_ERROR(Require(weights.size() == card.items.size() &&
+                                     std::ranges::all_of(weights, [](double w) { return w >= 0; }),
+                                 "a rule's weights are invalid"));
+    const double reach = std::inner_product(weights.begin(), weights.end(), reaches.begin(), 0.0);
+    for (const Formula& points : predictor.tree.leaves[rule].scores) {
+      NSNT_RETURN_IF_ERROR(
+          Require(points.terms.empty() && std::abs(points.intercept) + reach < kMaxCardScore,
+                  "a rule of the scorecard has terms or could overflow"));
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckPredictor(const Predictor& predictor, const Schema& schema) {
   const Link link = predictor.objective.link;
   NSNT_RETURN_IF_ERROR(Require(predictor.objective.IsValid(), "the link does not suit the target"));
@@ -118,6 +187,12 @@ absl::Status CheckPredictor(const Predictor& predictor, const Schema& schema) {
       NSNT_RETURN_IF_ERROR(Require(IsSound(formula, link, schema), "a leaf's score is invalid"));
     }
   }
+  const bool may_have_floor =
+      (predictor.network || predictor.card) && predictor.objective.task == Task::kRegression;
+  NSNT_RETURN_IF_ERROR(Require(
+      predictor.floor == -HUGE_VAL || (may_have_floor && std::abs(predictor.floor) < kMaxCardScore),
+      "the floor is invalid, or the model cannot have one"));
+  if (predictor.card) return CheckScorecard(predictor, schema);
   if (predictor.IsExact()) return absl::OkStatus();
   const NetworkSpec& spec = predictor.network->Spec();
   NSNT_RETURN_IF_ERROR(CheckNetwork(spec, schema));
@@ -126,14 +201,37 @@ absl::Status CheckPredictor(const Predictor& predictor, const Schema& schema) {
                  "the network's outputs do not suit the target");
 }
 
-bool IsSound(const Input& input, const Schema& schema) {
+// The kernels use the scaled cell as the index, so the scale must leave it as it is.
+bool IsSoundLookup(const Input& input, const Feature& feature, Scale scale) {
+  return feature.IsCategorical() && input.values.size() == feature.categories.size() &&
+         input.values.size() <= kMaxLookupValues && scale.center == 0 && scale.scale == 1 &&
+         std::ranges::all_of(input.values, [](float value) { return std::isfinite(value); });
+}
+
+bool IsSound(const Input& input, const Schema& schema, std::span<const Scale> scales) {
   if (!(std::abs(input.low) + std::abs(input.high) < kMaxSignal)) return false;
-  if (input.kind == Input::Kind::kCategory) {
-    return IsCategory(schema, input.feature, input.category);
+  if (!IsFeature(schema, input.feature)) return false;
+  if (input.kind != Input::Kind::kLookup && !input.values.empty()) return false;
+  switch (input.kind) {
+    case Input::Kind::kValue:
+      return IsNumber(schema, input.feature);
+    case Input::Kind::kRamp:
+      return IsNumber(schema, input.feature) && std::abs(input.high - input.low) > 1 / kMaxSignal;
+    case Input::Kind::kCategory:
+      return IsCategory(schema, input.feature, input.category);
+    case Input::Kind::kMissing:
+      return true;
+    case Input::Kind::kLookup:
+      return IsSoundLookup(input, schema.features[input.feature], scales[input.feature]);
   }
-  if (input.kind == Input::Kind::kMissing) return IsFeature(schema, input.feature);
-  return IsNumber(schema, input.feature) &&
-         (input.kind != Input::Kind::kRamp || std::abs(input.high - input.low) > 1 / kMaxSignal);
+  return false;
+}
+
+// The greatest magnitude of the input's signal.
+double Reach(const Input& input) {
+  double reach = input.kind == Input::Kind::kValue ? kCellLimit : 1;
+  for (const double value : input.values) reach = std::max(reach, std::abs(value));
+  return reach;
 }
 
 // The greatest magnitude that the unit's sum can reach, given that of each signal before its layer.
@@ -226,8 +324,9 @@ absl::Status CheckNetwork(const NetworkSpec& spec, const Schema& schema) {
                                "the network does not end in a linear layer"));
   std::vector<double> reaches;  // Bounding every signal rules out overflow, and so NaN.
   for (const Input& input : spec.inputs) {
-    NSNT_RETURN_IF_ERROR(Require(IsSound(input, schema), "a network input is invalid"));
-    reaches.push_back(input.kind == Input::Kind::kValue ? kCellLimit : 1);
+    NSNT_RETURN_IF_ERROR(
+        Require(IsSound(input, schema, spec.scales), "a network input is invalid"));
+    reaches.push_back(Reach(input));
   }
   for (const Layer& layer : spec.layers) {
     const size_t before = reaches.size();
@@ -251,6 +350,13 @@ absl::Status CheckModel(const Model& model) {
   NSNT_RETURN_IF_ERROR(
       Require((model.options.kind() == v1::MODEL_KIND_CAUSAL) != model.schema.treatment.empty(),
               "the model's kind does not suit its columns"));
+  NSNT_RETURN_IF_ERROR(Require(
+      (model.options.kind() == v1::MODEL_KIND_SCORECARD) == (model.predictor.card != nullptr),
+      "the model's kind does not match whether it has a scorecard"));
+  NSNT_RETURN_IF_ERROR(Require(
+      model.reason_codes.empty() || model.reason_codes.size() == model.schema.features.size(),
+      "the features and their reason codes differ in number"));
+  NSNT_RETURN_IF_ERROR(CheckTrends(model.predictor, model.schema, model.trends));
   return Require(HasSoundValues(model.options) && HasSoundValues(model.report),
                  "the options or the report hold an invalid value");
 }

@@ -31,7 +31,11 @@ constexpr std::array kInputKinds = {
     std::pair{Input::Kind::kValue, v1::StoredInput::KIND_VALUE},
     std::pair{Input::Kind::kRamp, v1::StoredInput::KIND_RAMP},
     std::pair{Input::Kind::kCategory, v1::StoredInput::KIND_CATEGORY},
-    std::pair{Input::Kind::kMissing, v1::StoredInput::KIND_MISSING}};
+    std::pair{Input::Kind::kMissing, v1::StoredInput::KIND_MISSING},
+    std::pair{Input::Kind::kLookup, v1::StoredInput::KIND_LOOKUP}};
+
+// In memory a category split has a bit for each category, so a small file could ask for very many.
+constexpr size_t kMaxCategoryFlags = size_t{1} << 31;
 
 template <typename Kind, typename Stored, size_t N>
 Stored StoredKind(const std::array<std::pair<Kind, Stored>, N>& kinds, Kind kind) {
@@ -71,7 +75,7 @@ absl::StatusOr<std::vector<Term>> ReadTerms(const StoredTerms& stored) {
   return terms;
 }
 
-void StoreSplit(const Split& split, Children children, v1::StoredSplit& stored) {
+void StoreSplit(const Split& split, Children children, CategoryForm form, v1::StoredSplit& stored) {
   stored.set_kind(StoredKind(kSplitKinds, split.kind));
   stored.set_left(children.left);
   stored.set_right(children.right);
@@ -79,17 +83,50 @@ void StoreSplit(const Split& split, Children children, v1::StoredSplit& stored) 
   stored.set_threshold(split.threshold);
   stored.set_missing_right(split.missing_right);
   stored.set_unseen_right(split.unseen_right);
-  for (const bool right : split.right_categories) stored.add_right_categories(right);
+  for (uint32_t category = 0; const bool right : split.right_categories) {
+    if (form == CategoryForm::kFlags) {
+      stored.add_right_categories(right);
+    } else if (right != split.unseen_right) {
+      stored.add_listed_categories(category);
+    }
+    ++category;
+  }
   StoreTerms(split.terms, *stored.mutable_terms());
 }
 
-absl::StatusOr<Split> ReadSplit(const v1::StoredSplit& stored) {
-  Split split{
-      .feature = stored.feature(),
-      .threshold = stored.threshold(),
-      .missing_right = stored.missing_right(),
-      .unseen_right = stored.unseen_right(),
-      .right_categories = {stored.right_categories().begin(), stored.right_categories().end()}};
+// How many flags the split has in memory: none unless it is a category split of a known feature.
+size_t FlagCount(const v1::StoredSplit& stored, const Schema& schema) {
+  const bool known = stored.feature() >= 0 && stored.feature() < schema.FeatureCount();
+  if (!known || stored.kind() != v1::StoredSplit::KIND_CATEGORY) return 0;
+  return schema.features[stored.feature()].categories.size();
+}
+
+absl::StatusOr<std::vector<bool>> ReadRightCategories(const v1::StoredSplit& stored,
+                                                      const Schema& schema, CategoryForm form) {
+  const auto& flags = stored.right_categories();
+  const auto& listed = stored.listed_categories();
+  if (form == CategoryForm::kFlags ? !listed.empty() : !flags.empty()) {
+    return absl::InvalidArgumentError("a split's categories do not suit the format version");
+  }
+  if (form == CategoryForm::kFlags) return std::vector<bool>(flags.begin(), flags.end());
+  std::vector<bool> right(FlagCount(stored, schema), stored.unseen_right());
+  for (size_t least = 0; const size_t category : listed) {
+    if (category < least || category >= right.size()) {
+      return absl::InvalidArgumentError("a split's categories are out of order or out of range");
+    }
+    right[category].flip();
+    least = category + 1;
+  }
+  return right;
+}
+
+absl::StatusOr<Split> ReadSplit(const v1::StoredSplit& stored, const Schema& schema,
+                                CategoryForm form) {
+  Split split{.feature = stored.feature(),
+              .threshold = stored.threshold(),
+              .missing_right = stored.missing_right(),
+              .unseen_right = stored.unseen_right()};
+  NSNT_ASSIGN_OR_RETURN(split.right_categories, ReadRightCategories(stored, schema, form));
   NSNT_ASSIGN_OR_RETURN(split.kind, ReadKind(kSplitKinds, stored.kind()));
   NSNT_ASSIGN_OR_RETURN(split.terms, ReadTerms(stored.terms()));
   return split;
@@ -150,31 +187,87 @@ absl::StatusOr<Layer> ReadLayer(const v1::StoredLayer& stored) {
   return layer;
 }
 
+void StoreCurve(const Curve& curve, v1::StoredCurve& stored) {
+  for (const Curve::Knot& knot : curve.knots) {
+    stored.add_knots(knot.at);
+    stored.add_points(knot.points);
+  }
+  stored.mutable_points()->Add(curve.category_points.begin(), curve.category_points.end());
+  stored.set_unseen_points(curve.unseen_points);
+  stored.set_missing_points(curve.missing_points);
+}
+
+absl::StatusOr<Curve> ReadCurve(const v1::StoredCurve& stored) {
+  Curve curve{.unseen_points = stored.unseen_points(), .missing_points = stored.missing_points()};
+  if (stored.knots().empty()) {
+    curve.category_points.assign(stored.points().begin(), stored.points().end());
+  } else if (stored.knots_size() != stored.points_size()) {
+    return absl::InvalidArgumentError("a curve's knots and points differ in number");
+  }
+  for (int knot = 0; knot < stored.knots_size(); ++knot) {
+    curve.knots.push_back({.at = stored.knots(knot), .points = stored.points(knot)});
+  }
+  return curve;
+}
+
 }  // namespace
 
 v1::StoredLink ToStored(Link link) { return StoredKind(kLinks, link); }
 
 absl::StatusOr<Link> FromStored(v1::StoredLink stored) { return ReadKind(kLinks, stored); }
 
-v1::StoredTree ToStored(const Tree& tree) {
+v1::StoredTree ToStored(const Tree& tree, CategoryForm form) {
   v1::StoredTree stored;
   for (int split = 0; split < tree.SplitCount(); ++split) {
-    StoreSplit(tree.splits[split], tree.children[split], *stored.add_splits());
+    StoreSplit(tree.splits[split], tree.children[split], form, *stored.add_splits());
   }
   for (const Leaf& leaf : tree.leaves) StoreLeaf(leaf, *stored.add_leaves());
   return stored;
 }
 
-absl::StatusOr<Tree> FromStored(const v1::StoredTree& stored) {
+absl::StatusOr<Tree> FromStored(const v1::StoredTree& stored, const Schema& schema,
+                                CategoryForm form) {
+  size_t flags = 0;
+  for (const v1::StoredSplit& entry : stored.splits()) flags += FlagCount(entry, schema);
+  if (flags > kMaxCategoryFlags) {
+    return absl::InvalidArgumentError("the splits divide more than 2^31 categories in all");
+  }
   Tree tree{.leaves = {}};
   for (const v1::StoredSplit& entry : stored.splits()) {
-    NSNT_ASSIGN_OR_RETURN(tree.splits.emplace_back(), ReadSplit(entry));
+    NSNT_ASSIGN_OR_RETURN(tree.splits.emplace_back(), ReadSplit(entry, schema, form));
     tree.children.push_back({.left = entry.left(), .right = entry.right()});
   }
   for (const v1::StoredLeaf& entry : stored.leaves()) {
     NSNT_ASSIGN_OR_RETURN(tree.leaves.emplace_back(), ReadLeaf(entry));
   }
   return tree;
+}
+
+v1::StoredScorecard ToStored(const Scorecard& card) {
+  v1::StoredScorecard stored;
+  for (const Scorecard::Item& item : card.items) {
+    v1::StoredItem& entry = *stored.add_items();
+    entry.set_feature(item.feature);
+    for (const Curve& curve : item.curves) StoreCurve(curve, *entry.add_curves());
+  }
+  for (const std::vector<double>& weights : card.weights) {
+    stored.add_rules()->mutable_weights()->Add(weights.begin(), weights.end());
+  }
+  return stored;
+}
+
+absl::StatusOr<Scorecard> FromStored(const v1::StoredScorecard& stored) {
+  Scorecard card;
+  for (const v1::StoredItem& entry : stored.items()) {
+    Scorecard::Item& item = card.items.emplace_back(Scorecard::Item{.feature = entry.feature()});
+    for (const v1::StoredCurve& curve : entry.curves()) {
+      NSNT_ASSIGN_OR_RETURN(item.curves.emplace_back(), ReadCurve(curve));
+    }
+  }
+  for (const v1::StoredWeights& rule : stored.rules()) {
+    card.weights.emplace_back(rule.weights().begin(), rule.weights().end());
+  }
+  return card;
 }
 
 v1::StoredNetwork ToStored(const NetworkSpec& spec) {
@@ -190,6 +283,7 @@ v1::StoredNetwork ToStored(const NetworkSpec& spec) {
     entry.set_category(input.category);
     entry.set_low(input.low);
     entry.set_high(input.high);
+    entry.mutable_values()->Add(input.values.begin(), input.values.end());
   }
   for (const Layer& layer : spec.layers) StoreLayer(layer, *stored.add_layers());
   stored.set_output_center(spec.output.center);
@@ -211,7 +305,8 @@ absl::StatusOr<NetworkSpec> FromStored(const v1::StoredNetwork& stored) {
                            .feature = entry.feature(),
                            .category = entry.category(),
                            .low = entry.low(),
-                           .high = entry.high()});
+                           .high = entry.high(),
+                           .values = {entry.values().begin(), entry.values().end()}});
   }
   for (const v1::StoredLayer& entry : stored.layers()) {
     NSNT_ASSIGN_OR_RETURN(spec.layers.emplace_back(), ReadLayer(entry));

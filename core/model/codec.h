@@ -3,7 +3,10 @@
 #ifndef NSNT_CORE_MODEL_CODEC_H_
 #define NSNT_CORE_MODEL_CODEC_H_
 
+#include <cstdint>
+
 #include "absl/status/statusor.h"
+#include "core/curve/scorecard.h"
 #include "core/network/spec.h"
 #include "core/objective/objective.h"
 #include "core/tree/tree.h"
@@ -14,8 +17,18 @@ namespace nsnt {
 v1::StoredLink ToStored(Link link);
 absl::StatusOr<Link> FromStored(v1::StoredLink stored);
 
-v1::StoredTree ToStored(const Tree& tree);
-absl::StatusOr<Tree> FromStored(const v1::StoredTree& stored);
+// How a category split is stored.
+enum class CategoryForm : uint8_t {
+  kFlags,  // A flag for each of the feature's categories, as in format version 1.
+  kLists,  // The categories that go the other way from an unseen one.
+};
+
+v1::StoredTree ToStored(const Tree& tree, CategoryForm form);
+absl::StatusOr<Tree> FromStored(const v1::StoredTree& stored, const Schema& schema,
+                                CategoryForm form);
+
+v1::StoredScorecard ToStored(const Scorecard& card);
+absl::StatusOr<Scorecard> FromStored(const v1::StoredScorecard& stored);
 
 // Weights and biases are kept as float32, in which the network computes.
 v1::StoredNetwork ToStored(const NetworkSpec& spec);

@@ -1,6 +1,8 @@
 #ifndef NSNT_CORE_MODEL_MODEL_H_
 #define NSNT_CORE_MODEL_MODEL_H_
 
+#include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -49,6 +51,8 @@ struct Model {
   std::vector<v1::LeafEvidence> evidence;  // One for each leaf.
   v1::TrainOptions options;                // As given, with the kind filled in.
   v1::TrainingReport report;
+  // That of the file that it was loaded from, which saving keeps so that the hash stays the same.
+  std::optional<uint32_t> format_version;
 };
 
 // The id of the rule of `leaf`.

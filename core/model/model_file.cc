@@ -5,7 +5,9 @@
 #include <google/protobuf/util/time_util.h>
 #include <openssl/sha.h>
 
+#include <algorithm>
 #include <climits>
+#include <cmath>
 #include <utility>
 
 #include "absl/strings/escaping.h"
@@ -19,6 +21,9 @@ namespace nsnt {
 namespace {
 
 constexpr size_t kChecksumBytes = SHA256_DIGEST_LENGTH;
+// Version 1 spends a byte on each category at each category split. Up to this many bytes, that is
+// worth paying for a file that every release can read.
+constexpr size_t kMostVersion1Flags = size_t{1} << 16;
 
 std::string Sha256(std::string_view bytes) {
   std::string digest(kChecksumBytes, '\0');
@@ -38,20 +43,44 @@ std::string SerializeDeterministically(const google::protobuf::Message& message)
   return bytes;
 }
 
-// Leaves out how the model was made, so that a file and its tidier twin give one hash.
+// Leaves out how the model was made, so that models that answer alike have one hash.
 std::string ContentHash(v1::ModelContent content) {
   content.clear_options();
   content.clear_report();
   return absl::BytesToHexString(Sha256(SerializeDeterministically(content)));
 }
 
-v1::ModelContent ContentOf(const Model& model) {
+bool HasVersion2Parts(const Model& model) {
+  const Predictor& predictor = model.predictor;
+  const auto is_lookup = [](const Input& input) { return input.kind == Input::Kind::kLookup; };
+  return predictor.card || std::isfinite(predictor.floor) || model.trends.Any() ||
+         !model.reason_codes.empty() ||
+         (predictor.network && std::ranges::any_of(predictor.network->Spec().inputs, is_lookup));
+}
+
+uint32_t VersionFor(const Model& model) {
+  if (HasVersion2Parts(model)) return 2;
+  if (model.format_version) return *model.format_version;
+  size_t flags = 0;
+  for (const Split& split : model.predictor.tree.splits) flags += split.right_categories.size();
+  return flags > kMostVersion1Flags ? 2 : 1;
+}
+
+CategoryForm CategoryFormOf(uint32_t version) {
+  return version == 1 ? CategoryForm::kFlags : CategoryForm::kLists;
+}
+
+v1::ModelContent ContentOf(const Model& model, uint32_t version) {
   v1::ModelContent content;
   *content.mutable_schema() = ToProto(model.schema);
-  *content.mutable_tree() = ToStored(model.predictor.tree);
+  *content.mutable_tree() = ToStored(model.predictor.tree, CategoryFormOf(version));
   if (model.predictor.network) {
     *content.mutable_network() = ToStored(model.predictor.network->Spec());
   }
+  if (model.predictor.card) *content.mutable_scorecard() = ToStored(*model.predictor.card);
+  if (std::isfinite(model.predictor.floor)) content.set_floor(model.predictor.floor);
+  for (const Trend trend : model.trends.of_feature) content.add_trends(static_cast<int>(trend));
+  content.mutable_reason_codes()->Add(model.reason_codes.begin(), model.reason_codes.end());
   content.set_link(ToStored(model.predictor.objective.link));
   v1::StoredDecision& decision = *content.mutable_decision();
   decision.set_positive_class(model.decision.positive_class);
@@ -63,16 +92,40 @@ v1::ModelContent ContentOf(const Model& model) {
   return content;
 }
 
-absl::StatusOr<std::shared_ptr<const Model>> ReadContent(const v1::ModelContent& content) {
-  auto model = std::make_shared<Model>();
-  NSNT_ASSIGN_OR_RETURN(model->schema, FromProto(content.schema()));
-  NSNT_ASSIGN_OR_RETURN(model->predictor.tree, FromStored(content.tree()));
-  model->predictor.objective = ChooseObjective(model->schema);
-  NSNT_ASSIGN_OR_RETURN(model->predictor.objective.link, FromStored(content.link()));
+absl::StatusOr<Predictor> ReadPredictor(const v1::ModelContent& content, const Schema& schema,
+                                        uint32_t version) {
+  Predictor predictor{.objective = ChooseObjective(schema)};
+  NSNT_ASSIGN_OR_RETURN(predictor.tree,
+                        FromStored(content.tree(), schema, CategoryFormOf(version)));
+  NSNT_ASSIGN_OR_RETURN(predictor.objective.link, FromStored(content.link()));
   if (content.has_network()) {
     NSNT_ASSIGN_OR_RETURN(NetworkSpec spec, FromStored(content.network()));
-    NSNT_RETURN_IF_ERROR(CheckNetwork(spec, model->schema));
-    model->predictor.network = std::make_shared<const Network>(std::move(spec));
+    NSNT_RETURN_IF_ERROR(CheckNetwork(spec, schema));
+    predictor.network = std::make_shared<const Network>(std::move(spec));
+  }
+  if (content.has_scorecard()) {
+    NSNT_ASSIGN_OR_RETURN(Scorecard card, FromStored(content.scorecard()));
+    predictor.card = std::make_shared<const Scorecard>(std::move(card));
+  }
+  if (!std::isfinite(content.floor())) return absl::InvalidArgumentError("the floor is not finite");
+  if (content.has_floor()) predictor.floor = content.floor();
+  return predictor;
+}
+
+absl::StatusOr<std::shared_ptr<const Model>> ReadContent(const v1::ModelContent& content,
+                                                         uint32_t version) {
+  auto model = std::make_shared<Model>();
+  model->format_version = version;
+  NSNT_ASSIGN_OR_RETURN(model->schema, FromProto(content.schema()));
+  NSNT_ASSIGN_OR_RETURN(model->predictor, ReadPredictor(content, model->schema, version));
+  for (const int trend : content.trends()) {
+    if (trend < -1 || trend > 1) return absl::InvalidArgumentError("a trend is of no known kind");
+    model->trends.of_feature.push_back(static_cast<Trend>(trend));
+  }
+  model->reason_codes.assign(content.reason_codes().begin(), content.reason_codes().end());
+  // A release that reads only version 1 would ignore those parts and answer differently.
+  if (version == 1 && HasVersion2Parts(*model)) {
+    return absl::InvalidArgumentError("it has parts that its format version does not");
   }
   const v1::StoredDecision& decision = content.decision();
   model->decision = {
@@ -105,8 +158,8 @@ absl::StatusOr<Stamp> ReadStamp(const v1::ModelStamp& stamp) {
 
 EncodedModel EncodeModel(const Model& model, const Stamp& stamp) {
   v1::ModelFile file;
-  file.set_format_version(kModelFormatVersion);
-  v1::ModelContent content = ContentOf(model);
+  file.set_format_version(VersionFor(model));
+  v1::ModelContent content = ContentOf(model, file.format_version());
   file.set_content(SerializeDeterministically(content));
   const timespec time = absl::ToTimespec(stamp.created);
   file.mutable_stamp()->mutable_create_time()->set_seconds(time.tv_sec);
@@ -139,7 +192,7 @@ absl::StatusOr<DecodedModel> DecodeModel(std::string_view bytes) {
   NSNT_ASSIGN_OR_RETURN(Stamp stamp, ReadStamp(file.stamp()));
   v1::ModelContent content;
   if (!content.ParseFromString(file.content())) return Damaged("it does not parse");
-  absl::StatusOr<std::shared_ptr<const Model>> model = ReadContent(content);
+  absl::StatusOr<std::shared_ptr<const Model>> model = ReadContent(content, file.format_version());
   if (!model.ok()) return Damaged(model.status().message());
   return DecodedModel{.model = *std::move(model),
                       .hash = ContentHash(std::move(content)),

@@ -13,7 +13,8 @@
 
 namespace nsnt {
 
-inline constexpr uint32_t kModelFormatVersion = 1;
+// The newest. A model is written in the oldest version that suits it.
+inline constexpr uint32_t kModelFormatVersion = 2;
 
 // What a store records beside a model. The checksum covers it; the content hash does not.
 struct Stamp {

@@ -13,6 +13,7 @@
 #include "core/export/export.h"
 #include "core/model/predict.h"
 #include "nsnt/v1/model.pb.h"
+#include "tests/support/random_data.h"
 #include "tests/support/random_model.h"
 
 namespace nsnt {
@@ -163,6 +164,153 @@ TEST(ModelFile, UnsoundNetworkWithATrueChecksumIsRefused) {
        [](Content& c) { c.mutable_network()->set_output_scale(1e308); },
        [](Content& c) { c.mutable_network()->mutable_inputs(0)->set_feature(99); },
        [](Content& c) { c.clear_network(); }});
+}
+
+TEST(ModelFile, UnsoundScorecardWithATrueChecksumIsRefused) {
+  using Content = v1::ModelContent;
+  const auto item = [](Content& c, int index) {
+    return c.mutable_scorecard()->mutable_items(index);
+  };
+  const auto number = [&](Content& c) { return item(c, 2)->mutable_curves(0); };
+  const auto labels = [&](Content& c) { return item(c, 3)->mutable_curves(0); };
+  const auto rule = [](Content& c) { return c.mutable_scorecard()->mutable_rules(0); };
+  const auto with_knots = [&](const std::vector<double>& knots) -> Edit {
+    return [=](Content& c) {
+      number(c)->Clear();
+      for (const double knot : knots) {
+        number(c)->add_points(number(c)->knots_size());
+        number(c)->add_knots(knot);
+      }
+    };
+  };
+  const Model& model = SampleModels()[6].model;
+  EXPECT_TRUE(DecodeEdited(model, with_knots({1, 1, 2, 2})).ok());
+  ExpectEachIsRefused(model,
+                      {with_knots({}),
+                       with_knots({2, 1}),
+                       with_knots({1, 1, 1}),
+                       with_knots({NAN}),
+                       with_knots({-1e308, 1e308}),
+                       with_knots({0, 1e-320}),
+                       [&](Content& c) { number(c)->add_points(0); },
+                       [&](Content& c) { number(c)->set_missing_points(NAN); },
+                       [&](Content& c) { labels(c)->add_points(0); },
+                       [&](Content& c) { labels(c)->set_points(0, 1e308); },
+                       [&](Content& c) { *labels(c) = *number(c); },
+                       [&](Content& c) { item(c, 2)->set_feature(1); },
+                       [&](Content& c) { item(c, 3)->set_feature(99); },
+                       [&](Content& c) { item(c, 2)->clear_curves(); },
+                       [&](Content& c) { rule(c)->set_weights(2, -1); },
+                       [&](Content& c) { rule(c)->set_weights(2, NAN); },
+                       [&](Content& c) { rule(c)->set_weights(2, 1e308); },
+                       [&](Content& c) { rule(c)->add_weights(1); },
+                       [](Content& c) { c.mutable_scorecard()->mutable_rules()->RemoveLast(); },
+                       [](Content& c) { c.clear_scorecard(); },
+                       [](Content& c) { c.mutable_options()->set_kind(v1::MODEL_KIND_CART); },
+                       [](Content& c) { c.set_floor(-HUGE_VAL); },
+                       [](Content& c) { c.set_trends(2, 256); },
+                       [](Content& c) { c.set_trends(4, 1); },
+                       [](Content& c) { c.add_trends(0); },
+                       [](Content& c) { c.add_reason_codes("C3"); }});
+  ExpectEachIsRefused(SampleModels()[8].model, {[](Content& c) { c.set_floor(0); }});
+}
+
+TEST(ModelFile, UnsoundLookupWithATrueChecksumIsRefused) {
+  using Content = v1::ModelContent;
+  const auto lookup = [](Content& c) { return &*c.mutable_network()->mutable_inputs()->rbegin(); };
+  ExpectEachIsRefused(
+      SampleModels()[7].model,
+      {[&](Content& c) { lookup(c)->mutable_values()->RemoveLast(); },
+       [&](Content& c) { lookup(c)->set_values(0, NAN); },
+       [&](Content& c) {
+         lookup(c)->set_values(0, 1e30F);
+         for (float& weight : *c.mutable_network()->mutable_layers(1)->mutable_weights())
+           weight = 1e9;
+       },
+       [&](Content& c) { lookup(c)->set_feature(2); },
+       [&](Content& c) { lookup(c)->set_kind(v1::StoredInput::KIND_MISSING); },
+       [&](Content& c) { c.mutable_network()->set_scales(lookup(c)->feature(), 0.01); },
+       [&](Content& c) { c.mutable_network()->set_centers(lookup(c)->feature(), -100); }});
+}
+
+TEST(ModelFile, Version2IsWrittenOnlyWhereNeededAndCannotPassForVersion1) {
+  EXPECT_EQ(FileOf(SampleModels()[0].model).format_version(), 1);
+  Model plain = SampleModels()[1].model;
+  plain.predictor = {.network = SampleModels()[7].model.predictor.network};
+  plain.schema = SampleModels()[7].model.schema;
+  plain.evidence.resize(1);
+  plain.evidence[0].set_support(1);
+  std::vector<Model> models(3, SampleModels()[0].model);
+  models[0] = plain;
+  models[1].reason_codes.assign(models[1].schema.features.size(), "A1");
+  models[2].trends.of_feature.assign(models[2].schema.features.size(), Trend::kFree);
+  models.push_back(SampleModels()[6].model);
+  for (const Model& model : models) {
+    v1::ModelFile file = FileOf(model);
+    EXPECT_EQ(file.format_version(), 2);
+    EXPECT_EQ(DecodeModel(Sealed(file)).status(), absl::OkStatus());
+    file.set_format_version(1);
+    EXPECT_TRUE(absl::IsDataLoss(DecodeModel(Sealed(file)).status()));
+  }
+}
+
+TEST(ModelFile, HashCoversTheCardFloorTrendsAndReasonCodes) {
+  const Model& model = SampleModels()[6].model;
+  std::vector<Model> others(4, model);
+  Scorecard card = *model.predictor.card;
+  card.items[0].curves[0].missing_points += 1;
+  others[0].predictor.card = std::make_shared<const Scorecard>(card);
+  others[1].predictor.floor -= 1;
+  others[2].trends = {};
+  others[3].reason_codes[0] = "Z9";
+  for (const Model& other : others) EXPECT_NE(EncodeModel(other).hash, EncodeModel(model).hash);
+}
+
+// A chain of 200 splits, each of which takes two of the feature's categories aside.
+Model CategoryChain(int categories) {
+  Random random(3);
+  Dataset data = RandomDataset({.numeric = 0, .categorical = 1}, random);
+  std::vector<std::string>& labels = data.schema.features[0].categories;
+  while (std::ssize(labels) < categories) labels.push_back(std::to_string(labels.size()));
+  Tree tree{.leaves = {Leaf{.scores = {Formula{}}}}};
+  for (int leaf = 0, first = 0; first < 400; first += 2) {
+    const bool right = first % 4 == 0;
+    Split split{.kind = Split::Kind::kCategory,
+                .unseen_right = right,
+                .right_categories = std::vector<bool>(categories, right)};
+    split.right_categories[first] = split.right_categories[first + 1] = !right;
+    const int right_leaf = tree.SplitLeaf(leaf, split);
+    if (right) leaf = right_leaf;
+  }
+  return ModelOf({.tree = tree}, v1::MODEL_KIND_CART, data);
+}
+
+TEST(ModelFile, MoreCategoriesCostOnlyTheirLabels) {
+  const Model many = CategoryChain(5000);
+  const std::string bytes = EncodeModel(many).bytes;
+  EXPECT_LE(bytes.size(), EncodeModel(CategoryChain(500)).bytes.size() + size_t{4500} * 7);
+  const Tree loaded = DecodeModel(bytes).value().model->predictor.tree;
+  for (int split = 0; split < loaded.SplitCount(); ++split) {
+    ASSERT_EQ(loaded.splits[split].right_categories,
+              many.predictor.tree.splits[split].right_categories);
+  }
+  using Content = v1::ModelContent;
+  const auto root = [](Content& c) { return c.mutable_tree()->mutable_splits(0); };
+  ExpectEachIsRefused(many, {[&](Content& c) { root(c)->add_listed_categories(5000); },
+                             [&](Content& c) { root(c)->add_listed_categories(1); },
+                             [&](Content& c) { root(c)->set_feature(1); },
+                             [&](Content& c) { root(c)->add_right_categories(true); }});
+}
+
+TEST(ModelFile, ALoadedFileKeepsItsVersionAndHash) {
+  for (Model model : {CategoryChain(500), SampleModels()[0].model}) {
+    for (const uint32_t version : {1, 2}) {
+      model.format_version = version;
+      const EncodedModel first = EncodeModel(model);
+      EXPECT_EQ(FileOf(model).format_version(), version);
+      EXPECT_EQ(EncodeModel(*DecodeModel(first.bytes).value().model).bytes, first.bytes);
+    }
+  }
 }
 
 TEST(ModelFile, ChainTooLongToListItsRulesIsRefused) {
