@@ -4,7 +4,6 @@
 #include <cmath>
 #include <vector>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/model_text.h"
@@ -58,8 +57,8 @@ std::string Headline(const v1::Explanation& explanation, const v1::GetModelRespo
   const auto likelier = [&](const auto& other) { return other.probability() > probability; };
   if (std::ranges::none_of(explanation.probabilities(), likelier)) return headline;
   const std::string reason =
-      model.options().has_threshold()
-          ? "decides at a threshold of " + Percent(model.options().threshold())
+      model.decision().has_threshold()
+          ? "decides at a threshold of " + Percent(model.decision().threshold())
           : "was trained to favour rare classes";
   return headline +
          Paragraph("That is not the likeliest class: the model " + reason + ".", kSection);
@@ -91,7 +90,7 @@ std::string ReasonText(const v1::Explanation& explanation, const v1::GetModelRes
                                 explanation.rule().id(), " of ",
                                 VersionName(model.summary().model()), ":"),
                    kSection) +
-         ConditionsText(explanation.rule());
+         ConditionsText(explanation.rule(), model, explanation.met_as_missing());
 }
 
 // Shares, and effects on a share, read better in percentage points.
@@ -163,10 +162,14 @@ std::string ClosestCallText(const v1::Explanation& explanation, const v1::Schema
 std::string CounterfactualText(const v1::Explanation& explanation, const v1::Schema& schema) {
   if (!explanation.has_counterfactual()) return "";
   const v1::Counterfactual& found = explanation.counterfactual();
+  if (!found.found()) {
+    return Paragraph("None found: no allowed change that was tried reaches the wanted prediction.",
+                     kSection);
+  }
   if (found.changes().empty()) {
-    std::string sentence = found.text() + ".";
-    sentence.front() = absl::ascii_toupper(sentence.front());
-    return Paragraph(sentence, kSection);
+    return Paragraph(
+        "No change is needed: already " + PredictionText(found.prediction(), schema) + ".",
+        kSection);
   }
   std::vector<TextRow> rows;
   for (const v1::FeatureChange& change : found.changes()) {

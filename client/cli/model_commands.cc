@@ -1,4 +1,5 @@
 // The subcommands that make, describe and manage models.
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,18 @@ absl::Status DeleteAlias(const Client& client, const Arguments& arguments) {
                                            VersionName(reply.model()), ".")));
 }
 
+absl::Status ForEachRule(const Client& client, const v1::GetModelResponse& model,
+                         const std::function<absl::Status(const v1::Rule&)>& visit) {
+  v1::ListRulesRequest request;
+  request.set_model(VersionName(model.summary().model()));
+  do {
+    NSNT_ASSIGN_OR_RETURN(const auto page, client.ListRules(request));
+    for (const v1::Rule& rule : page.rules()) NSNT_RETURN_IF_ERROR(visit(rule));
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<v1::GetModelResponse> FindModel(const Client& client, const std::string& model) {
@@ -83,16 +96,9 @@ absl::Status Rules(const Client& client, const Arguments& arguments) {
     return PrintReply(arguments, reply.rule(), RuleText(reply.rule(), model));
   }
   if (!arguments.json) NSNT_RETURN_IF_ERROR(Print(RulesHeading(model)));
-  v1::ListRulesRequest request;
-  request.set_model(version);
-  do {
-    NSNT_ASSIGN_OR_RETURN(const auto page, client.ListRules(request));
-    for (const v1::Rule& rule : page.rules()) {
-      NSNT_RETURN_IF_ERROR(PrintReply(arguments, rule, "\n" + RuleText(rule, model)));
-    }
-    request.set_page_token(page.next_page_token());
-  } while (!request.page_token().empty());
-  return absl::OkStatus();
+  return ForEachRule(client, model, [&](const v1::Rule& rule) {
+    return PrintReply(arguments, rule, "\n" + RuleText(rule, model));
+  });
 }
 
 absl::Status Models(const Client& client, const Arguments& arguments) {
@@ -114,7 +120,14 @@ absl::Status Models(const Client& client, const Arguments& arguments) {
 
 absl::Status Show(const Client& client, const Arguments& arguments) {
   NSNT_ASSIGN_OR_RETURN(const auto reply, client.GetModel(arguments.show));
-  return PrintReply(arguments, reply, ModelText(reply));
+  std::vector<v1::Rule> card_rules;
+  if (reply.has_scorecard() && !arguments.json) {
+    NSNT_RETURN_IF_ERROR(ForEachRule(client, reply, [&](const v1::Rule& rule) {
+      card_rules.push_back(rule);
+      return absl::OkStatus();
+    }));
+  }
+  return PrintReply(arguments, reply, ModelText(reply, card_rules));
 }
 
 absl::Status Alias(const Client& client, const Arguments& arguments) {

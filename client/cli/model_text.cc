@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "client/cli/card_text.h"
 #include "client/cli/text.h"
 #include "core/base/decimal.h"
 #include "core/data/date.h"
@@ -65,6 +66,8 @@ std::string KindName(const v1::ModelSummary& summary) {
       return "oblique tree";
     case v1::MODEL_KIND_CAUSAL:
       return "causal tree";
+    case v1::MODEL_KIND_SCORECARD:
+      return "scorecard";
     default:
       return summary.exact() ? "exact tree" : "neural tree";
   }
@@ -152,6 +155,40 @@ std::string Description(const v1::GetModelResponse& model) {
   return absl::StrCat(Overview(model), "\n", ColumnsText(model.schema()), ReportText(model));
 }
 
+// What the model guarantees: its monotone directions and its floor.
+std::string GuaranteesText(const v1::GetModelResponse& model) {
+  const v1::Schema& schema = model.schema();
+  std::vector<TextRow> rows;
+  for (const v1::Feature& feature : schema.features()) {
+    const auto found = model.monotone().find(feature.name());
+    if (found == model.monotone().end()) continue;
+    rows.push_back({found->second == v1::MONOTONE_INCREASE ? "never falls" : "never rises",
+                    "as " + feature.name() + " rises"});
+  }
+  std::string text;
+  if (!rows.empty()) {
+    const std::string subject = schema.classes().empty()
+                                    ? "the predicted " + schema.target()
+                                    : absl::StrCat("the probability of ", schema.target(), " = ",
+                                                   model.decision().positive_class());
+    text = "\n" + Paragraph("With the rest of a row unchanged, " + subject + ":") +
+           Tabulate(rows, "l", 2);
+  }
+  if (model.has_floor()) {
+    text += "\n" + Paragraph("It never predicts less than " + FormatNumber(model.floor()) + ".");
+  }
+  return text;
+}
+
+std::string ReasonCodesText(const v1::GetModelResponse& model) {
+  std::vector<TextRow> rows;
+  for (const v1::Feature& feature : model.schema().features()) {
+    const auto found = model.reason_codes().find(feature.name());
+    if (found != model.reason_codes().end()) rows.push_back({feature.name(), found->second});
+  }
+  return rows.empty() ? "" : "\nIts reason codes:\n" + Tabulate(rows, "l", 2);
+}
+
 std::string SavedAt(const v1::ModelSummary& summary) {
   return google::protobuf::util::TimeUtil::ToString(
       google::protobuf::util::TimeUtil::SecondsToTimestamp(summary.create_time().seconds()));
@@ -187,6 +224,10 @@ std::string Agreement(double fidelity, const v1::Schema& schema) {
 }
 
 std::string FidelityText(const v1::GetModelResponse& model) {
+  if (model.summary().kind() == v1::MODEL_KIND_SCORECARD) {
+    return "It is exact: each row meets one rule, and that rule and the points of each column give "
+           "its prediction.";
+  }
   if (model.summary().exact()) {
     return "Its rules are exact: each row meets one rule, and that rule alone gives its "
            "prediction.";
@@ -207,9 +248,10 @@ std::string TrainingText(const v1::TrainResponse& reply, v1::ModelKind kind) {
   return Description(model);
 }
 
-std::string ModelText(const v1::GetModelResponse& model) {
+std::string ModelText(const v1::GetModelResponse& model, const std::vector<v1::Rule>& card_rules) {
   const v1::ModelSummary& summary = model.summary();
-  std::string text = Description(model);
+  std::string text = Description(model) + GuaranteesText(model) + ReasonCodesText(model);
+  if (model.has_scorecard()) text += "\n" + CardText(model, card_rules);
   for (const std::string& notice : model.report().notices()) {
     text += "\n" + Paragraph("Notice: " + notice + ".", 0, 2);
   }

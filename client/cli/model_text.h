@@ -23,13 +23,15 @@ std::string SampleRows(int64_t rows, v1::Sample sample);
 // A clause on what a network's rule fidelity means.
 std::string Agreement(double fidelity, const v1::Schema& schema);
 
-// A sentence on how far a model's rules can be taken for the model.
+// A sentence on whether a model's rules give its predictions exactly.
 std::string FidelityText(const v1::GetModelResponse& model);
 
 // `kind` is the one that was asked for.
 std::string TrainingText(const v1::TrainResponse& reply, v1::ModelKind kind);
 
-std::string ModelText(const v1::GetModelResponse& model);
+// `card_rules` are all the rules of a scorecard; other models need none.
+std::string ModelText(const v1::GetModelResponse& model, const std::vector<v1::Rule>& card_rules);
+
 std::string ModelListText(const std::vector<v1::ModelSummary>& models);
 std::string EvaluationText(const v1::EvaluateResponse& reply);
 

@@ -36,12 +36,17 @@ std::string EquationText(const std::string& name, const v1::RuleFormula& formula
                          const v1::Schema& schema) {
   std::vector<TextRow> rows = {{name, "=", FormatNumber(formula.intercept())}};
   for (const v1::RuleTerm& term : formula.terms()) rows.push_back(TermRow(term, schema));
+  if (formula.adds_curves())
+    rows.push_back({"", "+", "each column's points, as nsnt show lists them"});
   std::string text = Tabulate(rows, "l", kDetail);
   if (!formula.has_lower() && !formula.has_upper()) return text;
-  const auto bound = [](bool set, double value) { return set ? FormatNumber(value) : "no limit"; };
-  return text + Paragraph(absl::StrCat("kept between ", bound(formula.has_lower(), formula.lower()),
-                                       " and ", bound(formula.has_upper(), formula.upper())),
-                          kDetail);
+  if (!formula.has_upper()) {
+    return text + Paragraph("kept at " + FormatNumber(formula.lower()) + " or more", kDetail);
+  }
+  const std::string lower = formula.has_lower() ? FormatNumber(formula.lower()) : "no limit";
+  return text +
+         Paragraph(absl::StrCat("kept between ", lower, " and ", FormatNumber(formula.upper())),
+                   kDetail);
 }
 
 std::string TrialText(const v1::TreatmentEffect& effect, const v1::Schema& schema) {
@@ -59,29 +64,84 @@ std::string TrialText(const v1::TreatmentEffect& effect, const v1::Schema& schem
       kSection);
 }
 
+// An imported tree has no training rows, so its columns' gaps are unknown.
+bool MayHaveGaps(const v1::GetModelResponse& model, const std::string& name) {
+  return model.report().training_rows() == 0 ||
+         std::ranges::any_of(model.schema().features(), [&](const v1::Feature& feature) {
+           return feature.name() == name && feature.missing_rows() > 0;
+         });
+}
+
+// The class that the text of `rule` speaks of: the positive one of two, or its typical one of more.
+int SpokenClass(const v1::Rule& rule, const v1::GetModelResponse& model) {
+  const auto& classes = rule.classes();
+  const auto found = std::ranges::find(
+      classes, classes.size() == 2 ? model.decision().positive_class() : rule.typical_class());
+  return found == classes.end() ? 0 : static_cast<int>(found - classes.begin());
+}
+
+// What the rule predicts for a typical row.
+std::string RuleHeadline(const v1::Rule& rule, const v1::GetModelResponse& model, int output) {
+  const v1::Schema& schema = model.schema();
+  if (rule.evidence().has_effect()) return EffectText(rule.evidence().effect().effect(), schema);
+  const std::string typical = TypicalText(rule.evidence(), schema, output);
+  if (schema.classes().empty()) return absl::StrCat(schema.target(), " is ", typical);
+  std::string text = absl::StrCat("the probability of ", schema.target(), " = ",
+                                  schema.classes(output), " is ", typical);
+  if (model.decision().has_threshold()) {
+    const bool reached = rule.typical_class() == model.decision().positive_class();
+    absl::StrAppend(&text, reached ? ", which reaches" : ", which is under", " the threshold of ",
+                    Percent(model.decision().threshold()));
+  }
+  return text;
+}
+
 }  // namespace
 
-std::string ConditionsText(const v1::Rule& rule) {
-  if (rule.conditions().empty()) {
-    return Paragraph(rule.text() == "always" ? "no conditions: it is the only rule" : rule.text(),
-                     kDetail);
+std::string ConditionsText(const v1::Rule& rule, const v1::GetModelResponse& model,
+                           const google::protobuf::RepeatedPtrField<std::string>& met_as_missing) {
+  if (model.summary().size().leaves() == 1) {
+    return Paragraph("no conditions: it is the only rule", kDetail);
   }
+  if (rule.conditions().empty()) return Paragraph(rule.text(), kDetail);
   std::string text;
   for (const v1::RuleCondition& condition : rule.conditions()) {
-    const size_t fills =
-        condition.terms().empty() ? std::string::npos : condition.text().rfind(" (if missing: ");
-    text += Paragraph("• " + condition.text().substr(0, fills), kDetail - 2, kDetail);
-    if (fills != std::string::npos)
-      text += Paragraph(condition.text().substr(fills + 1), kDetail + 2);
+    const bool or_missing =
+        condition.missing() && (MayHaveGaps(model, condition.feature()) ||
+                                std::ranges::count(met_as_missing, condition.feature()) > 0);
+    const bool whole = or_missing || condition.test().empty();  // An older server gives no test.
+    text += Paragraph("• " + (whole ? condition.text() : condition.test()), kDetail - 2, kDetail);
+    if (!condition.fills().empty()) {
+      text += Paragraph("(if missing: " + condition.fills() + ")", kDetail + 2);
+    }
+  }
+  return text;
+}
+
+std::string WeightsText(const v1::Rule& rule) {
+  std::string text;
+  for (const v1::CurveWeight& weight : rule.weights()) {
+    text += Paragraph(absl::StrCat("In this rule, multiply the points of ", weight.feature(),
+                                   " by ", FormatNumber(weight.weight()), "."),
+                      kDetail);
+  }
+  return text;
+}
+
+std::string LinkAndDecisionText(const v1::Rule& rule) {
+  std::string text;
+  for (const std::string& line : {rule.link(), rule.decision()}) {
+    if (!line.empty()) text += Paragraph(line, kDetail, kDetail + 2);
   }
   return text;
 }
 
 std::string FormulaText(const v1::Rule& rule, const v1::Schema& schema,
                         const std::string& only_class) {
-  const auto has_terms = [](const v1::RuleFormula& formula) { return !formula.terms().empty(); };
-  const bool constant =
-      !rule.formulas().empty() && std::ranges::none_of(rule.formulas(), has_terms);
+  const auto varies = [](const v1::RuleFormula& formula) {
+    return !formula.terms().empty() || formula.adds_curves();
+  };
+  const bool constant = !rule.formulas().empty() && std::ranges::none_of(rule.formulas(), varies);
   if (constant || rule.formula().empty()) return "";
   const bool several = rule.formulas_size() > 1;
   std::string text = Paragraph(several ? "The rule's formulas give each class a score:"
@@ -95,12 +155,12 @@ std::string FormulaText(const v1::Rule& rule, const v1::Schema& schema,
   if (several && !only_class.empty()) {
     text += Paragraph("(nsnt rules shows the other classes' formulas)", kDetail);
   }
-  // The lines past those in `formulas` say how scores become probabilities and a class.
-  const std::vector<std::string> lines = absl::StrSplit(rule.formula(), '\n');
-  for (size_t line = rule.formulas_size(); line < lines.size(); ++line) {
-    text += Paragraph(lines[line], kDetail, kDetail + 2);
+  if (rule.formulas().empty()) {  // The structure was not asked for, so there is only the text.
+    for (const absl::string_view line : absl::StrSplit(rule.formula(), '\n')) {
+      text += Paragraph(std::string(line), kDetail, kDetail + 2);
+    }
   }
-  return text;
+  return absl::StrCat(text, WeightsText(rule), LinkAndDecisionText(rule));
 }
 
 std::string EvidenceText(const v1::Rule& rule, const v1::Schema& schema, int output) {
@@ -151,22 +211,12 @@ std::string RulesHeading(const v1::GetModelResponse& model) {
 
 std::string RuleText(const v1::Rule& rule, const v1::GetModelResponse& model) {
   const v1::Schema& schema = model.schema();
-  const auto& outputs = rule.evidence().typical_outputs();
-  // With a threshold or the balanced rule, the likeliest class need not be the predicted one.
-  const int output = static_cast<int>(std::ranges::max_element(outputs) - outputs.begin());
-  std::string headline = "Rule " + rule.id();
-  if (rule.evidence().has_effect()) {
-    absl::StrAppend(&headline, ": ", EffectText(rule.evidence().effect().effect(), schema));
-  } else if (!outputs.empty()) {
-    absl::StrAppend(&headline, ": ",
-                    schema.classes().empty() ? schema.target()
-                                             : absl::StrCat("the probability of ", schema.target(),
-                                                            " = ", schema.classes(output)),
-                    " is ", TypicalText(rule.evidence(), schema, output));
-  }
-  std::string text = absl::StrCat(Paragraph(headline), Paragraph("A row meets it when:", kSection),
-                                  ConditionsText(rule), FormulaText(rule, schema),
-                                  EvidenceText(rule, schema, output));
+  const int output = SpokenClass(rule, model);
+  const std::string headline =
+      absl::StrCat("Rule ", rule.id(), ": ", RuleHeadline(rule, model, output));
+  std::string text = absl::StrCat(
+      Paragraph(headline, 0, kSection), Paragraph("A row meets it when:", kSection),
+      ConditionsText(rule, model), FormulaText(rule, schema), EvidenceText(rule, schema, output));
   for (const std::string& warning : rule.warnings()) text += WarningText(warning, kSection);
   return text;
 }

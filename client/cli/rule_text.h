@@ -18,7 +18,17 @@ std::string RuleText(const v1::Rule& rule, const v1::GetModelResponse& model);
 
 // The pieces that an explanation shares with a rule. `output` is the class spoken of, or 0.
 
-std::string ConditionsText(const v1::Rule& rule);
+// It leaves out "or missing" for a column that had no gaps in training, unless the column is among
+// those that the explained row `met_as_missing`.
+std::string ConditionsText(
+    const v1::Rule& rule, const v1::GetModelResponse& model,
+    const google::protobuf::RepeatedPtrField<std::string>& met_as_missing = {});
+
+// A line for each weight of a scorecard's rule.
+std::string WeightsText(const v1::Rule& rule);
+
+// How scores become probabilities, and those a class.
+std::string LinkAndDecisionText(const v1::Rule& rule);
 
 // Empty where the rule predicts a constant. Of several classes' formulas, it shows that of
 // `only_class`, or all if that is empty.

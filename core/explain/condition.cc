@@ -110,6 +110,26 @@ std::vector<Condition> PathConditions(const Tree& tree, const Path& path) {
   return conditions;
 }
 
+bool IsOnCategories(const Schema& schema, const Split& split) {
+  return split.kind != Split::Kind::kOblique && schema.features[split.feature].IsCategorical();
+}
+
+LeafConditions::LeafConditions(const Schema& schema, const Tree& tree)
+    : tree_(tree), paths_(tree.Paths()), all_(paths_.size()) {
+  on_numbers_.reserve(paths_.size());
+  for (Path path : paths_) {
+    std::erase_if(path,
+                  [&](PathStep step) { return IsOnCategories(schema, tree.splits[step.split]); });
+    on_numbers_.push_back(PathConditions(tree, path));
+  }
+}
+
+const std::vector<Condition>& LeafConditions::All(int leaf) const {
+  Lazy& lazy = all_[leaf];
+  std::call_once(lazy.made, [&] { lazy.conditions = PathConditions(tree_, paths_[leaf]); });
+  return lazy.conditions;
+}
+
 double TermSpread(const Schema& schema, const Term& term) {
   const double input = term.IsIndicator() ? 1 : schema.features[term.feature].spread;
   return std::abs(term.coefficient) * input;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -46,7 +47,36 @@ Condition SideCondition(const Split& split, bool right);
 // The conditions of `path`, merged to one for each feature, in the order that they are first met.
 std::vector<Condition> PathConditions(const Tree& tree, const Path& path);
 
-// How far `term` typically moves its sum: a spread of a number, or an indicator's switch.
+// Whether `split` asks about one categorical feature.
+bool IsOnCategories(const Schema& schema, const Split& split);
+
+// The PathConditions of every leaf. Many leaves can repeat one long list of categories, so a leaf's
+// lists are made only when they are first needed. Thread-safe; the tree must outlive it.
+class LeafConditions {
+ public:
+  LeafConditions(const Schema& schema, const Tree& tree);
+
+  const std::vector<Path>& Paths() const { return paths_; }
+
+  const std::vector<Condition>& All(int leaf) const;
+
+  // Those of All that are not on a categorical feature.
+  const std::vector<Condition>& OnNumbers(int leaf) const { return on_numbers_[leaf]; }
+
+ private:
+  struct Lazy {
+    std::once_flag made;
+    std::vector<Condition> conditions;
+  };
+
+  const Tree& tree_;
+  std::vector<Path> paths_;
+  std::vector<std::vector<Condition>> on_numbers_;
+  mutable std::vector<Lazy> all_;
+};
+
+// How far `term` typically moves its sum: its coefficient times the feature's spread, or times 1
+// for an indicator.
 double TermSpread(const Schema& schema, const Term& term);
 
 // The typical variation of a condition's Subject: the unit that makes distances comparable.

@@ -7,14 +7,16 @@
 #include <utility>
 
 #include "core/base/random.h"
+#include "core/explain/card_contributions.h"
 #include "core/explain/condition.h"
 #include "core/explain/domain.h"
 
 namespace nsnt {
 namespace {
 
-// The typical cell; but every second reference takes the other categories in turn, or the other
-// value of a two-valued number. Otherwise the commonest would never be credited with anything.
+// The cell of reference row `index`. Even rows take the typical value. Odd rows take the other
+// categories in turn, or the other value of a two-valued number, because a value that every
+// reference shared could never get a contribution.
 double ReferenceCell(const Feature& feature, size_t index) {
   if (index % 2 == 0) return feature.typical;
   if (const size_t count = feature.categories.size(); count > 1) {
@@ -47,6 +49,47 @@ double Center(const Formula& formula) {
   return center;
 }
 
+// The stored score that speaks of a class, and -1 where it speaks against it.
+struct SignedScore {
+  int score = 0;
+  double sign = 1;
+};
+
+SignedScore ScoreOfClass(const Predictor& predictor, int label) {
+  if (predictor.objective.link != Link::kLogistic) return {.score = label};
+  return {.sign = label == 0 ? -1.0 : 1.0};
+}
+
+class CardAttributor : public Attributor {
+ public:
+  explicit CardAttributor(const Model& model) : predictor_(model.predictor) {
+    scores_.reserve(predictor_.objective.ScoreCount());
+    for (int score = 0; score < predictor_.objective.ScoreCount(); ++score) {
+      scores_.emplace_back(model, score);
+    }
+  }
+
+  Attribution Attribute(const Cells& row, int leaf, int label) const override {
+    const auto [score, sign] = ScoreOfClass(predictor_, label);
+    const Table table = OneRowTable(row);
+    const RowList only = {0};
+    Attribution result{.baseline = sign * scores_[score].Baseline(),
+                       .values = scores_[score].Of(table, only, {&leaf, 1}).values};
+    for (double& value : result.values) value *= sign;
+    if (std::isfinite(predictor_.floor)) {
+      ScoreMatrix sum(1, 1);
+      sum.values[0] = predictor_.tree.leaves[leaf].scores[0].intercept;
+      predictor_.card->AddCurves(table, only, {&leaf, 1}, sum);
+      result.clamp = std::max(0.0, predictor_.floor - sum.values[0]);
+    }
+    return result;
+  }
+
+ private:
+  const Predictor& predictor_;
+  std::vector<CardContributions> scores_;
+};
+
 // For a tree: each split on the row's path is credited with the change in the mean score that it
 // brings, and each term of the leaf's formula with its move away from the leaf's mean.
 class PathAttributor : public Attributor {
@@ -72,10 +115,7 @@ class PathAttributor : public Attributor {
   }
 
   Attribution Attribute(const Cells& row, int leaf, int label) const override {
-    const bool logistic = model_.predictor.objective.link == Link::kLogistic;
-    const int score = logistic ? 0 : label;
-    const double sign = logistic && label == 0 ? -1 : 1;
-
+    const auto [score, sign] = ScoreOfClass(model_.predictor, label);
     Attribution result{.baseline = sign * MeanOf(tree_.Root()).scores[score],
                        .values = std::vector<double>(row.size())};
     for (const PathStep& step : paths_[leaf]) {
@@ -194,6 +234,8 @@ class ShapleyAttributor : public Attributor {
   std::vector<Reference> references_;
 };
 
+}  // namespace
+
 double LogOddsAgainstRest(std::span<const double> logits, size_t label) {
   double top = -std::numeric_limits<double>::infinity();
   for (size_t i = 0; i < logits.size(); ++i) top = i == label ? top : std::max(top, logits[i]);
@@ -201,8 +243,6 @@ double LogOddsAgainstRest(std::span<const double> logits, size_t label) {
   for (size_t i = 0; i < logits.size(); ++i) rest += i == label ? 0 : std::exp(logits[i] - top);
   return logits[label] - top - std::log(rest);
 }
-
-}  // namespace
 
 double ClassScore(const Predictor& predictor, std::span<const double> scores, int label) {
   switch (predictor.objective.link) {
@@ -237,6 +277,7 @@ std::vector<Cells> ReferenceRows(const Model& model, std::span<const Path> paths
 }
 
 std::unique_ptr<const Attributor> MakeAttributor(const Model& model, std::span<const Path> paths) {
+  if (model.predictor.card) return std::make_unique<CardAttributor>(model);
   if (model.predictor.IsExact()) return std::make_unique<PathAttributor>(model, paths);
   return std::make_unique<ShapleyAttributor>(model, paths);
 }

@@ -1,4 +1,4 @@
-// Shares a row's score among its features. docs/explanations.md gives the two methods.
+// Shares a row's score among its features. docs/explanations.md gives the methods.
 #ifndef NSNT_CORE_EXPLAIN_CONTRIBUTIONS_H_
 #define NSNT_CORE_EXPLAIN_CONTRIBUTIONS_H_
 
@@ -17,6 +17,9 @@ struct Attribution {
   std::vector<double> values;  // One for each feature.
   double clamp = 0;
 };
+
+// The log-odds of class `label` against all the others, given the inputs of a softmax.
+double LogOddsAgainstRest(std::span<const double> logits, size_t label);
 
 // The number that is explained for class `label` (0 without classes), given a row's scores.
 double ClassScore(const Predictor& predictor, std::span<const double> scores, int label);

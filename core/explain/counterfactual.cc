@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/explain/classes.h"
+#include "core/explain/contributions.h"
 #include "core/explain/descent.h"
 
 namespace nsnt {
@@ -16,13 +17,49 @@ constexpr double kTiny = std::numeric_limits<double>::min();
 // The nearest leaves of a network's tree that are tried as starting points.
 constexpr size_t kNetworkStarts = 4;
 
-// A gap that has not been closed, however small or overflowed.
+// Keeps the gap to a goal that is not reached above zero, even after underflow or overflow.
 double Open(double gap) { return std::isnan(gap) ? HUGE_VAL : std::max(gap, kTiny); }
+
+// A network's scores before its floor, which would hide progress toward the goal.
+Predictor WithoutFloor(const Predictor& predictor) {
+  return {.network = predictor.network, .objective = predictor.objective};
+}
+
+// For each category of `feature`, how much it favours class `label`, or raises the number. Empty
+// for a tree, where that depends on the leaf, and for a feature that a scorecard leaves out.
+std::vector<double> CategoryEffects(const Model& model, int feature, int label) {
+  const Predictor& predictor = model.predictor;
+  const size_t count = model.schema.features[feature].categories.size();
+  ScoreMatrix scores;
+  if (predictor.network) {
+    Cells typical(model.schema.features.size());
+    std::ranges::transform(model.schema.features, typical.begin(), &Feature::typical);
+    std::vector<Edit> edits(count);
+    for (size_t i = 0; i < count; ++i) edits[i] = {feature, static_cast<double>(i)};
+    scores = ScoreVariants(WithoutFloor(predictor), typical, edits, Edits::kEachAlone);
+  } else if (predictor.card) {
+    const auto item = std::ranges::find(predictor.card->items, feature, &Scorecard::Item::feature);
+    if (item == predictor.card->items.end()) return {};
+    scores = {count, item->curves.size()};
+    for (size_t score = 0; score < scores.width; ++score) {
+      for (size_t i = 0; i < count; ++i)
+        scores.Row(i)[score] = item->curves[score].category_points[i];
+    }
+  } else {
+    return {};
+  }
+  std::vector<double> effects(count);
+  for (size_t i = 0; i < count; ++i) {
+    effects[i] = scores.width > 1 ? LogOddsAgainstRest(scores.Row(i), label)
+                                  : ClassScore(predictor, scores.Row(i), label);
+  }
+  return effects;
+}
 
 class Search {
  public:
-  Search(const Model& model, std::span<const std::vector<Condition>> rules,
-         const CounterfactualGoal& goal, const Cells& row, const Job& job)
+  Search(const Model& model, const LeafConditions& rules, const CounterfactualGoal& goal,
+         const Cells& row, const Job& job)
       : model_(model),
         rules_(rules),
         goal_(goal),
@@ -45,7 +82,9 @@ class Search {
       if (exact) {
         SearchLeaf(leaf);
       } else if (cost > 0 && LeafIsPromising(leaf)) {
-        SearchNetwork(Enter(leaf).start);
+        const std::optional<Box> box = Enter(leaf);
+        if (!box) continue;
+        SearchNetwork(box->start);
         if (++starts == kNetworkStarts) break;
       }
     }
@@ -102,6 +141,12 @@ class Search {
     return Open(gap);
   }
 
+  // Zero just where the goal is reached. `scores` are those before the model's floor.
+  double Shortfall(std::span<const double> scores) {
+    const double floored = std::max(scores[0], model_.predictor.floor);
+    return ScoresReach(scores.size() == 1 ? std::span(&floored, 1) : scores) ? 0 : Gap(scores);
+  }
+
   // Keeps `row` if it is the nearest so far and the model confirms it.
   void Offer(const std::optional<Cells>& row) {
     if (!row) return;
@@ -110,32 +155,54 @@ class Search {
     if (ScoresReach(model_.predictor.Scores(OneRowTable(*row)).Row(0))) best_ = {*row, distance};
   }
 
-  // The leaves whose box is not empty, each with the cost of entering it, the cheapest first.
+  // The cost of meeting the conditions of `leaf` on numbers; infinite if they cannot be met.
+  double NumbersCost(int leaf) const {
+    double cost = 0;
+    for (const Condition& condition : rules_.OnNumbers(leaf)) {
+      if (condition.kind == Condition::Kind::kSum) continue;
+      if (condition.Accepts(row_[condition.feature])) continue;
+      Domain domain = domains_[condition.feature];
+      domain.Narrow(condition);
+      const std::optional<double> nearest = domain.Nearest();
+      if (!nearest) return HUGE_VAL;
+      cost += domain.Cost(*nearest);
+    }
+    return cost;
+  }
+
+  // The same for its conditions on categories. Every change of category costs 1, so this need not
+  // find one that passes; Enter does.
+  double CategoriesCost(int leaf) const {
+    std::vector<int> changed;
+    for (const PathStep step : rules_.Paths()[leaf]) {
+      const Split& split = model_.predictor.tree.splits[step.split];
+      if (!IsOnCategories(model_.schema, split) || split.GoesRight(row_) == step.right) continue;
+      if (!domains_[split.feature].HasCategories()) return HUGE_VAL;
+      if (std::ranges::count(changed, split.feature) == 0) changed.push_back(split.feature);
+    }
+    return static_cast<double>(changed.size());
+  }
+
+  // The leaves that may be in reach, each with the cost of entering it, the cheapest first.
   std::vector<std::pair<double, int>> LeavesByCost() const {
     std::vector<std::pair<double, int>> leaves;
-    for (int leaf = 0; leaf < std::ssize(rules_); ++leaf) {
-      double cost = 0;
-      const bool reachable = std::ranges::all_of(rules_[leaf], [&](const Condition& condition) {
-        if (condition.kind == Condition::Kind::kSum) return true;
-        if (condition.Accepts(row_[condition.feature])) return true;
-        Domain domain = domains_[condition.feature];
-        domain.Narrow(condition);
-        const std::optional<double> nearest = domain.Nearest();
-        if (nearest) cost += domain.Cost(*nearest);
-        return nearest.has_value();
-      });
-      if (reachable) leaves.emplace_back(cost, leaf);
+    for (int leaf = 0; leaf < model_.predictor.tree.LeafCount(); ++leaf) {
+      const double cost = NumbersCost(leaf) + CategoriesCost(leaf);
+      if (cost < HUGE_VAL) leaves.emplace_back(cost, leaf);
     }
     std::ranges::sort(leaves);
     return leaves;
   }
 
-  Box Enter(int leaf) const {
+  // Unset where no allowed row meets the conditions.
+  std::optional<Box> Enter(int leaf) const {
     Box box{domains_, row_};
-    for (const Condition& condition : rules_[leaf]) {
+    for (const Condition& condition : rules_.All(leaf)) {
       if (condition.kind == Condition::Kind::kSum) continue;
       box.domains[condition.feature].Narrow(condition);
-      box.start[condition.feature] = *box.domains[condition.feature].Nearest();
+      const std::optional<double> nearest = box.domains[condition.feature].Nearest();
+      if (!nearest) return std::nullopt;
+      box.start[condition.feature] = *nearest;
     }
     return box;
   }
@@ -148,12 +215,11 @@ class Search {
   void SearchNetwork(const Cells& start) {
     std::vector<int> features(row_.size());
     std::iota(features.begin(), features.end(), 0);
+    const Predictor unfloored = WithoutFloor(model_.predictor);
     const Shortfalls shortfalls = [&](const Cells& row, std::span<const Edit> edits) {
-      const ScoreMatrix scores = ScoreVariants(model_.predictor, row, edits, Edits::kEachAlone);
+      const ScoreMatrix scores = ScoreVariants(unfloored, row, edits, Edits::kEachAlone);
       std::vector<double> gaps(edits.size());
-      for (size_t i = 0; i < gaps.size(); ++i) {
-        gaps[i] = ScoresReach(scores.Row(i)) ? 0 : Gap(scores.Row(i));
-      }
+      for (size_t i = 0; i < gaps.size(); ++i) gaps[i] = Shortfall(scores.Row(i));
       return gaps;
     };
     Offer(Descend(start, domains_, std::move(features), shortfalls, job_));
@@ -176,7 +242,7 @@ class Search {
   double SumShortfall(int leaf, std::span<const double> spreads, const Cells& row) const {
     double shortfall = 0;
     for (size_t i = 0; i < spreads.size(); ++i) {
-      const Condition& condition = rules_[leaf][i];
+      const Condition& condition = rules_.OnNumbers(leaf)[i];
       if (condition.kind != Condition::Kind::kSum) continue;
       const double sum = condition.Subject(row);
       if (condition.Accepts(sum)) continue;
@@ -185,39 +251,94 @@ class Search {
     return shortfall;
   }
 
-  void SearchLeaf(int leaf) {
-    std::vector<int> movable;
-    const auto add_features = [&](const std::vector<Term>& terms) {
-      for (const Term& term : terms) movable.push_back(term.feature);
+  // The Shortfalls of a scorecard's row if it met rule `leaf`. Each edit recomputes one curve, and
+  // the points are added in the model's own order.
+  std::vector<double> CardShortfalls(int leaf, const Cells& row, std::span<const Edit> edits) {
+    const Scorecard& card = *model_.predictor.card;
+    const std::vector<Formula>& points = model_.predictor.tree.leaves[leaf].scores;
+    const auto weighted = [&](size_t item, size_t score, double cell) {
+      return card.weights[leaf][item] * card.items[item].curves[score].At(cell);
     };
-    for (const Formula& formula : model_.predictor.tree.leaves[leaf].scores) {
-      add_features(formula.terms);
+    ScoreMatrix unedited(card.items.size(), points.size());
+    for (size_t item = 0; item < card.items.size(); ++item) {
+      for (size_t score = 0; score < points.size(); ++score) {
+        unedited.Row(item)[score] = weighted(item, score, row[card.items[item].feature]);
+      }
     }
-    if (movable.empty() && FormulaShortfall(leaf, row_) > 0)
-      return;  // A constant that falls short.
-    std::vector<double> spreads;
-    for (const Condition& condition : rules_[leaf]) {
-      if (condition.kind == Condition::Kind::kSum) add_features(*condition.terms);
-      spreads.push_back(SubjectSpread(model_.schema, condition));
+    scores_.resize(points.size());
+    std::vector<double> gaps;
+    gaps.reserve(edits.size());
+    for (const auto [feature, cell] : edits) {
+      for (size_t score = 0; score < points.size(); ++score) {
+        scores_[score] = points[score].intercept;
+        for (size_t item = 0; item < card.items.size(); ++item) {
+          const bool edited = card.items[item].feature == feature;
+          scores_[score] += edited ? weighted(item, score, cell) : unedited.Row(item)[score];
+        }
+      }
+      gaps.push_back(Shortfall(scores_));
+    }
+    return gaps;
+  }
+
+  // The features that can change a row's scores in `leaf`, or its oblique sums. Their domains in
+  // `box` are told of the cells where something happens: a term's category, or a curve's knot.
+  std::vector<int> PrepareMovable(int leaf, Box& box) const {
+    std::vector<int> movable;
+    const auto add_terms = [&](const std::vector<Term>& terms) {
+      for (const Term& term : terms) {
+        movable.push_back(term.feature);
+        if (term.kind == Term::Kind::kCategory) box.domains[term.feature].AlsoTry(term.category);
+      }
+    };
+    for (const Formula& formula : model_.predictor.tree.leaves[leaf].scores)
+      add_terms(formula.terms);
+    for (const Condition& condition : rules_.OnNumbers(leaf)) {
+      if (condition.kind == Condition::Kind::kSum) add_terms(*condition.terms);
+    }
+    const Scorecard* card = model_.predictor.card.get();
+    for (size_t index = 0; card != nullptr && index < card->items.size(); ++index) {
+      if (card->weights[leaf][index] == 0) continue;
+      const Scorecard::Item& item = card->items[index];
+      movable.push_back(item.feature);
+      for (const Curve& curve : item.curves) {
+        for (const Curve::Knot& knot : curve.knots) box.domains[item.feature].AlsoTry(knot.at);
+      }
     }
     std::ranges::sort(movable);
     movable.erase(std::unique(movable.begin(), movable.end()), movable.end());
+    return movable;
+  }
 
+  void SearchLeaf(int leaf) {
+    const bool card = model_.predictor.card != nullptr;
+    const bool constant =
+        !card && std::ranges::all_of(model_.predictor.tree.leaves[leaf].scores,
+                                     [](const Formula& formula) { return formula.terms.empty(); });
+    if (constant && FormulaShortfall(leaf, row_) > 0) return;
+    std::optional<Box> box = Enter(leaf);
+    if (!box) return;
+    std::vector<int> movable = PrepareMovable(leaf, *box);
+    std::vector<double> spreads;
+    for (const Condition& condition : rules_.OnNumbers(leaf)) {
+      spreads.push_back(SubjectSpread(model_.schema, condition));
+    }
     const Shortfalls shortfalls = [&](Cells row, std::span<const Edit> edits) {
-      std::vector<double> gaps;
-      for (const auto [feature, cell] : edits) {
+      std::vector<double> gaps =
+          card ? CardShortfalls(leaf, row, edits) : std::vector<double>(edits.size());
+      for (size_t i = 0; i < edits.size(); ++i) {
+        const auto [feature, cell] = edits[i];
         const double before = std::exchange(row[feature], cell);
-        gaps.push_back(FormulaShortfall(leaf, row) + SumShortfall(leaf, spreads, row));
+        gaps[i] += (card ? 0 : FormulaShortfall(leaf, row)) + SumShortfall(leaf, spreads, row);
         row[feature] = before;
       }
       return gaps;
     };
-    const Box box = Enter(leaf);
-    Offer(Descend(box.start, box.domains, std::move(movable), shortfalls, job_));
+    Offer(Descend(box->start, box->domains, std::move(movable), shortfalls, job_));
   }
 
   const Model& model_;
-  std::span<const std::vector<Condition>> rules_;
+  const LeafConditions& rules_;
   const CounterfactualGoal& goal_;
   const Cells& row_;
   const Job& job_;
@@ -229,8 +350,17 @@ class Search {
 
 }  // namespace
 
-std::optional<Counterfactual> FindCounterfactual(const Model& model,
-                                                 std::span<const std::vector<Condition>> rules,
+void OrderCategories(const Model& model, CounterfactualGoal& goal) {
+  for (int feature = 0; feature < model.schema.FeatureCount(); ++feature) {
+    std::vector<int>& categories = goal.freedoms[feature].categories;
+    if (categories.size() <= kMostTriedCategories) continue;
+    const std::vector<double> effects = CategoryEffects(model, feature, goal.label);
+    if (effects.empty()) continue;
+    std::ranges::sort(categories, {}, [&](int c) { return std::pair(-effects[c], c); });
+  }
+}
+
+std::optional<Counterfactual> FindCounterfactual(const Model& model, const LeafConditions& rules,
                                                  const CounterfactualGoal& goal, const Cells& row,
                                                  const Job& job) {
   return Search(model, rules, goal, row, job).Run();

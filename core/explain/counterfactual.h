@@ -2,8 +2,6 @@
 #define NSNT_CORE_EXPLAIN_COUNTERFACTUAL_H_
 
 #include <optional>
-#include <span>
-#include <vector>
 
 #include "core/base/job.h"
 #include "core/explain/condition.h"
@@ -18,10 +16,13 @@ struct Counterfactual {
   double distance = 0;
 };
 
-// The nearest row found that `model` gives the wanted prediction, which it has been asked to
-// confirm. `rules` holds each leaf's conditions. Once `job` is cancelled the result is worthless.
-std::optional<Counterfactual> FindCounterfactual(const Model& model,
-                                                 std::span<const std::vector<Condition>> rules,
+// Orders each long list of categories in `goal` by their effect on the score, so that the few that
+// a search tries span the whole range of effects. Do it once for a batch of rows.
+void OrderCategories(const Model& model, CounterfactualGoal& goal);
+
+// The nearest row found to which `model` gives the wanted prediction; the model itself has
+// confirmed it. If `job` is cancelled, the result must be discarded.
+std::optional<Counterfactual> FindCounterfactual(const Model& model, const LeafConditions& rules,
                                                  const CounterfactualGoal& goal, const Cells& row,
                                                  const Job& job);
 

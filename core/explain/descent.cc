@@ -65,8 +65,8 @@ class Descent {
     return true;
   }
 
-  // Tried cells are sparse, so an edit's cost only hints at its cost after the retreat: a few
-  // features get their turn.
+  // Retreats from the edits that reach the goal. The cheapest edit need not be the cheapest after
+  // its retreat, so those of a few different features are tried.
   void KeepArrivals(const Cells& row, std::span<const Edit> edits,
                     std::vector<std::pair<double, size_t>> arrivals) {
     constexpr size_t kTurns = 3;
@@ -86,7 +86,8 @@ class Descent {
 
   // `row` reaches the goal.
   void Keep(Cells row) {
-    if (best_ && ChangeCost(domains_, row) > 1.5 * best_cost_) return;  // Beyond saving.
+    // A retreat seldom saves a third of the cost.
+    if (best_ && ChangeCost(domains_, row) > 1.5 * best_cost_) return;
     for (const int feature : movable_) Retreat(row, feature);
     const double cost = ChangeCost(domains_, row);
     if (best_ && cost >= best_cost_) return;
@@ -151,7 +152,7 @@ std::optional<Cells> Descend(const Cells& start, std::span<const Domain> domains
                              const Job& job) {
   std::optional<Cells> best = Descent(domains, std::move(movable), shortfalls).Run(start, job);
   if (!best) return best;
-  // A shorter list of changes is worth a hair more distance.
+  // Prefer changing fewer features, where that adds at most kStepCost to the distance.
   for (std::vector<int> moved = MovedFeatures(domains, *best); moved.size() > 1;) {
     Cells without = *best;
     without[moved.back()] = *domains[moved.back()].Nearest();

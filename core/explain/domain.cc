@@ -36,7 +36,7 @@ Domain::Domain(const Feature& feature, const Freedom& freedom, double origin)
       min_(freedom.min),
       max_(freedom.max),
       categories_(freedom.categories) {
-  // A gap has no direction to move in.
+  // A missing value can neither rise nor fall, so with a direction it stays missing.
   const bool gap = IsMissing(origin);
   if (!freedom.may_fall) min_ = gap ? HUGE_VAL : std::max(min_, origin);
   if (!freedom.may_rise) max_ = gap ? -HUGE_VAL : std::min(max_, origin);
@@ -81,10 +81,23 @@ std::optional<double> Domain::Nearest() const {
   return IsMissing(origin_) ? Snap(feature_->typical) : std::clamp(origin_, min_, max_);
 }
 
+void Domain::AlsoTry(double cell) {
+  if (HasNumbers()) {
+    also_tried_.insert(also_tried_.end(), {Snap(cell - Step()), Snap(cell), Snap(cell + Step())});
+  } else if (categories_.size() > kMostTriedCategories &&
+             std::ranges::count(categories_, cell) > 0) {
+    also_tried_.push_back(cell);
+  }
+}
+
 std::vector<double> Domain::Around(double cell) const {
   constexpr int kReach = 12;  // Each step is three times as far.
   constexpr int kEvenParts = 8;
-  std::vector<double> cells(categories_.begin(), categories_.end());
+  std::vector<double> cells = also_tried_;
+  const size_t tried = std::min(categories_.size(), kMostTriedCategories);
+  for (size_t i = 0; i < tried; ++i) {
+    cells.push_back(categories_[i == 0 ? 0 : i * (categories_.size() - 1) / (tried - 1)]);
+  }
   if (!HasNumbers()) return cells;
   const double center = IsMissing(cell) ? feature_->typical : cell;
   double offset = Step();

@@ -1,6 +1,7 @@
 #ifndef NSNT_CORE_EXPLAIN_DOMAIN_H_
 #define NSNT_CORE_EXPLAIN_DOMAIN_H_
 
+#include <cstddef>
 #include <optional>
 #include <vector>
 
@@ -8,6 +9,8 @@
 #include "core/explain/condition.h"
 
 namespace nsnt {
+
+inline constexpr size_t kMostTriedCategories = 32;
 
 // What the caller lets a counterfactual do to one feature.
 struct Freedom {
@@ -41,7 +44,15 @@ class Domain {
   // The cheapest cell, if there is any.
   std::optional<double> Nearest() const;
 
-  // Cells to try next from `cell`: densely near it, and sparsely up to both ends.
+  // Whether the feature may take any category other than by staying as it is.
+  bool HasCategories() const { return !categories_.empty(); }
+
+  // Makes Around offer this category, or the numbers next to this one, where they are allowed.
+  // Call it after Narrow.
+  void AlsoTry(double cell);
+
+  // Cells to try next from `cell`. Numbers lie densely near it, and sparsely up to both ends. Of
+  // over kMostTriedCategories categories it takes that many, evenly spaced in the Freedom's order.
   std::vector<double> Around(double cell) const;
 
   // Cells evenly spaced from `from` toward `to`, both numbers, without `to`.
@@ -60,6 +71,7 @@ class Domain {
   double min_;
   double max_;
   std::vector<int> categories_;
+  std::vector<double> also_tried_;
 };
 
 }  // namespace nsnt

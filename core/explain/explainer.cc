@@ -56,15 +56,19 @@ void CopyRule(const v1::Rule& whole, const Plan& plan, v1::Rule& rule) {
     rule.set_sql(whole.sql());
     *rule.mutable_conditions() = whole.conditions();
     *rule.mutable_formulas() = whole.formulas();
+    *rule.mutable_weights() = whole.weights();
+    rule.set_link(whole.link());
+    rule.set_decision(whole.decision());
   }
   if (plan.parts[v1::EXPLANATION_PART_EVIDENCE]) {
     *rule.mutable_evidence() = whole.evidence();
     *rule.mutable_classes() = whole.classes();
+    rule.set_typical_class(whole.typical_class());
     *rule.mutable_warnings() = whole.warnings();
   }
 }
 
-// An explanation for each row, holding what the reader said of it.
+// An explanation for each row, holding its kept cells and the reader's warnings or error.
 Explanations StartExplanations(const Batch& batch) {
   Explanations explanations;
   for (int row = 0; row < static_cast<int>(batch.table.RowCount()); ++row) {
@@ -94,17 +98,14 @@ struct Explainer::State {
 
   explicit State(std::shared_ptr<const Model> shared)
       : model(std::move(shared)),
-        paths(model->predictor.tree.Paths()),
-        attributor(MakeAttributor(*model, paths)),
-        rules(paths.size()) {
-    for (const Path& path : paths) {
-      conditions.push_back(PathConditions(model->predictor.tree, path));
-    }
-  }
+        conditions(model->schema, model->predictor.tree),
+        attributor(MakeAttributor(*model, conditions.Paths())),
+        rules(conditions.Paths().size()) {}
 
   const v1::Rule& RuleAt(int leaf) const {
     LazyRule& lazy = rules[leaf];
-    std::call_once(lazy.rendered, [&] { lazy.rule = RenderRule(*model, leaf, conditions[leaf]); });
+    std::call_once(lazy.rendered,
+                   [&] { lazy.rule = RenderRule(*model, leaf, conditions.All(leaf)); });
     return lazy.rule;
   }
 
@@ -117,6 +118,7 @@ struct Explainer::State {
     explanation.set_exact(model->predictor.IsExact());
     if (!explanation.exact()) explanation.set_rule_fidelity(model->report.rule_fidelity());
     CopyRule(RuleAt(leaf), plan, *explanation.mutable_rule());
+    AddMetAsMissing(schema, row, conditions.All(leaf), explanation);
     AddWarnings(schema, row, RuleAt(leaf), explanation);
 
     const int label = plan.label ? *plan.label : model->decision.Decide(outputs);
@@ -127,7 +129,7 @@ struct Explainer::State {
       AddContributions(schema, row, attributor->Attribute(row, leaf, label), explanation);
     }
     if (plan.parts[v1::EXPLANATION_PART_BOUNDARIES]) {
-      AddBoundaries(schema, row, conditions[leaf], explanation);
+      AddBoundaries(schema, row, conditions.OnNumbers(leaf), explanation);
     }
     if (plan.goal) {
       AddCounterfactual(*model, row, FindCounterfactual(*model, conditions, *plan.goal, row, job),
@@ -136,9 +138,8 @@ struct Explainer::State {
   }
 
   std::shared_ptr<const Model> model;
-  std::vector<Path> paths;
+  LeafConditions conditions;
   std::unique_ptr<const Attributor> attributor;
-  std::vector<std::vector<Condition>> conditions;
   mutable std::vector<LazyRule> rules;
 };
 
@@ -167,7 +168,8 @@ absl::Status Explainer::CheckOptions(const v1::ExplainOptions& options) const {
 absl::StatusOr<Explanations> Explainer::Explain(const Batch& batch,
                                                 const v1::ExplainOptions& options,
                                                 const Job& job) const {
-  NSNT_ASSIGN_OR_RETURN(const Plan plan, BindPlan(*state_->model, options));
+  NSNT_ASSIGN_OR_RETURN(Plan plan, BindPlan(*state_->model, options));
+  if (plan.goal) OrderCategories(*state_->model, *plan.goal);
   Explanations explanations = StartExplanations(batch);
   const Answers answers = Answer(state_->model->predictor, batch.table);
   Cells row(batch.table.columns.size());

@@ -119,6 +119,15 @@ void AddBoundaries(const Schema& schema, const Cells& row, std::span<const Condi
             });
 }
 
+void AddMetAsMissing(const Schema& schema, const Cells& row, std::span<const Condition> conditions,
+                     v1::Explanation& explanation) {
+  for (const Condition& condition : conditions) {
+    if (condition.missing && IsMissing(row[condition.feature])) {
+      explanation.add_met_as_missing(schema.features[condition.feature].name);
+    }
+  }
+}
+
 void AddWarnings(const Schema& schema, const Cells& row, const v1::Rule& rule,
                  v1::Explanation& explanation) {
   for (int index = 0; index < schema.FeatureCount(); ++index) {

@@ -23,6 +23,10 @@ void AddContributions(const Schema& schema, const Cells& row, const Attribution&
 void AddBoundaries(const Schema& schema, const Cells& row, std::span<const Condition> conditions,
                    v1::Explanation& explanation);
 
+// `row` meets `conditions`.
+void AddMetAsMissing(const Schema& schema, const Cells& row, std::span<const Condition> conditions,
+                     v1::Explanation& explanation);
+
 // Warns of each value outside the training range, and passes on the warnings of the row's `rule`.
 void AddWarnings(const Schema& schema, const Cells& row, const v1::Rule& rule,
                  v1::Explanation& explanation);

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/decimal.h"
+#include "core/explain/card.h"
 #include "core/explain/classes.h"
 #include "core/explain/rule_text.h"
 #include "core/explain/sql.h"
@@ -55,11 +56,13 @@ v1::ConditionKind KindMessage(Condition::Kind kind) {
 v1::RuleCondition ConditionMessage(const Schema& schema, const Condition& condition) {
   v1::RuleCondition message;
   message.set_text(ConditionText(schema, condition));
+  message.set_test(TestText(schema, condition));
   message.set_kind(KindMessage(condition.kind));
   if (condition.HasLower()) message.set_lower(condition.lower);
   if (condition.HasUpper()) message.set_upper(condition.upper);
   if (condition.kind == Condition::Kind::kSum) {
     AddTerms(schema, *condition.terms, *message.mutable_terms());
+    message.set_fills(FillsText(schema, *condition.terms));
     return message;
   }
   const Feature& feature = schema.features[condition.feature];
@@ -152,19 +155,32 @@ std::string DecisionText(const Model& model) {
   return absl::StrCat("prediction = argmax(", absl::StrJoin(merits, ", "), ")");
 }
 
-void AddFormulas(const Model& model, const Leaf& leaf, v1::Rule& rule) {
+void AddFormulas(const Model& model, int leaf, v1::Rule& rule) {
+  const Predictor& predictor = model.predictor;
   std::vector<std::string> lines;
-  for (const auto& [name, class_name, formula] : Equations(model, leaf)) {
-    lines.push_back(absl::StrCat(name, " = ", FormulaText(model.schema, formula)));
+  for (const auto& [name, class_name, formula] : Equations(model, predictor.tree.leaves[leaf])) {
+    lines.push_back(absl::StrCat(name, " = ",
+                                 predictor.card ? CardFormulaText(model, leaf, lines.size())
+                                                : FormulaText(model.schema, formula)));
     v1::RuleFormula& message = *rule.add_formulas();
     message.set_class_name(class_name);
     message.set_scale(ScaleName(model));
     message.set_intercept(formula.intercept);
+    if (predictor.card) {
+      message.set_adds_curves(true);
+      if (std::isfinite(predictor.floor)) message.set_lower(predictor.floor);
+      continue;
+    }
     AddTerms(model.schema, formula.terms, *message.mutable_terms());
     if (std::isfinite(formula.lower)) message.set_lower(formula.lower);
     if (std::isfinite(formula.upper)) message.set_upper(formula.upper);
   }
-  for (const std::string& line : {LinkText(model), DecisionText(model)}) {
+  if (predictor.card) {
+    for (v1::CurveWeight& weight : WeightsOf(model, leaf)) *rule.add_weights() = std::move(weight);
+  }
+  rule.set_link(LinkText(model));
+  rule.set_decision(DecisionText(model));
+  for (const std::string& line : {rule.link(), rule.decision()}) {
     if (!line.empty()) lines.push_back(line);
   }
   rule.set_formula(absl::StrJoin(lines, "\n"));
@@ -174,6 +190,10 @@ void AddEvidence(const Model& model, const v1::LeafEvidence& evidence, v1::Rule&
   rule.set_support(evidence.support());
   *rule.mutable_evidence() = evidence;
   for (const std::string& label : PredictedClasses(model)) rule.add_classes(label);
+  if (const auto& typical = evidence.typical_outputs(); typical.size() > 1) {
+    rule.set_typical_class(
+        rule.classes(model.decision.Decide({typical.data(), static_cast<size_t>(typical.size())})));
+  }
   if (evidence.thin()) {
     rule.add_warnings(absl::StrCat("rule ", rule.id(), " rests on only ", evidence.support(),
                                    evidence.support() == 1 ? " training row" : " training rows",
@@ -196,7 +216,7 @@ v1::Rule RenderRule(const Model& model, int leaf, std::span<const Condition> con
   for (const Condition& condition : conditions) {
     *rule.add_conditions() = ConditionMessage(model.schema, condition);
   }
-  if (model.predictor.IsExact()) AddFormulas(model, model.predictor.tree.leaves[leaf], rule);
+  if (model.predictor.IsExact()) AddFormulas(model, leaf, rule);
   AddEvidence(model, model.evidence[leaf], rule);
   return rule;
 }

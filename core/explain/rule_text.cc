@@ -60,14 +60,9 @@ std::string SumText(const Schema& schema, std::string start, const std::vector<T
   return start.empty() ? "0" : start;
 }
 
-std::string FillsText(const Schema& schema, const std::vector<Term>& terms) {
-  std::vector<std::string> fills;
-  for (const Term& term : terms) {
-    if (term.IsIndicator()) continue;
-    const Feature& feature = schema.features[term.feature];
-    fills.push_back(absl::StrCat(NameText(feature.name), " = ", CellText(feature, term.fill)));
-  }
-  return fills.empty() ? "" : absl::StrCat(" (if missing: ", absl::StrJoin(fills, ", "), ")");
+std::string IfMissingText(const Schema& schema, const std::vector<Term>& terms) {
+  const std::string fills = FillsText(schema, terms);
+  return fills.empty() ? "" : absl::StrCat(" (if missing: ", fills, ")");
 }
 
 std::string RangeText(const Feature& feature, const Condition& range) {
@@ -120,18 +115,37 @@ std::string CellText(const Feature& feature, double cell) {
   return date.empty() ? FormatNumber(cell) : date;
 }
 
-std::string ConditionText(const Schema& schema, const Condition& condition) {
-  if (condition.kind == Kind::kSum) {
-    return absl::StrCat(SumText(schema, "", *condition.terms),
-                        condition.HasLower() ? " >= " : " < ",
-                        FormatNumber(condition.HasLower() ? condition.lower : condition.upper),
-                        FillsText(schema, *condition.terms));
+std::string TestText(const Schema& schema, const Condition& condition) {
+  switch (condition.kind) {
+    case Kind::kRange:
+      return RangeText(schema.features[condition.feature], condition);
+    case Kind::kIn:
+    case Kind::kNotIn:
+      return CategoriesText(schema.features[condition.feature], condition);
+    case Kind::kMissing:
+      return absl::StrCat(NameText(schema.features[condition.feature].name), " is missing");
+    case Kind::kSum:
+      return absl::StrCat(SumText(schema, "", *condition.terms),
+                          condition.HasLower() ? " >= " : " < ",
+                          FormatNumber(condition.HasLower() ? condition.lower : condition.upper));
   }
-  const Feature& feature = schema.features[condition.feature];
-  if (condition.kind == Kind::kMissing) return absl::StrCat(NameText(feature.name), " is missing");
-  return absl::StrCat(condition.kind == Kind::kRange ? RangeText(feature, condition)
-                                                     : CategoriesText(feature, condition),
-                      condition.missing ? " or missing" : "");
+  std::abort();
+}
+
+std::string FillsText(const Schema& schema, const std::vector<Term>& terms) {
+  std::vector<std::string> fills;
+  for (const Term& term : terms) {
+    if (term.IsIndicator()) continue;
+    const Feature& feature = schema.features[term.feature];
+    fills.push_back(absl::StrCat(NameText(feature.name), " = ", CellText(feature, term.fill)));
+  }
+  return absl::StrJoin(fills, ", ");
+}
+
+std::string ConditionText(const Schema& schema, const Condition& condition) {
+  const std::string test = TestText(schema, condition);
+  if (condition.kind == Kind::kSum) return test + IfMissingText(schema, *condition.terms);
+  return test + (HasAlternative(condition) ? " or missing" : "");
 }
 
 std::string RuleText(const Schema& schema, std::span<const Condition> conditions) {
@@ -148,7 +162,7 @@ std::string FormulaText(const Schema& schema, const Formula& formula) {
   };
   if (formula.terms.empty()) return bounded(formula.intercept);
   std::string text = SumText(schema, FormatNumber(formula.intercept), formula.terms) +
-                     FillsText(schema, formula.terms);
+                     IfMissingText(schema, formula.terms);
   if (std::isfinite(formula.lower) || std::isfinite(formula.upper)) {
     absl::StrAppend(&text, ", clamped to [", FormatNumber(formula.lower), ", ",
                     FormatNumber(formula.upper), "]");

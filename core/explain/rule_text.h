@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/data/schema.h"
 #include "core/explain/condition.h"
@@ -25,6 +26,11 @@ std::string CellText(const Feature& feature, double cell);
 
 // `30 <= age < 45 or missing`, `region in {north, west}`, `0.4*income - 1.2*debt >= 310 (if ...)`.
 std::string ConditionText(const Schema& schema, const Condition& condition);
+
+// Two parts of that text: its start, without "or missing" or the values filled in; and those
+// values, as in `income = 52000, debt = 0`.
+std::string TestText(const Schema& schema, const Condition& condition);
+std::string FillsText(const Schema& schema, const std::vector<Term>& terms);
 
 // The conditions joined by "and", or "always".
 std::string RuleText(const Schema& schema, std::span<const Condition> conditions);

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/decimal.h"
+#include "core/explain/card.h"
 #include "core/explain/rule_text.h"
 
 namespace nsnt {
@@ -84,6 +85,16 @@ std::string Test(const Schema& schema, const Condition& condition) {
   return condition.missing ? absl::StrCat("(", test, " OR ", is_null, ")") : test;
 }
 
+// The straight piece of a curve between two knots at different places.
+std::string Piece(const Feature& feature, Curve::Knot from, Curve::Knot to) {
+  std::string sql = FormatNumber(from.points);
+  if (to.points == from.points) return sql;
+  const std::string past = absl::StrCat("(", Numeric(feature), from.at < 0 ? " + " : " - ",
+                                        FormatNumber(std::abs(from.at)), ")");
+  AppendProduct((to.points - from.points) / (to.at - from.at), past, sql);
+  return sql;
+}
+
 }  // namespace
 
 std::string SqlIdentifier(std::string_view name) { return Quoted(name, '"'); }
@@ -114,6 +125,27 @@ std::string SqlFormula(const Schema& schema, const Formula& formula) {
   add_clamp(" > ", formula.upper);
   if (clamps.empty()) return absl::StrCat("(", sum, ")");
   return absl::StrCat("CASE", clamps, " ELSE ", sum, " END");
+}
+
+std::string SqlCurve(const Feature& feature, const Curve& curve) {
+  std::string sql = "CASE";
+  const auto add_case = [&](const std::string& test, const std::string& points) {
+    absl::StrAppend(&sql, "\n    WHEN ", test, " THEN ", points);
+  };
+  add_case(SqlIdentifier(feature.name) + " IS NULL", FormatNumber(curve.missing_points));
+  for (const CategoryGroup& group : GroupsOf(curve)) {
+    if (group.points == curve.unseen_points) continue;
+    add_case(ValueTest(feature, {.kind = Kind::kIn, .categories = group.categories}),
+             FormatNumber(group.points));
+  }
+  const std::vector<Curve::Knot>& knots = curve.knots;
+  for (size_t i = 0; i < knots.size(); ++i) {
+    if (i > 0 && knots[i].at == knots[i - 1].at) continue;
+    add_case(Comparison(feature, " < ", knots[i].at),
+             i == 0 ? FormatNumber(knots[0].points) : Piece(feature, knots[i - 1], knots[i]));
+  }
+  const double otherwise = knots.empty() ? curve.unseen_points : knots.back().points;
+  return absl::StrCat(sql, "\n    ELSE ", FormatNumber(otherwise), "\n  END");
 }
 
 }  // namespace nsnt

@@ -1,5 +1,5 @@
 // Rules and formulas as SQL, over columns named for the features. Names and categories are always
-// quoted. It is standard SQL, but for a date inside a sum, which needs SQLite's julianday().
+// quoted. It is standard SQL, except that a date in a sum or curve needs SQLite's julianday().
 #ifndef NSNT_CORE_EXPLAIN_SQL_H_
 #define NSNT_CORE_EXPLAIN_SQL_H_
 
@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/curve/curve.h"
 #include "core/data/schema.h"
 #include "core/explain/condition.h"
 #include "core/tree/tree.h"
@@ -23,6 +24,9 @@ std::string SqlPredicate(const Schema& schema, std::span<const Condition> condit
 
 // The value of `formula`, clamp included. It is never NULL, and needs no brackets as an operand.
 std::string SqlFormula(const Schema& schema, const Formula& formula);
+
+// The points of `curve` for the column of `feature`, likewise.
+std::string SqlCurve(const Feature& feature, const Curve& curve);
 
 }  // namespace nsnt
 

@@ -16,8 +16,9 @@ absl::StatusOr<std::string> ExportOnnx(const Model& model);
 // One SELECT over a table named input. Not for a network.
 absl::StatusOr<std::string> ExportSql(const Model& model);
 
-// A picture of the tree. Each node and edge is a <g> of class "node" or "edge" whose data-rules
-// attribute lists the ids of the rules that pass through it. A page's CSS can restyle them.
+// A picture of the tree, and of a scorecard's curves. Each node and edge is a <g> of class "node"
+// or "edge" whose data-rules attribute lists the ids of the rules that pass through it. A page's
+// CSS can restyle them.
 absl::StatusOr<std::string> ExportSvg(const Model& model);
 
 }  // namespace nsnt

@@ -7,6 +7,7 @@
 #include "core/base/status_macros.h"
 #include "core/export/export.h"
 #include "core/export/limit.h"
+#include "core/export/onnx_curves.h"
 #include "core/export/onnx_graph.h"
 #include "core/export/onnx_sums.h"
 #include "core/model/predict.h"
@@ -38,15 +39,9 @@ Texts TensorNames(const Schema& schema) {
   return names;
 }
 
-struct Inputs {
-  Value cells;  // A matrix, as in a Table.
-  // For each categorical feature, a column of its category's index; then come missing and unseen.
-  std::vector<Value> codes;
-};
-
-Inputs ReadInputs(OnnxGraph& graph, const Schema& schema, const Texts& names) {
+OnnxInputs ReadInputs(OnnxGraph& graph, const Schema& schema, const Texts& names) {
   const Value second_axis = graph.Constant(Integers{1});
-  Inputs inputs{.codes = std::vector<Value>(schema.features.size())};
+  OnnxInputs inputs{.codes = std::vector<Value>(schema.features.size())};
   std::vector<Value> columns;
   for (int index = 0; index < schema.FeatureCount(); ++index) {
     const Feature& feature = schema.features[index];
@@ -81,13 +76,45 @@ struct Tests {
   std::vector<Test> of_split;
 };
 
-absl::StatusOr<Tests> ReduceSplits(OnnxGraph& graph, const Inputs& inputs, const Tree& tree) {
+// A column for each category split: 0 where the row goes the way of an unseen category, and
+// otherwise 1 if it goes right or -1 if it goes left. One table serves all the splits, with a key
+// for each category that does not go the way of an unseen one.
+absl::StatusOr<Value> CategoryTurns(OnnxGraph& graph, const OnnxInputs& inputs, const Tree& tree) {
+  std::vector<Value> codes;
+  Integers offsets;
+  Doubles turns;
+  Integers keys = {-1};  // Never met; the table may not be empty.
+  int64_t offset = 0;
+  for (const Split& split : tree.splits) {
+    if (split.kind != Split::Kind::kCategory) continue;
+    codes.push_back(inputs.codes[split.feature]);
+    offsets.push_back(offset);
+    turns.push_back(split.unseen_right ? -1 : 1);
+    for (const bool right : split.right_categories) {
+      if (right != split.unseen_right) keys.push_back(offset);
+      ++offset;
+    }
+    if (split.missing_right != split.unseen_right) keys.push_back(offset);
+    offset += 2;
+    NSNT_RETURN_IF_ERROR(CheckExportSize(keys.size() * sizeof(int64_t)));
+  }
+  const Value wanted =
+      graph.Op("Add", {graph.Op("Concat", codes, {{"axis", 1}}), graph.Constant(offsets)});
+  const Value listed = graph.MlOp(
+      "LabelEncoder", wanted,
+      {{"keys_int64s", keys}, {"values_int64s", Integers(keys.size(), 1)}, {"default_int64", 0}});
+  return graph.Op(
+      "Mul", {graph.Op("Cast", {listed}, {{"to", OnnxGraph::kDouble}}), graph.Constant(turns)});
+}
+
+absl::StatusOr<Tests> ReduceSplits(OnnxGraph& graph, const OnnxInputs& inputs, const Tree& tree) {
   const int64_t features = std::ssize(inputs.codes);
   const int64_t first_sum =
       features + std::ranges::count(tree.splits, Split::Kind::kCategory, &Split::kind);
   std::vector<Value> parts = {inputs.cells};
   std::vector<Formula> sums;
   Tests tests;
+  int64_t next_turn = features;
   for (const Split& split : tree.splits) {
     if (split.kind == Split::Kind::kAxis) {
       tests.of_split.push_back({split.feature, split.threshold, split.missing_right});
@@ -97,13 +124,11 @@ absl::StatusOr<Tests> ReduceSplits(OnnxGraph& graph, const Inputs& inputs, const
       tests.of_split.push_back({first_sum + std::ssize(sums), split.threshold});
       sums.push_back({.terms = split.terms});
     } else {
-      tests.of_split.push_back({features + std::ssize(parts) - 1, 1});
-      Doubles right(split.right_categories.begin(), split.right_categories.end());
-      right.push_back(split.missing_right);
-      right.push_back(split.unseen_right);
-      parts.push_back(graph.Op("Gather", {graph.Constant(right), inputs.codes[split.feature]}));
-      NSNT_RETURN_IF_ERROR(CheckExportSize(graph.ApproximateBytes()));
+      tests.of_split.push_back({next_turn++, split.unseen_right ? -0.5 : 0.5});
     }
+  }
+  if (next_turn > features) {
+    NSNT_ASSIGN_OR_RETURN(parts.emplace_back(), CategoryTurns(graph, inputs, tree));
   }
   if (!sums.empty()) {
     NSNT_ASSIGN_OR_RETURN(parts.emplace_back(), SumFormulas(graph, inputs.cells, sums));
@@ -180,6 +205,18 @@ absl::StatusOr<Value> LeafScores(OnnxGraph& graph, const Value& cells, const Val
   return graph.Op("Min", {graph.Op("Max", {sums, of_leaf(lowers)}), of_leaf(uppers)});
 }
 
+absl::StatusOr<Value> PredictorScores(OnnxGraph& graph, const OnnxInputs& inputs,
+                                      const Value& leaves, const Predictor& predictor) {
+  NSNT_ASSIGN_OR_RETURN(
+      Value scores, predictor.network ? NetworkScores(graph, inputs, predictor.network->Spec())
+                                      : LeafScores(graph, inputs.cells, leaves, predictor.tree));
+  if (predictor.card) {
+    NSNT_ASSIGN_OR_RETURN(scores, AddCurves(graph, inputs, leaves, *predictor.card, scores));
+  }
+  if (!std::isfinite(predictor.floor)) return scores;
+  return graph.Op("Max", {scores, graph.Constant(Doubles{predictor.floor})});
+}
+
 Value ToOutputs(OnnxGraph& graph, const Value& scores, Link link) {
   const auto softmax = [&](const Value& logits) {
     return graph.Op("Softmax", {logits}, {{"axis", 1}});
@@ -223,13 +260,10 @@ absl::StatusOr<std::string> ExportOnnx(const Model& model) {
   const Predictor& predictor = model.predictor;
   const Texts names = TensorNames(model.schema);
   OnnxGraph graph(names);
-  const Inputs inputs = ReadInputs(graph, model.schema, names);
+  const OnnxInputs inputs = ReadInputs(graph, model.schema, names);
   NSNT_ASSIGN_OR_RETURN(const Tests tests, ReduceSplits(graph, inputs, predictor.tree));
   const Value leaves = FindLeaves(graph, tests, predictor.tree);
-  NSNT_ASSIGN_OR_RETURN(const Value scores,
-                        predictor.IsExact()
-                            ? LeafScores(graph, inputs.cells, leaves, predictor.tree)
-                            : NetworkScores(graph, inputs.cells, predictor.network->Spec()));
+  NSNT_ASSIGN_OR_RETURN(const Value scores, PredictorScores(graph, inputs, leaves, predictor));
   const Value outputs = ToOutputs(graph, scores, predictor.objective.link);
   if (!predictor.objective.PredictsClass()) {
     graph.Output(kPredictionName, graph.Op("Squeeze", {outputs, graph.Constant(Integers{1})}),

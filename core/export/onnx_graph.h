@@ -54,6 +54,14 @@ class OnnxGraph {
   std::unique_ptr<State> state_;
 };
 
+// A model's features as tensors of a graph.
+struct OnnxInputs {
+  OnnxGraph::Value cells;  // A matrix, as in a Table.
+  // For each categorical feature, a column of its category's index. The two indexes after the last
+  // category stand for a missing value and an unseen category.
+  std::vector<OnnxGraph::Value> codes;
+};
+
 }  // namespace nsnt
 
 #endif  // NSNT_CORE_EXPORT_ONNX_GRAPH_H_

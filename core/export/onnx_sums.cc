@@ -1,6 +1,7 @@
 #include "core/export/onnx_sums.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <tuple>
@@ -20,15 +21,16 @@ using Integers = OnnxGraph::Integers;
 constexpr double kTanhLimit = 8;
 
 // The network's inputs, and the column of zeros.
-Value NetworkInputs(OnnxGraph& graph, const Value& cells, const NetworkSpec& spec) {
+Value NetworkInputs(OnnxGraph& graph, const OnnxInputs& features, const NetworkSpec& spec) {
   Doubles centers;
   Doubles scales;
   for (const Scale& scale : spec.scales) {
     centers.push_back(scale.center);
     scales.push_back(scale.scale);
   }
-  const Value standardized =
-      graph.Op("Div", {graph.Op("Sub", {cells, graph.Constant(centers)}), graph.Constant(scales)});
+  // The standardised cells, and then a column for each lookup.
+  std::vector<Value> parts = {graph.Op(
+      "Div", {graph.Op("Sub", {features.cells, graph.Constant(centers)}), graph.Constant(scales)})};
 
   const size_t count = spec.inputs.size() + 1;
   std::vector<Term> terms;
@@ -39,14 +41,34 @@ Value NetworkInputs(OnnxGraph& graph, const Value& cells, const NetworkSpec& spe
   for (const Input& input : spec.inputs) {
     const size_t index = terms.size();
     Term& term = terms.emplace_back(Term{.feature = input.feature, .category = input.category});
-    if (input.kind == Input::Kind::kCategory) term.kind = Term::Kind::kCategory;
-    if (input.kind == Input::Kind::kMissing) term.kind = Term::Kind::kMissing;
-    if (input.kind != Input::Kind::kRamp) continue;
-    starts[index] = input.low;
-    lengths[index] = input.high - input.low;
-    lowest[index] = 0;
-    highest[index] = 1;
+    switch (input.kind) {
+      case Input::Kind::kValue:
+        break;
+      case Input::Kind::kRamp:
+        starts[index] = input.low;
+        lengths[index] = input.high - input.low;
+        lowest[index] = 0;
+        highest[index] = 1;
+        break;
+      case Input::Kind::kCategory:
+        term.kind = Term::Kind::kCategory;
+        break;
+      case Input::Kind::kMissing:
+        term.kind = Term::Kind::kMissing;
+        break;
+      case Input::Kind::kLookup: {
+        Doubles values(input.values.begin(), input.values.end());
+        values.insert(values.end(), {0, 0});
+        term.feature = static_cast<int>(spec.scales.size() + parts.size()) - 1;
+        parts.push_back(
+            graph.Op("Gather", {graph.Constant(values), features.codes[input.feature]}));
+        lowest[index] = -HUGE_VAL;
+        highest[index] = HUGE_VAL;
+        break;
+      }
+    }
   }
+  const Value standardized = graph.Op("Concat", parts, {{"axis", 1}});
   Value inputs = graph.Op("Sub", {TermInputs(graph, standardized, terms), graph.Constant(starts)});
   inputs = graph.Op("Div", {inputs, graph.Constant(lengths)});
   inputs = graph.Op("Max", {inputs, graph.Constant(lowest)});
@@ -167,10 +189,11 @@ absl::StatusOr<Value> SumFormulas(OnnxGraph& graph, const Value& cells,
   return SumInOrder(graph, TermInputs(graph, cells, distinct), sums, group, width);
 }
 
-absl::StatusOr<Value> NetworkScores(OnnxGraph& graph, const Value& cells, const NetworkSpec& spec) {
+absl::StatusOr<Value> NetworkScores(OnnxGraph& graph, const OnnxInputs& features,
+                                    const NetworkSpec& spec) {
   const auto constant = [&](double value) { return graph.Constant(Doubles{value}); };
   const int64_t inputs = std::ssize(spec.inputs);
-  Value signals = NetworkInputs(graph, cells, spec);
+  Value signals = NetworkInputs(graph, features, spec);
   Value outputs;
   for (Layer layer : spec.layers) {
     if (layer.units.empty()) continue;

@@ -29,8 +29,8 @@ absl::StatusOr<OnnxGraph::Value> SumFormulas(OnnxGraph& graph, const OnnxGraph::
                                              std::span<const Formula> formulas,
                                              const OnnxGraph::Value& group = {}, int64_t width = 0);
 
-// A matrix of the scores of `spec`, from a matrix of cells.
-absl::StatusOr<OnnxGraph::Value> NetworkScores(OnnxGraph& graph, const OnnxGraph::Value& cells,
+// A matrix of the scores of `spec`.
+absl::StatusOr<OnnxGraph::Value> NetworkScores(OnnxGraph& graph, const OnnxInputs& features,
                                                const NetworkSpec& spec);
 
 }  // namespace nsnt

@@ -1,6 +1,8 @@
 #include "core/explain/sql.h"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <string>
 #include <utility>
 #include <vector>
@@ -8,6 +10,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/substitute.h"
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
 #include "core/explain/condition.h"
@@ -65,22 +68,89 @@ class Query {
   std::string source_;
 };
 
-// One flat CASE, as databases limit how deeply they nest.
-absl::StatusOr<std::string> RuleCase(const Model& model) {
-  const Tree& tree = model.predictor.tree;
-  const std::vector<Path> paths = tree.Paths();
-  std::string sql = "CASE";
-  for (int leaf = 0; leaf < tree.LeafCount(); ++leaf) {
-    absl::StrAppend(&sql, "\n    WHEN ",
-                    SqlPredicate(model.schema, PathConditions(tree, paths[leaf])), " THEN ",
-                    SqlText(RuleId(leaf)));
-    NSNT_RETURN_IF_ERROR(CheckExportSize(sql.size()));
+// Writes the CASE that gives a row's rule id. The first WHEN that holds wins, so at each split only
+// the side with fewer leaves is tested, and the other side is what remains. The CASE is flat,
+// since databases limit nesting, except where that would repeat a long test for many leaves.
+class RuleCaseWriter {
+ public:
+  explicit RuleCaseWriter(const Model& model)
+      : schema_(model.schema), tree_(model.predictor.tree), leaves_under_(tree_.splits.size()) {
+    for (int split = tree_.SplitCount() - 1; split >= 0; --split) {
+      const Children children = tree_.children[split];
+      leaves_under_[split] = LeavesUnder(children.left) + LeavesUnder(children.right);
+    }
   }
-  return sql + "\n  END";
+
+  absl::StatusOr<std::string> Write() && {
+    NSNT_RETURN_IF_ERROR(AddCase(tree_.Root(), 0));
+    return std::move(sql_);
+  }
+
+ private:
+  static constexpr size_t kLongTest = 200;  // In bytes.
+  static constexpr int kMostNesting = 5;
+
+  int LeavesUnder(NodeId node) const { return IsLeaf(node) ? 1 : leaves_under_[node]; }
+
+  static std::string NewLine(int nesting) { return "\n" + std::string(2 * nesting + 4, ' '); }
+
+  absl::Status AddCase(NodeId node, int nesting) {
+    if (IsLeaf(node)) {
+      sql_ += SqlText(RuleId(LeafIndex(node)));
+      return absl::OkStatus();
+    }
+    sql_ += "CASE";
+    NSNT_RETURN_IF_ERROR(AddWhens(node, "", nesting));
+    sql_ += NewLine(nesting - 1) + "END";
+    return absl::OkStatus();
+  }
+
+  // Of the rows that no earlier WHEN took, those that pass `guard` are the ones that reach `node`.
+  // It recurses only into the smaller side, so no deeper than the logarithm of the leaves.
+  absl::Status AddWhens(NodeId node, const std::string& guard, int nesting) {
+    while (!IsLeaf(node)) {
+      const Children children = tree_.children[node];
+      const bool right = LeavesUnder(children.right) < LeavesUnder(children.left);
+      const NodeId smaller = right ? children.right : children.left;
+      const std::string test =
+          absl::StrCat(guard, guard.empty() ? "" : " AND ",
+                       SqlPredicate(schema_, std::array{SideCondition(tree_.splits[node], right)}));
+      if (test.size() > kLongTest && nesting < kMostNesting) {
+        absl::StrAppend(&sql_, NewLine(nesting), "WHEN ", test, " THEN ");
+        NSNT_RETURN_IF_ERROR(AddCase(smaller, nesting + 1));
+      } else {
+        NSNT_RETURN_IF_ERROR(AddWhens(smaller, test, nesting));
+      }
+      node = right ? children.left : children.right;
+    }
+    absl::StrAppend(&sql_, NewLine(nesting), guard.empty() ? "ELSE " : "WHEN " + guard + " THEN ",
+                    SqlText(RuleId(LeafIndex(node))));
+    return CheckExportSize(sql_.size());
+  }
+
+  const Schema& schema_;
+  const Tree& tree_;
+  std::vector<int> leaves_under_;  // Of each split.
+  std::string sql_;
+};
+
+// A scorecard's weight times its curve, given the column of rule ids.
+std::string WeightedCurve(const Model& model, size_t index, size_t score, const std::string& rule) {
+  const Scorecard& card = *model.predictor.card;
+  std::string weights;
+  for (int leaf = 0; leaf < std::ssize(card.weights); ++leaf) {
+    if (card.weights[leaf][index] == 1) continue;
+    absl::StrAppend(&weights, " WHEN ", SqlText(RuleId(leaf)), " THEN ",
+                    FormatNumber(card.weights[leaf][index]));
+  }
+  const Scorecard::Item& item = card.items[index];
+  std::string curve = SqlCurve(model.schema.features[item.feature], item.curves[score]);
+  return weights.empty() ? curve : absl::StrCat("CASE ", rule, weights, " ELSE 1 END * ", curve);
 }
 
 absl::StatusOr<Texts> ScoreCases(const Model& model, const std::string& rule) {
   const Tree& tree = model.predictor.tree;
+  const Scorecard* card = model.predictor.card.get();
   Texts cases;
   size_t bytes = 0;
   for (size_t score = 0; score < tree.leaves.front().scores.size(); ++score) {
@@ -90,8 +160,13 @@ absl::StatusOr<Texts> ScoreCases(const Model& model, const std::string& rule) {
                       SqlFormula(model.schema, tree.leaves[leaf].scores[score]));
       NSNT_RETURN_IF_ERROR(CheckExportSize(bytes + sql.size()));
     }
+    sql += "\n  END";
+    for (size_t item = 0; card != nullptr && item < card->items.size(); ++item) {
+      absl::StrAppend(&sql, " + ", WeightedCurve(model, item, score, rule));
+      NSNT_RETURN_IF_ERROR(CheckExportSize(bytes + sql.size()));
+    }
     bytes += sql.size();
-    cases.push_back(sql + "\n  END");
+    cases.push_back(std::move(sql));
   }
   return cases;
 }
@@ -159,10 +234,14 @@ absl::StatusOr<std::string> ExportSql(const Model& model) {
         "a model of more than ", kMostClasses, " classes has no SQL form; export it as ONNX"));
   }
   Query query(model.schema);
-  NSNT_ASSIGN_OR_RETURN(const std::string rule_case, RuleCase(model));
+  NSNT_ASSIGN_OR_RETURN(const std::string rule_case, RuleCaseWriter(model).Write());
   const std::string rule = query.AddStep("rule", {rule_case}).front();
   NSNT_ASSIGN_OR_RETURN(const Texts score_cases, ScoreCases(model, rule));
-  const Texts scores = query.AddStep("score", score_cases);
+  Texts scores = query.AddStep("score", score_cases);
+  if (std::isfinite(model.predictor.floor)) {
+    scores[0] = absl::Substitute("CASE WHEN $0 < $1 THEN $1 ELSE $0 END", scores[0],
+                                 FormatNumber(model.predictor.floor));
+  }
 
   Texts outputs = AddOutputs(model.predictor.objective.link, scores, query);
   if (model.predictor.objective.PredictsClass()) {

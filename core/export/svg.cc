@@ -9,18 +9,25 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_replace.h"
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
+#include "core/explain/card.h"
 #include "core/explain/condition.h"
 #include "core/explain/rule_text.h"
 #include "core/export/export.h"
 #include "core/export/limit.h"
+#include "core/export/svg_curves.h"
+#include "core/export/svg_text.h"
 
 namespace nsnt {
 namespace {
 
-// In pixels. The font is monospaced, so that a text's width follows from its length.
+using svg::kClassColors;
+using svg::Label;
+using svg::MakeLabel;
+using svg::Text;
+
+// In pixels.
 constexpr int kMargin = 16;
 constexpr int kHeading = 44;
 constexpr int kLineHeight = 28;
@@ -28,40 +35,6 @@ constexpr int kBoxHeight = 22;
 constexpr int kIndent = 26;
 constexpr int kPadding = 8;
 constexpr int kSwatch = 12;
-constexpr double kCharacterWidth = 7.3;
-constexpr int kLongestLabel = 64;  // In characters.
-
-constexpr std::array kClassColors = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
-                                     "#56b4e9", "#d55e00", "#f0e442", "#555555"};
-
-// Makes `text` safe as XML content. It also drops the characters that XML has no way to hold.
-std::string Escape(const std::string& text) {
-  std::string escaped = absl::StrReplaceAll(
-      text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\uFFFE", ""}, {"\uFFFF", ""}});
-  std::erase_if(escaped, [](unsigned char byte) { return byte < ' '; });
-  return escaped;
-}
-
-struct Label {
-  std::string full;   // Escaped, as is `shown`.
-  std::string shown;  // Cut short where it is long.
-  int width = 0;
-};
-
-Label MakeLabel(const std::string& text, int longest = kLongestLabel) {
-  int columns = 0;
-  size_t end = 0;
-  for (; end < text.size(); ++end) {
-    const auto byte = static_cast<unsigned char>(text[end]);
-    if ((byte & 0xC0) == 0x80) continue;  // Inside a UTF-8 character.
-    if (columns >= longest) break;
-    columns += byte >= 0xE3 ? 2 : 1;  // East Asian characters and emoji are twice as wide.
-  }
-  const bool cut = end < text.size();
-  return {.full = Escape(text),
-          .shown = Escape(text.substr(0, end)) + (cut ? "…" : ""),
-          .width = static_cast<int>(std::ceil((columns + cut) * kCharacterWidth))};
-}
 
 struct Line {
   NodeId node = 0;
@@ -89,7 +62,8 @@ std::string AnswerText(const Model& model, int leaf) {
   const std::span<const double> outputs = TypicalOutputs(evidence);
   const std::vector<Formula>& scores = model.predictor.tree.leaves[leaf].scores;
   const auto is_constant = [](const Formula& formula) { return formula.terms.empty(); };
-  const bool varies = scores.empty() || !std::ranges::all_of(scores, is_constant);
+  const bool varies =
+      scores.empty() || model.predictor.card || !std::ranges::all_of(scores, is_constant);
   std::string text = absl::StrFormat("%-*s %s", RuleId(std::ssize(model.evidence) - 1).size(),
                                      RuleId(leaf), varies ? "≈ " : "");
   if (outputs.size() == 1) {
@@ -102,10 +76,13 @@ std::string AnswerText(const Model& model, int leaf) {
   absl::StrAppend(&text, " · ", evidence.support(), evidence.support() == 1 ? " row" : " rows",
                   evidence.thin() ? ", thin" : "");
   if (varies && scores.size() == 1) {
+    const bool card = model.predictor.card != nullptr;
     text += " · ";
-    if (outputs.size() == 2)
-      absl::StrAppend(&text, "log-odds of ", LabelText(model.schema.classes[1]), ": ");
-    text += FormulaText(model.schema, scores[0]);
+    if (outputs.size() == 2) {
+      absl::StrAppend(&text, "log-odds of ",
+                      LabelText(card ? PrintedClass(model, 0) : model.schema.classes[1]), ": ");
+    }
+    text += card ? CardFormulaText(model, leaf, 0) : FormulaText(model.schema, scores[0]);
   }
   return text;
 }
@@ -123,7 +100,10 @@ absl::StatusOr<std::vector<Line>> LayOut(const Model& model) {
     if (IsLeaf(line.node)) {
       const int leaf = LeafIndex(line.node);
       const std::string id = RuleId(leaf);
-      line.answer = MakeLabel(AnswerText(model, leaf));
+      constexpr int kLongestCardAnswer = 100;  // Room for a rule's weights.
+      const std::string answer = AnswerText(model, leaf);
+      line.answer =
+          model.predictor.card ? MakeLabel(answer, kLongestCardAnswer) : MakeLabel(answer);
       for (int above = index; above >= 0; above = lines[above].parent) {
         lines[above].support += model.evidence[leaf].support();
         absl::StrAppend(&lines[above].rules, lines[above].rules.empty() ? "" : " ", id);
@@ -164,12 +144,6 @@ std::vector<std::string> LeafColors(const Model& model) {
     colors.push_back(absl::StrFormat("#%02x%02x%02x", mix(222, 8), mix(235, 69), mix(247, 148)));
   }
   return colors;
-}
-
-std::string Text(int x, int middle, const Label& label, const char* attributes = "") {
-  return absl::StrFormat(
-      R"(<text x="%d" y="%d"%s>%s%s</text>)", x, middle + 4, attributes, label.shown,
-      label.shown == label.full ? "" : absl::StrCat("<title>", label.full, "</title>"));
 }
 
 // Its thickness shows the share of the rows that take it.
@@ -225,9 +199,13 @@ absl::StatusOr<std::string> ExportSvg(const Model& model) {
     answers_left = std::max(answers_left, line.Right() + kIndent);
     answers_width = std::max(answers_width, kSwatch + kPadding + line.answer.width);
   }
+  const int tree_height = Middle(lines.size() - 1) + kBoxHeight / 2 + kMargin;
+  const svg::Drawing curves =
+      model.predictor.card ? svg::DrawCurves(model, kMargin, tree_height) : svg::Drawing{};
+  NSNT_RETURN_IF_ERROR(CheckExportSize(curves.elements.size()));
   const int width = kMargin + std::max({answers_left + answers_width, kMargin + title.width,
-                                        kMargin + note.width});
-  const int height = Middle(lines.size() - 1) + kBoxHeight / 2 + kMargin;
+                                        kMargin + note.width, curves.width});
+  const int height = tree_height + curves.height;
 
   std::string svg = absl::StrFormat(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="%1$d" height="%2$d")"
@@ -246,7 +224,7 @@ absl::StatusOr<std::string> ExportSvg(const Model& model) {
         Box(line, Middle(index)),
         leaf ? AnswerMark(line, Middle(index), answers_left, colors[LeafIndex(line.node)]) : "");
   }
-  return svg + "</svg>\n";
+  return absl::StrCat(svg, curves.elements, "</svg>\n");
 }
 
 }  // namespace nsnt

@@ -1,6 +1,7 @@
 #include "server/api/models.h"
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -9,6 +10,8 @@
 #include "absl/strings/str_split.h"
 #include "core/base/status_macros.h"
 #include "core/data/schema_proto.h"
+#include "core/explain/card.h"
+#include "core/explain/classes.h"
 #include "core/export/export.h"
 
 namespace nsnt::server {
@@ -34,6 +37,34 @@ void Summarize(const ServedModel& served, v1::ModelSummary& summary) {
   summary.set_task(model.schema.IsClassification() ? v1::TASK_CLASSIFICATION : v1::TASK_REGRESSION);
   summary.set_target(model.schema.target);
   *summary.mutable_size() = served.size;
+}
+
+void AddDecisionRule(const Model& model, v1::GetModelResponse& response) {
+  const std::span<const std::string> classes = PredictedClasses(model);
+  if (classes.empty()) return;
+  const DecisionRule& rule = model.decision;
+  v1::DecisionRule& message = *response.mutable_decision();
+  if (classes.size() == 2) {
+    message.set_positive_class(classes[rule.positive_class]);
+    message.set_threshold(rule.threshold);
+  } else {
+    message.mutable_class_factors()->Add(rule.class_factors.begin(), rule.class_factors.end());
+  }
+}
+
+// A stored trend speaks of the second of two classes, and the reply of the positive one.
+void AddTrendsAndCodes(const Model& model, v1::GetModelResponse& response) {
+  const bool reversed = PredictedClasses(model).size() == 2 && model.decision.positive_class == 0;
+  for (int index = 0; index < model.schema.FeatureCount(); ++index) {
+    const std::string& name = model.schema.features[index].name;
+    if (const Trend trend = model.trends[index]; trend != Trend::kFree) {
+      (*response.mutable_monotone())[name] =
+          (trend == Trend::kRising) != reversed ? v1::MONOTONE_INCREASE : v1::MONOTONE_DECREASE;
+    }
+    if (!model.reason_codes.empty() && !model.reason_codes[index].empty()) {
+      (*response.mutable_reason_codes())[name] = model.reason_codes[index];
+    }
+  }
 }
 
 void AddAliases(const ModelVersions& stored, v1::ModelSummary& summary) {
@@ -125,9 +156,14 @@ absl::StatusOr<v1::GetModelResponse> GetModel(Backend& backend,
   v1::GetModelResponse response;
   Summarize(*served, *response.mutable_summary());
   AddAliases(*stored, *response.mutable_summary());
-  *response.mutable_schema() = ToProto(served->model->schema);
-  *response.mutable_options() = served->model->options;
-  *response.mutable_report() = served->model->report;
+  const Model& model = *served->model;
+  *response.mutable_schema() = ToProto(model.schema);
+  *response.mutable_options() = model.options;
+  *response.mutable_report() = model.report;
+  if (model.predictor.card) *response.mutable_scorecard() = RenderScorecard(model);
+  if (std::isfinite(model.predictor.floor)) response.set_floor(model.predictor.floor);
+  AddDecisionRule(model, response);
+  AddTrendsAndCodes(model, response);
   return response;
 }
 

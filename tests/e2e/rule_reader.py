@@ -1,8 +1,9 @@
-"""Evaluates printed rules and formulas, knowing only the grammar in docs/explanations.md.
+"""Evaluates printed rules and scorecards, knowing only the grammar in docs/explanations.md.
 
 A row maps each column to its text as in a CSV file, or to None where it is missing.
 """
 
+import itertools
 import json
 import math
 import re
@@ -16,6 +17,16 @@ def number(text):
     if re.match(r"\d{4}-\d\d-\d\d", text):
         return (datetime.fromisoformat(text) - datetime(1970, 1, 1)) / timedelta(days=1)
     return float(text)
+
+
+def along(knots, value):
+    """The points at `value` on the line through `knots`, which is flat beyond its ends."""
+    if value < knots[0][0]:
+        return knots[0][1]
+    for (start, low), (end, high) in itertools.pairwise(knots):
+        if value < end:
+            return low + (high - low) * (value - start) / (end - start)
+    return knots[-1][1]
 
 
 class Reader:
@@ -116,7 +127,55 @@ class Reader:
         missing = self.accept("or", "missing")
         return lambda row: missing if row[name] is None else test(row[name])
 
-    def formula(self):
+    def knot(self):
+        self.expect("(")
+        value, points = self.several(lambda: number(self.word()))
+        self.expect(")")
+        return value, points
+
+    def group(self):
+        self.expect("{")
+        labels = self.several(self.word)
+        self.expect("}", ":")
+        return labels, number(self.word())
+
+    def curve(self):
+        """A function from a cell to its points."""
+        if self.accept("line", "through"):
+            knots = self.several(self.knot)
+
+            def present(cell):
+                return along(knots, number(cell))
+        else:
+            groups = self.several(self.group)
+            table = {label: points for labels, points in groups for label in labels}
+            unseen = self.expect(";", "unseen", ":") or number(self.word())
+
+            def present(cell):
+                return table.get(cell, unseen)
+
+        missing = self.expect(";", "missing", ":") or number(self.word())
+        return lambda cell: missing if cell is None else present(cell)
+
+    def card_formula(self, curves):
+        points, weights = number(self.word()), {}
+        self.expect("+", "curves")
+        if self.accept("(", "weights", ":"):
+            weights = dict(self.several(lambda: (self.word(), self.expect("=") or self.word())))
+            self.expect(")")
+        floor = number(self.word()) if self.accept(",", "at", "least") else -math.inf
+
+        def total(row):
+            value = points
+            for name, curve in curves.items():
+                value += float(weights.get(name, 1)) * curve(row[name])
+            return max(floor, value)
+
+        return total
+
+    def formula(self, curves):
+        if self.tokens[1:3] == ["+", "curves"]:
+            return self.card_formula(curves)
         total, fills = self.sum(), self.fills()
         low, high = -math.inf, math.inf
         if self.accept(",", "clamped", "to", "["):
@@ -145,7 +204,19 @@ def read_rule(text):
     return lambda row: all(condition(row) for condition in conditions)
 
 
-def evaluate(formula, row, classes):
+def read_card(text):
+    """Each score's curves by feature. The scores are keyed by class, or by None if there is one."""
+    card = {}
+    for line in map(Reader, filter(None, text.split("\n"))):
+        line.expect("curve", "(")
+        name, label = line.word(), line.word() if line.accept(",") else None
+        line.expect(")", "=")
+        card.setdefault(label, {})[name] = line.curve()
+        assert not line.tokens, text
+    return card
+
+
+def evaluate(formula, row, classes, card):
     """The prediction for a row, and the probability of each class that the formula names."""
     scores, chances, prediction = {}, {}, None
     for line in map(Reader, formula.split("\n")):
@@ -163,14 +234,14 @@ def evaluate(formula, row, classes):
             other = line.expect("else") or line.word()
             prediction = positive if reached else other
         elif line.accept("prediction", "=") or line.accept("effect", "="):
-            prediction = line.formula()(row)
+            prediction = line.formula(card.get(None, {}))(row)
         else:
             kind, label = line.word(), line.label() if line.peek() == "(" else None
             line.expect("=")
             if line.accept(*Reader("1 / (1 + exp(-score))").tokens):
                 chances[label] = 1 / (1 + math.exp(-scores[None]))
             else:
-                (chances if kind == "P" else scores)[label] = line.formula()(row)
+                (chances if kind == "P" else scores)[label] = line.formula(card.get(label, {}))(row)
         assert not line.tokens, formula
     if prediction is None and len(classes) == 2:
         ((positive, chance),) = chances.items()

@@ -4,8 +4,10 @@ import math
 import re
 
 import pytest
+from sample_models import add_model
 
 TARGETS = ["defaulted", "rate", "grade"]
+# A target, and how to train. Without flags, the model is the golden file of that name.
 MODELS = {
     "network": ["defaulted", "--max-leaves", "4", "--epochs", "5"],
     "exact": ["defaulted", "--exact", "--max-leaves", "2", "--epochs", "20"],
@@ -13,7 +15,10 @@ MODELS = {
     "cart": ["defaulted", "--kind", "cart", "--max-leaves", "4", "--threshold", "0.01"],
     "oblique": ["rate", "--kind", "oblique", "--max-leaves", "4"],
     "causal": ["rate", "--kind", "causal", "--treatment", "offer", "--max-leaves", "2"],
+    "scorecard-binary": ["defaulted"],
+    "scorecard-classes": ["grade"],
 }
+WITHOUT_GAPS = ["age", "debt_ratio", "offer"]
 ROW = {"age": "30", "income": "", "debt_ratio": "0.7", "region": "south", "offer": "1"}
 
 
@@ -22,7 +27,7 @@ def server(start_module_server, loans):
     server = start_module_server()
     for name, (target, *flags) in MODELS.items():
         ignored = [f"--ignore={other}" for other in TARGETS if other != target]
-        server.nsnt("train", name, loans, "--target", target, *ignored, *flags)
+        add_model(server, name, loans, flags and ["--target", target, *ignored, *flags])
     return server
 
 
@@ -57,7 +62,8 @@ def test_text_gives_the_whole_rule_and_figures_that_add_up(server, model):
     assert max(map(len, text.splitlines())) <= 100
     assert f"rule {why['rule']['id']} of {model}@1" in text
     for condition in why["rule"]["conditions"]:
-        assert condition["text"] in unwrapped(text)
+        whole = condition["feature"] not in WITHOUT_GAPS
+        assert condition["text" if whole else "test"] in unwrapped(text)
     table = re.search(r"^ +(an average|a typical) row .*? this row +\S+$", text, re.M | re.S)[0]
     *parts, total = re.findall(r"\S  +([+-]?\d[\d.]*)", table)
     last_place = 10 ** -len(total.partition(".")[2])
@@ -92,6 +98,60 @@ def test_the_printed_formula_gives_the_probability(server):
     assert products and "P(yes) = 1 / (1 + exp(-score))" in text
     probability = 1 / (1 + math.exp(-min(greatest, max(least, score))))
     assert probability == pytest.approx(why["probabilities"][1]["probability"], abs=1e-9)
+
+
+def test_or_missing_is_shown_only_where_it_can_matter(server):
+    rules = server.nsnt("rules", "cart", "--format", "json").json_lines()
+    assert any(re.search(r"debt_ratio \S+ \S+ or missing", rule["text"]) for rule in rules)
+    assert not re.search(r"debt_ratio.* or missing", server.nsnt("rules", "cart").stdout)
+    assert re.search(r"debt_ratio.* or missing", explain(server, "cart", debt_ratio="")[0])
+
+
+@pytest.mark.parametrize(
+    ("model", "positive", "threshold"),
+    [("cart", "yes", 0.01), ("exact", "yes", 0.5), ("scorecard-binary", "no", 0.3)],
+)
+def test_rules_speak_of_the_positive_class_and_its_threshold(server, model, positive, threshold):
+    text = unwrapped(server.nsnt("rules", model).stdout)
+    assert set(re.findall(r"defaulted = (\w+)", text)) == {positive}
+    verdicts = re.findall(rf"which (reaches|is under) the threshold of {threshold:.1%}", text)
+    rules = server.nsnt("rules", model, "--format", "json").json_lines()
+    for rule, verdict in zip(rules, verdicts, strict=True):
+        reached = rule["evidence"]["typical_outputs"][rule["classes"].index(positive)] >= threshold
+        assert (rule["typical_class"] == positive) == reached == (verdict == "reaches")
+
+
+@pytest.mark.parametrize("model", [name for name in MODELS if "scorecard" in name])
+def test_show_prints_every_number_of_a_scorecard(server, model):
+    text = server.nsnt("show", model).stdout
+    curves = server.nsnt("show", model, "--format", "json").json()["scorecard"]["curves"]
+    tables = [block for block in text.split("\n\n") if block.endswith("(missing)")]
+    for curve, table in zip(curves, tables, strict=True):
+        lines = [(float(points), what) for points, what in re.findall(r"\n +(\S+) +(.+)", table)]
+        assert table.split()[0].rstrip(",") == curve["feature"]
+        assert lines.pop() == (curve["missing_points"], "(missing)")
+        if curve["groups"]:
+            assert lines.pop() == (curve["unseen_points"], "(any other label)")
+            assert lines == [(g["points"], ", ".join(g["categories"])) for g in curve["groups"]]
+        elif len(curve["knots"]) > 1:
+            knots = [(float(re.search(r"-?\d\S*", what)[0]), points) for points, what in lines]
+            assert knots == [(knot["value"], knot["points"]) for knot in curve["knots"]]
+    for rule in server.nsnt("rules", model, "--format", "json").json_lines():
+        block = re.search(rf"Rule {rule['id']} adds (.*?)(\n\n|$)", text, re.S)[1]
+        assert float(block.split()[0].rstrip(":")) == rule["formulas"][0]["intercept"]
+        weights = re.findall(r"points of (\w+) by (\S+)\.", block)
+        assert [{"feature": n, "weight": float(w)} for n, w in weights] == rule["weights"]
+
+
+def test_show_gives_directions_for_the_positive_class_and_reason_codes(server):
+    model = "scorecard-binary"
+    shown = server.nsnt("show", model, "--format", "json").json()
+    assert shown["monotone"] == {"age": "decrease", "income": "increase"}
+    young, old = (explain(server, model, age=age)[1]["probabilities"][0] for age in ("20", "70"))
+    assert young["class_name"] == "no" and young["probability"] > old["probability"]
+    text = unwrapped(server.nsnt("show", model).stdout)
+    assert "defaulted = no: never rises as age rises never falls as income rises" in text
+    assert "reason codes: age A1 income A1 debt_ratio B2" in text
 
 
 def test_a_network_shows_the_gap_to_its_rule(server):

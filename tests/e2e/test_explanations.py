@@ -4,11 +4,12 @@ import csv
 import math
 import sqlite3
 import types
+from datetime import date, timedelta
 
+import nsnt
 import pytest
-from harness import shared_table
-from odd_table import write_odd_table
-from rule_reader import evaluate, read_rule
+from rule_reader import evaluate, read_card, read_rule
+from sample_models import add_model, find_table
 
 CREDIT = "classification/credit-a"
 AUTOS = "regression/autompg"
@@ -16,7 +17,8 @@ GRADES = ["--target", "grade", "--ignore", "rate", "--ignore", "defaulted"]
 DEFAULTS = ["--target", "defaulted", "--ignore", "rate", "--ignore", "grade"]
 SMALL = ["--max-leaves", 12]
 
-# A table, and how to train on it. A shared table's target is its last column.
+# A table, and how to train on it. A shared table's target is its last column. Without flags, the
+# model is the golden file of that name.
 CASES = {
     "credit-exact": (CREDIT, ["--exact", *SMALL]),
     "credit-cart": (CREDIT, ["--kind", "cart", "--max-leaves", 40]),
@@ -33,6 +35,10 @@ CASES = {
         [*DEFAULTS, "--exact", "--positive-class", "no", "--threshold", 0.3, *SMALL],
     ),
     "causal": ("loans", [*DEFAULTS, "--kind", "causal", "--treatment", "offer", "--max-depth", 2]),
+    "scorecard": ("odd", []),
+    "scorecard-binary": ("loans", []),
+    "scorecard-classes": ("loans", []),
+    "network-lookups": ("loans", []),
 }
 
 
@@ -41,8 +47,8 @@ def read_rows(path):
         return [{name: cell or None for name, cell in row.items()} for row in csv.DictReader(file)]
 
 
-def edge_rows(rows, features, rules):
-    """Copies of rows with a gap, an unseen category, or a value on or just under a threshold."""
+def edge_rows(rows, features, rules, curves):
+    """Copies of rows with a gap, an unseen category, or a value at or just under an edge."""
     edits = [(name, None) for name in features]
     edits += [(name, "never seen") for name, kind in features.items() if kind == "categorical"]
     bounds = {
@@ -52,7 +58,12 @@ def edge_rows(rows, features, rules):
         for bound in (condition["lower"], condition["upper"])
         if bound is not None and features.get(condition["feature"]) == "numeric"
     }
+    bounds |= {(curve["feature"], knot["value"]) for curve in curves for knot in curve["knots"]}
     for name, bound in sorted(bounds):
+        if features[name] == "date":
+            days = [math.ceil(bound), math.ceil(bound) - 1]
+            edits += [(name, str(date(1970, 1, 1) + timedelta(day))) for day in days]
+            continue
         edits += [(name, repr(bound)), (name, repr(math.nextafter(bound, -math.inf)))]
     return [row | {name: cell} for name, cell in edits for row in rows[:: len(rows) // 4]]
 
@@ -61,15 +72,20 @@ def edge_rows(rows, features, rules):
 def case(request, server, loans, tmp_path_factory):
     name, folder = request.param, tmp_path_factory.mktemp("case")
     table, flags = CASES[name]
-    made = {"odd": write_odd_table(folder / "odd.csv"), "loans": loans}
-    path = made.get(table) or shared_table(table)
+    path = find_table(table, loans, folder)
     rows = read_rows(path)
-    target = [] if "--target" in flags else ["--target", list(rows[0])[-1]]
-    schema = server.nsnt("train", name, path, *target, *flags, "--format", "json").json()["schema"]
+    target = [] if "--target" in flags or not flags else ["--target", list(rows[0])[-1]]
+    add_model(server, name, path, [*target, *flags])
+    shown = server.nsnt("show", name, "--format", "json").json()
+    schema, card = shown["schema"], shown["scorecard"] or {"text": "", "curves": []}
     features = {feature["name"]: feature["type"] for feature in schema["features"]}
     rules = server.nsnt("rules", name, "--format", "json").json_lines()
-    assert len(rules) > 1 or any(formula["terms"] for formula in rules[0]["formulas"])
-    rows += edge_rows(rows, features, rules)
+    assert (
+        len(rules) > 1
+        or card["curves"]
+        or any(formula["terms"] for formula in rules[0]["formulas"])
+    )
+    rows += edge_rows(rows, features, rules, card["curves"])
     with (folder / "rows.csv").open("w", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]))
         writer.writeheader()
@@ -87,13 +103,14 @@ def test_each_row_meets_only_the_printed_rule_that_the_server_names(case):
 
 
 def test_the_printed_formula_gives_the_prediction(case):
+    card = read_card(case.card["text"])
     for row, explanation, served in zip(case.rows, case.explained, case.predicted, strict=True):
         formula = explanation["rule"]["formula"]
         assert explanation["exact"] == bool(formula) == ("network" not in case.name)
         if not formula:
             continue
         classes = [column[2:] for column in served if column.startswith("p_")]
-        prediction, chances = evaluate(formula, row, classes)
+        prediction, chances = evaluate(formula, row, classes, card)
         if classes:
             assert prediction == served["prediction"] and chances
         else:
@@ -124,6 +141,36 @@ def test_contributions_add_up_to_the_score(case):
         values = sum(contribution["value"] for contribution in explanation["contributions"])
         total = explanation["baseline"] + values + explanation["clamp"]
         assert abs(total - explanation["score"]) <= 1e-9
+
+
+@pytest.mark.parametrize("case", [name for name in CASES if "scorecard" in name], indirect=True)
+def test_a_scorecards_contributions_follow_from_the_printed_card(case):
+    card = read_card(case.card["text"])
+    support = sum(rule["support"] for rule in case.rules)
+    for row, explanation in zip(case.rows, case.explained, strict=True):
+        rule, label = explanation["rule"], explanation["explained_class"]
+        score = [formula["class_name"] for formula in rule["formulas"]].index(label)
+        mean = sum(r["support"] * r["formulas"][score]["intercept"] for r in case.rules) / support
+        weights = {weight["feature"]: weight["weight"] for weight in rule["weights"]}
+        expected = dict.fromkeys(case.features, 0.0)
+        for name, curve in card.get(label, card.get(None, {})).items():
+            expected[name] = weights.get(name, 1) * curve(row[name])
+        for condition in rule["conditions"]:
+            points = rule["formulas"][score]["intercept"]
+            expected[condition["feature"]] += (points - mean) / len(rule["conditions"])
+        given = {part["feature"]: part["value"] for part in explanation["contributions"]}
+        assert dict.fromkeys(case.features, 0.0) | given == pytest.approx(expected, abs=1e-9)
+        assert explanation["baseline"] == pytest.approx(mean, abs=1e-9)
+
+
+@pytest.mark.parametrize("case", ["scorecard"], indirect=True)
+def test_python_passes_a_scorecard_through(case, server):
+    with nsnt.Client(server.grpc) as client:
+        model, rules = client.show(case.name), client.rules(case.name)
+    assert model.scorecard == case.card and model.floor == case.shown["floor"]
+    assert model.reason_codes == case.shown["reason_codes"]
+    assert model.monotone.keys() == case.shown["monotone"].keys()
+    assert [rule.weights for rule in rules] == [rule["weights"] for rule in case.rules]
 
 
 def test_an_unseen_category_draws_a_warning(case):

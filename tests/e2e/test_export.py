@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from harness import run, shared_table, tool
+from sample_models import add_model, find_table
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 CREDIT = ("classification/credit-a", "--target", "class")
@@ -20,6 +21,7 @@ CAR_CLASSES = ("regression/automobile", "--target", "body-style")
 TRIAL = ("causal/lalonde-nsw", "--target", "re78", "--treatment", "treat")
 QUICK = ("--epochs", 30)
 
+# A table, and how to train on it. Without flags, the model is the golden file of that name.
 TREES = {
     "cart": (*CREDIT, "--kind", "cart", "--max-leaves", 60, "--positive-class", "+", "--balanced"),
     "cart-classes": (*CAR_CLASSES, "--kind", "cart", "--max-leaves", 20, "--balanced"),
@@ -29,6 +31,9 @@ TREES = {
     "exact": (*CARS, "--exact", *QUICK),
     "exact-binary": (*CREDIT, "--exact", "--threshold", 0.3, *QUICK),
     "exact-classes": (*CAR_CLASSES, "--exact", "--max-leaves", 8, *QUICK),
+    "scorecard": ("odd",),
+    "scorecard-binary": ("loans",),
+    "scorecard-classes": ("loans",),
 }
 NETWORKS = {
     "network": (*CARS, *QUICK),
@@ -37,7 +42,10 @@ NETWORKS = {
     "network-one-leaf": (*CARS, "--max-leaves", 1, *QUICK),
     "paper": (*CARS, "--recipe", "paper", *QUICK),
     "paper-large": ("regression/abalone", "--target", "Rings", "--recipe", "paper", "--epochs", 1),
+    "network-lookups": ("loans",),
 }
+
+SVG_TAGS = {"svg", "g", "rect", "path", "circle", "text", "title"}
 
 HOSTILE_NUMBER = 'a"); DROP TABLE input; --'
 HOSTILE_CATEGORY = "<script>alert('x')</script>"
@@ -73,12 +81,14 @@ class Served:
         for index, feature in enumerate(self.features):
             yield index, None
             yield index, "never seen" if feature.categories else feature.max + 1000
-        for split in self.content.tree.splits:
-            if split.kind == split.KIND_AXIS:
-                dated = self.features[split.feature].type == self.api.FEATURE_TYPE_DATE
-                for toward in (-math.inf, split.threshold, math.inf):
-                    value = math.nextafter(split.threshold, toward)
-                    yield split.feature, float(math.floor(value)) if dated else value
+        splits, items = self.content.tree.splits, self.content.scorecard.items
+        edges = [(s.feature, s.threshold) for s in splits if s.kind == s.KIND_AXIS]
+        edges += [(i.feature, knot) for i in items for curve in i.curves for knot in curve.knots]
+        for index, edge in edges:
+            dated = self.features[index].type == self.api.FEATURE_TYPE_DATE
+            for toward in (-math.inf, edge, math.inf):
+                value = math.nextafter(edge, toward)
+                yield index, float(math.floor(value)) if dated else value
 
     def export(self, form):
         path = self.folder / f"{self.name}.{form}"
@@ -152,19 +162,20 @@ def onnx_python():
 
 
 @pytest.fixture(scope="module")
-def trained(server, api, tmp_path_factory):
-    """trained(name) trains a model of TREES or NETWORKS once; give others a table and flags."""
+def trained(server, api, loans, tmp_path_factory):
+    """trained(name) makes a model of TREES or NETWORKS once; give others a table and flags."""
     models = {}
 
     def train(name, path=None, *flags):
         if name not in models:
+            folder = tmp_path_factory.mktemp(name)
             if path is None:
                 table, *flags = (TREES | NETWORKS)[name]
-                path = shared_table(table)
-            server.nsnt("train", name, path, *flags)
+                path = find_table(table, loans, folder)
+            add_model(server, name, path, flags)
             with path.open(newline="") as file:
                 rows = list(csv.DictReader(file))
-            models[name] = Served(server, api, tmp_path_factory.mktemp(name), name, rows)
+            models[name] = Served(server, api, folder, name, rows)
         return models[name]
 
     return train
@@ -198,6 +209,49 @@ def test_sqlite_matches_the_server(trained, name):
     model.check(model.by_sql(), 1e-12)
 
 
+def write_shops(path, shops, rows=6000):
+    """A table whose target depends on a column of `shops` categories, and on a number."""
+    chance = random.Random(0)
+    effects = [chance.gauss(0, 1) for _ in range(shops)]
+    with path.open("w") as file:
+        file.write("shop,x,y\n")
+        for row in range(rows):
+            x = round(chance.gauss(0, 1), 2)
+            file.write(f"s{row % shops},{x},{effects[row % shops] + x + chance.gauss(0, 1):.2f}\n")
+    return path
+
+
+@pytest.fixture(scope="module")
+def shop_trees(trained, tmp_path_factory):
+    """Trees of one size, on tables of one length with 300 and with 3,000 categories."""
+    folder = tmp_path_factory.mktemp("shops")
+    flags = ["--target", "y", "--categorical", "shop", "--kind", "cart", "--max-leaves", 600]
+    return [trained(f"shops{n}", write_shops(folder / f"{n}.csv", n), *flags) for n in (300, 3000)]
+
+
+@pytest.mark.parametrize("form", ["model", "onnx", "sql"])
+def test_ten_times_the_categories_cost_a_tree_little(shop_trees, form):
+    few, many = (tree.export(form).stat().st_size for tree in shop_trees)
+    assert many < 3 * few
+
+
+def test_exports_of_many_categories_match_the_server(shop_trees, onnx_python):
+    tree = shop_trees[1]
+    tree.check(tree.by_sql(), 1e-12)
+    tree.check(tree.by_onnx(onnx_python), 1e-12)
+
+
+@pytest.mark.parametrize("name", [name for name in TREES if "scorecard" in name])
+def test_picture_of_a_scorecard_plots_each_curve(trained, name):
+    model = trained(name)
+    svg = ElementTree.parse(model.export("svg")).getroot()
+    assert {element.tag.rpartition("}")[2] for element in svg.iter()} <= SVG_TAGS
+    plots = [group for group in svg if group.get("class") == "curve"]
+    for plot, item in zip(plots, model.content.scorecard.items, strict=True):
+        assert model.features[item.feature].name in "".join(plot.itertext()).replace('\\"', '"')
+        assert sum(part.get("fill") == "none" for part in plot) == len(item.curves)
+
+
 def test_sql_names_an_absent_column(hostile):
     database = sqlite3.connect(":memory:")
     database.execute("CREATE TABLE input (t1)")
@@ -224,7 +278,7 @@ def test_hostile_names_stay_text_in_onnx(hostile, onnx_python):
 def test_picture_keeps_names_as_text_and_marks_each_rules_path(hostile):
     svg = ElementTree.parse(hostile.export("svg")).getroot()
     tags = {element.tag.rpartition("}")[2] for element in svg.iter()}
-    assert tags <= {"svg", "g", "rect", "path", "circle", "text", "title"}
+    assert tags <= SVG_TAGS
     assert HOSTILE_CATEGORY in "".join(svg.itertext())
 
     splits = hostile.content.tree.splits

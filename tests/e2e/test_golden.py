@@ -1,15 +1,16 @@
-"""Model files of format version 1, which every release must read. Never rewrite them.
+"""Model files that every later release must read. Never rewrite them.
 
-They were trained on harness.write_loans, and each NAME.csv holds its answers to rows.csv.
+Those of format version 1 were trained on harness.write_loans. Those of version 2 were drawn at
+random by tests/support/random_model.h for the same table, or for odd_table.py in the case of
+scorecard.nsnt. Each NAME.csv holds a model's answers to rows.csv or odd-rows.csv.
 """
 
 import io
 
 import pandas as pd
 import pytest
-from harness import ROOT
+from sample_models import GOLDEN
 
-GOLDEN = ROOT / "tests/golden"
 HASHES = {
     "cart": "5dde35a8a811bd181f680aac76a0cddaa06b10fbb6bdaf1acdd1ec27fdb2c833",
     "oblique": "92c4257086624b762f5dec11b0fed2a99d19d9818c4b6a04989a0dd48f33ec7a",
@@ -17,6 +18,11 @@ HASHES = {
     "exact": "fea6246e6ede6700f71a2d619e62f46e0427db72cbebd927a895682530681893",
     "network": "d6933f9c11e1ffeeada8380a943d87472c5d26b70fd45a830ec935de2d1e40d2",
     "network-classes": "2c7b109474efe853a8bcc2bf083ee0bff90e51aa2bffae2d3522a82b31ea9117",
+    # Version 2.
+    "scorecard": "ee89ffb02c110eccfede0b9b14ad0ea97a7916b93b0cc8b025c88f952519d045",
+    "scorecard-binary": "0fe54d6bea790d05838a36684eeb307521ad7efb96be7627ce103f4c167c21f4",
+    "scorecard-classes": "033b6840b489b32bf95b0b51215299fc930840074b06507e98d7f3385ffb8836",
+    "network-lookups": "6eb3710116c3eda1b143a0464d21d1862ac69af3f465cb46266d6f4ada165308",
 }
 
 
@@ -26,7 +32,8 @@ def test_an_old_file_keeps_its_hash_and_answers(server, name):
     shown = server.nsnt("show", name, "--format", "json").json()
     assert shown["summary"]["model"]["hash"] == HASHES[name]
 
-    predicted = server.nsnt("predict", name, GOLDEN / "rows.csv", "--rule-ids").stdout
+    rows = GOLDEN / ("odd-rows.csv" if name == "scorecard" else "rows.csv")
+    predicted = server.nsnt("predict", name, rows, "--rule-ids").stdout
     # A network's last digits depend on the SIMD target.
     tolerance = 1e-12 if shown["summary"]["exact"] else 1e-5
     pd.testing.assert_frame_equal(
@@ -35,6 +42,4 @@ def test_an_old_file_keeps_its_hash_and_answers(server, name):
         rtol=tolerance,
         atol=0,
     )
-    assert (
-        len(server.nsnt("explain", name, GOLDEN / "rows.csv", "--format", "json").json_lines()) == 6
-    )
+    assert len(server.nsnt("explain", name, rows, "--format", "json").json_lines()) == 6

@@ -28,6 +28,11 @@ class Model:
     schema: dict[str, Any] = field(repr=False)
     options: dict[str, Any] = field(repr=False)
     report: dict[str, Any] = field(repr=False)
+    scorecard: dict[str, Any] | None = field(default=None, repr=False)
+    monotone: dict[str, str] = field(default_factory=dict, repr=False)
+    reason_codes: dict[str, str] = field(default_factory=dict, repr=False)
+    floor: float | None = field(default=None, repr=False)
+    decision: dict[str, Any] | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
         return f"{self.name}@{self.version}"
@@ -56,6 +61,8 @@ class Rule:
     evidence: dict[str, Any] | None = field(repr=False)
     classes: list[str] = field(repr=False)
     warnings: list[str] = field(repr=False)
+    typical_class: str = field(default="", repr=False)
+    weights: list[dict[str, Any]] = field(default_factory=list, repr=False)
 
 
 @dataclass(frozen=True)

@@ -122,7 +122,7 @@ function typicalOutput({ classes, evidence }) {
 
 function showRules(rules) {
   const rows = rules.map((rule) => {
-    const hasTerms = rule.formulas.some((formula) => formula.terms.length > 0);
+    const hasTerms = rule.formulas.some((formula) => formula.terms.length > 0 || formula.adds_curves);
     const formula = hasTerms ? [element("small", {}, code(rule.formula))] : [];
     const warnings = rule.warnings.map((warning) => paragraph(warning, "warning"));
     const conditions = [code(rule.text), ...formula, ...warnings];

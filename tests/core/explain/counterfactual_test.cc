@@ -6,6 +6,7 @@
 #include <cmath>
 #include <string>
 
+#include "core/explain/domain.h"
 #include "core/model/predict.h"
 #include "tests/core/explain/models.h"
 
@@ -114,7 +115,8 @@ TEST(Counterfactual, IsTheSmallestForPlainTreesAndNearlyAlwaysForTheRest) {
   int smallest = 0;
   for (const auto& [model, table] : Examples()) {
     const Tree& tree = model->predictor.tree;
-    const bool plain = model->predictor.IsExact() && tree.leaves[0].scores[0].terms.empty() &&
+    const bool plain = model->predictor.IsExact() && !model->predictor.card &&
+                       tree.leaves[0].scores[0].terms.empty() &&
                        std::ranges::count(tree.splits, Split::Kind::kOblique, &Split::kind) == 0;
     const Table rows = FirstRows(table, 40);
     for (const v1::Explanation& explanation :
@@ -150,6 +152,46 @@ TEST(Counterfactual, ClimbsOutOfAClamp) {
       ForLoan({35, 190, 0, 19500}, "at_most: 11 constraints { feature: 'age' fixed: true }");
   ASSERT_EQ(found.changes_size(), 1);
   EXPECT_EQ(found.changes(0).new_value().number_value(), 90);
+}
+
+TEST(Counterfactual, MovesAlongAScorecardsCurves) {
+  const auto find = [](const std::string& goal) {
+    const std::string fixed =
+        " constraints [{feature: 'age' fixed: true}, {feature: 'region' fixed: true}]";
+    return Explain(LoanCard(), TableOf({{40, 10, 2, 19500}}), Options(goal + fixed))[0]
+        .counterfactual()
+        .text();
+  };
+  EXPECT_EQ(find("at_least: -6"), R"(the prediction would be -6 if "net income" were 50 (now 10))");
+  EXPECT_EQ(find("at_least: 94"),
+            R"(the prediction would be 94 if "net income" were 101 (now 10))");
+}
+
+TEST(Counterfactual, FindsTheOneCategoryOfThousandsThatReachesTheGoal) {
+  constexpr int kCount = 5000;
+  constexpr int kBest = 1234;
+  Schema schema{.features = {{.name = "shop", .type = FeatureType::kCategorical}}};
+  Curve curve;
+  for (int i = 0; i < kCount; ++i) {
+    schema.features[0].categories.push_back(std::to_string(i));
+    curve.category_points.push_back(i == kBest ? 9 : i % 7);
+  }
+  const auto card = TreeModel(schema, {.leaves = {{{Formula{}}}}});
+  card->predictor.card =
+      std::make_shared<const Scorecard>(Scorecard{.items = {{0, {curve}}}, .weights = {{1}}});
+  const auto network = TreeModel(schema, {});
+  const Input lookup{.kind = Input::Kind::kLookup,
+                     .values = {curve.category_points.begin(), curve.category_points.end()}};
+  network->predictor.network = std::make_shared<const Network>(NetworkSpec{
+      .scales = {Scale{}}, .inputs = {lookup}, .layers = {{.units = {{.connections = {{0, 1}}}}}}});
+  const Term term{.kind = Term::Kind::kCategory, .category = kBest, .coefficient = 9};
+  const auto tree = TreeModel(schema, {.leaves = {{{{.terms = {term}}}}}});
+  for (const auto& model : {card, network, tree}) {
+    EXPECT_EQ(Explain(model, TableOf({{0}}), Options("at_least: 8"))[0].counterfactual().text(),
+              "the prediction would be 9 if shop were 1234 (now 0)");
+  }
+  const Feature& shop = schema.features[0];
+  EXPECT_EQ(Domain(shop, TrainingRange(shop), 0).Around(0).size(), kMostTriedCategories);
 }
 
 TEST(Counterfactual, SaysWhenNoneIsFoundOrNeeded) {

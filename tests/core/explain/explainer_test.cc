@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/explain/card.h"
 #include "core/explain/condition.h"
 #include "core/explain/contributions.h"
 #include "core/explain/rule_text.h"
@@ -71,6 +72,16 @@ TEST(Rules, PrintEachKindOfSplit) {
                                 {.feature = kSince, .fill = 19723, .coefficient = -1.2}}};
   EXPECT_EQ(SplitText(schema, oblique),
             "0.4*age - 1.2*days(since) >= 310 (if missing: age = 40, since = 2024-01-01)");
+}
+
+TEST(Rules, OfAScorecardPrintItsCurvesPointsAndWeights) {
+  EXPECT_EQ(
+      RenderScorecard(*LoanCard()).text(),
+      R"(curve("net income") = line through (0, -5), (100, 5), (101, 50), (102, 5), (102, 6))"
+      "; missing: -1\n"
+      R"(curve(region) = {north}: -2, {east, "it's \"far\""}: 0.5; unseen: 0.25; missing: 0)");
+  EXPECT_EQ(Explainer(LoanCard()).RuleAt(1).formula(),
+            R"(prediction = -4 + curves (weights: "net income" = 2), at least -10)");
 }
 
 TEST(Rules, NamesCannotPassForSyntax) {
@@ -140,6 +151,20 @@ TEST(Contributions, OfATreeAreThePathAndTheTerms) {
   EXPECT_DOUBLE_EQ(explanation.contributions(1).value(), 0.75);
   EXPECT_NEAR(explanation.contributions(2).value(), center - baseline, 1e-14);
   EXPECT_DOUBLE_EQ(explanation.clamp(), 12 - 17);
+}
+
+TEST(Contributions, OfAScorecardAreItsCurvesAndAShareOfItsRule) {
+  const v1::Explanation explanation = Explain(LoanCard(), TableOf({{40, 10, 2, 19500}}))[0];
+  const double baseline = (10 * 10 - 11 * 4 + 12 * 1) / 33.0;
+  const double share = (-4 - baseline) / 2;
+  EXPECT_DOUBLE_EQ(explanation.baseline(), baseline);
+  ASSERT_EQ(explanation.contributions_size(), 3);
+  EXPECT_EQ(explanation.contributions(0).feature(), "net income");
+  EXPECT_DOUBLE_EQ(explanation.contributions(0).value(), 2 * -4);
+  EXPECT_EQ(explanation.contributions(1).feature(), "region");
+  EXPECT_DOUBLE_EQ(explanation.contributions(1).value(), -2 + share);
+  EXPECT_DOUBLE_EQ(explanation.contributions(2).value(), share);
+  EXPECT_DOUBLE_EQ(explanation.clamp(), -10 - (-4 - 8 - 2));
 }
 
 // By the definition: the mean gain from each feature, over every order of the features.
@@ -233,6 +258,13 @@ TEST(Explain, WarnsOfAValueOutOfRangeAThinLeafAndAnEndCut) {
   EXPECT_EQ(warnings[0].message(), "age is 81, outside the range seen in training, 18 to 80");
   EXPECT_THAT(warnings[1].message(), HasSubstr("only 12 training rows"));
   EXPECT_THAT(warnings[2].message(), HasSubstr("end cut"));
+}
+
+TEST(Explain, NamesTheConditionsThatARowMeetsByAGap) {
+  const Explanations explanations =
+      Explain(LoanModel(), TableOf({{50, kMissing, 0, 19500}, {kMissing, 50, 0, 19500}}));
+  EXPECT_THAT(explanations[0].met_as_missing(), testing::IsEmpty());
+  EXPECT_THAT(explanations[1].met_as_missing(), testing::ElementsAre("age"));
 }
 
 TEST(Explain, LeavesOutThePartsNotAskedFor) {

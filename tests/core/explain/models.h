@@ -9,6 +9,7 @@
 #include "core/explain/explainer.h"
 #include "core/train/train.h"
 #include "tests/support/random_data.h"
+#include "tests/support/random_model.h"
 
 namespace nsnt {
 
@@ -28,7 +29,8 @@ struct Example {
 };
 
 // Random trees with every kind of split and leaf, for a number and for two and three classes; then
-// a trained network and a trained CART for each of those targets.
+// a trained network, a trained CART, random scorecards and a network with lookups for each of those
+// targets.
 inline const std::vector<Example>& Examples() {
   static const std::vector<Example> examples = [] {
     std::vector<Example> made;
@@ -55,6 +57,10 @@ inline const std::vector<Example>& Examples() {
         if (kind == v1::MODEL_KIND_NEURAL_TREE) options.mutable_network()->set_epochs(40);
         const TrainingTable table{.data = data, .training_rows = data.RowCount()};
         made.push_back({Train(table, options, {}, {}).value(), data.table});
+      }
+      for (const Model& model : {RandomScorecard(data, 1, random), RandomScorecard(data, 8, random),
+                                 RandomLookupNetwork(data, random)}) {
+        made.push_back({std::make_shared<Model>(model), WithEdgeRows(data, model.predictor)});
       }
     }
     return made;
@@ -121,6 +127,26 @@ inline Tree LoanTree() {
 }
 
 inline std::shared_ptr<Model> LoanModel() { return TreeModel(LoanSchema(), LoanTree()); }
+
+// R1: age < 30, 10 points. R2: otherwise, -4 points in the north with income counted twice, and R3:
+// 1 point elsewhere. Their supports are 10, 11 and 12. Income's curve has a narrow peak at 101.
+inline std::shared_ptr<Model> LoanCard() {
+  const Tree tree{.splits = {{.feature = kAge, .threshold = 30},
+                             {.kind = Split::Kind::kCategory,
+                              .feature = kRegion,
+                              .unseen_right = true,
+                              .right_categories = {true, true, false}}},
+                  .children = {{LeafNode(0), 1}, {LeafNode(1), LeafNode(2)}},
+                  .leaves = {{{{.intercept = 10}}}, {{{.intercept = -4}}}, {{{.intercept = 1}}}}};
+  const Curve income{.knots = {{0, -5}, {100, 5}, {101, 50}, {102, 5}, {102, 6}},
+                     .missing_points = -1};
+  const Curve region{.category_points = {0.5, 0.5, -2}, .unseen_points = 0.25};
+  const std::shared_ptr<Model> model = TreeModel(LoanSchema(), tree);
+  model->predictor.card = std::make_shared<const Scorecard>(Scorecard{
+      .items = {{kIncome, {income}}, {kRegion, {region}}}, .weights = {{1, 1}, {2, 1}, {1, 1}}});
+  model->predictor.floor = -10;
+  return model;
+}
 
 }  // namespace nsnt
 

@@ -1,0 +1,22 @@
+#ifndef NSNT_CORE_EXPORT_SVG_CURVES_H_
+#define NSNT_CORE_EXPORT_SVG_CURVES_H_
+
+#include <string>
+
+#include "core/model/model.h"
+
+namespace nsnt::svg {
+
+struct Drawing {
+  std::string elements;
+  int width = 0;
+  int height = 0;
+};
+
+// A small plot of each curve of the scorecard `model`, all on one scale of points. The drawing's
+// top left corner is at `left` and `top`.
+Drawing DrawCurves(const Model& model, int left, int top);
+
+}  // namespace nsnt::svg
+
+#endif  // NSNT_CORE_EXPORT_SVG_CURVES_H_
