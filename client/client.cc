@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/cord.h"
 #include "absl/strings/match.h"
 #include "core/base/status_macros.h"
 #include "nsnt/v1/service.grpc.pb.h"
@@ -44,7 +45,13 @@ constexpr char kServiceConfig[] = R"({
 
 // The two libraries number their codes alike.
 absl::Status FromGrpc(const grpc::Status& status) {
-  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+  absl::Status result(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
+  if (v1::ErrorStatus error; !status.ok() && error.ParseFromString(status.error_details())) {
+    for (const google::protobuf::Any& detail : error.details()) {
+      result.SetPayload(detail.type_url(), absl::Cord(detail.value()));
+    }
+  }
+  return result;
 }
 
 absl::Status CheckOptions(const ClientOptions& options) {

@@ -50,6 +50,7 @@ std::vector<Flag> FieldFlags(google::protobuf::Message& message, const std::stri
     const std::string path = prefix + field.path;
     const FieldDescriptor& type = FindField(message, path);
     Flag flag = Describe(field, type);
+    flag.field = path;
     flag.set = [&message, path](const std::string& text) { return SetField(message, path, text); };
     flags.push_back(flag);
     if (type.type() == FieldDescriptor::TYPE_BOOL && type.has_presence()) {

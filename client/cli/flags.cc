@@ -91,7 +91,7 @@ std::vector<FlagGroup> TrainFlags(Arguments& arguments) {
                  "--reason-code"}})},
       {"Classes",
        options({{"class_weights", "CLASS=W", "Multiply a class's weight", "--class-weight"},
-                {"positive_class", "CLASS", "Of two, the one that scores speak of"},
+                {"positive_class", "CLASS", "Of two, the one that scores refer to"},
                 {"threshold", "P", "Predict it from this probability up. Default: 0.5"},
                 {"balanced", "", "Decide as if the classes were equally common"}})},
       {"Size", options({{"max_leaves", "N", "The most rules. Default: chosen by validation"},
@@ -136,7 +136,7 @@ std::vector<FlagGroup> PredictFlags(Arguments& arguments) {
 std::vector<FlagGroup> ExplainFlags(Arguments& arguments) {
   return {Basics(arguments.explain,
                  {kModel,
-                  {"options.explained_class", "CLASS", "The class that contributions speak of"},
+                  {"options.explained_class", "CLASS", "The class that contributions refer to"},
                   {"options.parts", "", "Give only these parts"}},
                  {CsvFile(arguments), FormatFlag("text", arguments.json)}),
           {"Find the smallest change that gives",

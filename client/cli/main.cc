@@ -7,6 +7,7 @@
 #include "client/cli/flags.h"
 #include "client/cli/io.h"
 #include "client/cli/parser.h"
+#include "client/cli/wording.h"
 
 namespace nsnt::cli {
 namespace {
@@ -52,7 +53,7 @@ ExitCode ExitCodeOf(const absl::Status& status) {
 }
 
 void TellFailure(const absl::Status& status, const ClientOptions& connection) {
-  const std::string message(status.message());
+  const std::string message = WithFlags(status);
   if (absl::IsUnavailable(status)) {
     Tell("error", absl::StrCat("no server answers at ", connection.server, " (", message, ")"));
     Tell("hint",

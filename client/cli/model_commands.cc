@@ -9,6 +9,7 @@
 #include "client/cli/model_text.h"
 #include "client/cli/rule_text.h"
 #include "client/cli/text.h"
+#include "client/cli/wording.h"
 #include "core/base/json.h"
 #include "core/base/status_macros.h"
 
@@ -68,7 +69,8 @@ absl::StatusOr<v1::GetModelResponse> FindModel(const Client& client, const std::
 }
 
 absl::Status Train(const Client& client, const Arguments& arguments) {
-  NSNT_ASSIGN_OR_RETURN(const v1::TrainResponse reply, UploadAndTrain(client, arguments));
+  NSNT_ASSIGN_OR_RETURN(v1::TrainResponse reply, UploadAndTrain(client, arguments));
+  *reply.mutable_report() = WithFlags(reply.report());
   const absl::Status printed =
       PrintReply(arguments, reply, TrainingText(reply, arguments.train.options().kind()));
   for (const std::string& notice : reply.report().notices()) Tell("notice", notice);
@@ -119,7 +121,8 @@ absl::Status Models(const Client& client, const Arguments& arguments) {
 }
 
 absl::Status Show(const Client& client, const Arguments& arguments) {
-  NSNT_ASSIGN_OR_RETURN(const auto reply, client.GetModel(arguments.show));
+  NSNT_ASSIGN_OR_RETURN(auto reply, client.GetModel(arguments.show));
+  *reply.mutable_report() = WithFlags(reply.report());
   std::vector<v1::Rule> card_rules;
   if (reply.has_scorecard() && !arguments.json) {
     NSNT_RETURN_IF_ERROR(ForEachRule(client, reply, [&](const v1::Rule& rule) {

@@ -23,6 +23,8 @@ struct Flag {
   bool repeatable = false;
   // The environment variable that stands in for it, if any.
   std::string variable;
+  // The path of the request's field that it sets, if any, by which the server's messages name it.
+  std::string field;
 };
 
 struct FlagGroup {

@@ -13,6 +13,7 @@
 #include "client/cli/io.h"
 #include "client/cli/model_text.h"
 #include "client/cli/text.h"
+#include "client/cli/wording.h"
 #include "core/base/decimal.h"
 #include "core/base/json.h"
 #include "core/base/status_macros.h"
@@ -22,16 +23,16 @@ namespace {
 
 constexpr char kSkippedRowsMark[] = "nsnt/skipped-rows";
 
-// Tells of rows' warnings and errors on standard error, and counts the rows.
+// Prints rows' warnings and errors to standard error, and counts the rows.
 class RowLog {
  public:
   void Warn(const v1::RowNote& note) {
-    if (++warnings_ <= kMostWarnings) Tell("warning", note.message());
+    if (++warnings_ <= kMostWarnings) Tell("warning", WithFlags(note).message());
   }
 
   void Skip(const v1::RowNote& note) {
     ++skipped_;
-    Tell("skipped", note.message());
+    Tell("skipped", WithFlags(note).message());
   }
 
   void AddRows(int64_t rows) { rows_ += rows; }
@@ -152,7 +153,7 @@ std::string PredictionsJson(const v1::PredictStreamResponse& reply) {
     const int64_t index = reply.first_row() + row;
     std::vector<std::string> warnings;
     while (warning != predictions.warnings().end() && warning->row() == index) {
-      warnings.push_back(ToJson(*warning++));
+      warnings.push_back(ToJson(WithFlags(*warning++)));
     }
     const bool answered = error == predictions.errors().end() || error->row() != index;
     const auto kept = [row](std::string* members, const v1::Column& column) {
@@ -160,7 +161,7 @@ std::string PredictionsJson(const v1::PredictStreamResponse& reply) {
     };
     absl::StrAppend(&json, "{\"row\":", index, ",", AnswerJson(predictions, row, answered),
                     ",\"warnings\":[", absl::StrJoin(warnings, ","),
-                    "],\"error\":", answered ? "null" : ToJson(*error++), ",\"kept\":{",
+                    "],\"error\":", answered ? "null" : ToJson(WithFlags(*error++)), ",\"kept\":{",
                     absl::StrJoin(predictions.kept(), ",", kept), "},\"model\":", model, "}\n");
   }
   return json;
@@ -210,7 +211,8 @@ absl::Status Explain(const Client& client, const Arguments& arguments) {
   RowLog log;
   const auto on_reply = [&](const v1::ExplainStreamResponse& reply) {
     std::string text;
-    for (const v1::Explanation& explanation : reply.part().explanations()) {
+    for (const v1::Explanation& received : reply.part().explanations()) {
+      const v1::Explanation explanation = WithFlags(received);
       if (explanation.has_error()) log.Skip(explanation.error());
       if (arguments.json) {
         text += ExplanationJson(explanation, reply.part().model());

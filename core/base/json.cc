@@ -95,6 +95,7 @@ std::string JsonNumber(double value) { return std::isfinite(value) ? FormatNumbe
 
 std::string ToJson(const Message& message) {
   if (const auto* value = DynamicCastToGenerated<google::protobuf::Value>(&message)) {
+    if (value->has_bool_value()) return value->bool_value() ? "true" : "false";
     if (value->has_number_value()) return JsonNumber(value->number_value());
     return value->has_string_value() ? JsonString(value->string_value()) : "null";
   }

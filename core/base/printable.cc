@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_format.h"
 
 namespace nsnt {
@@ -40,6 +41,14 @@ std::string Printable(std::string_view text) {
     text.remove_prefix(std::max<size_t>(control.bytes, 1));
   }
   return result;
+}
+
+std::string QuoteText(std::string_view text) {
+  constexpr size_t kLongest = 60;
+  size_t size = std::min(text.size(), kLongest);
+  while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
+  return '"' + absl::Utf8SafeCHexEscape(std::string(text.substr(0, size))) +
+         (size < text.size() ? "...\"" : "\"");
 }
 
 }  // namespace nsnt

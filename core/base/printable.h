@@ -10,6 +10,9 @@ namespace nsnt {
 // or one that turns the direction of text) spelled out, as in \u001b.
 std::string Printable(std::string_view text);
 
+// `text` for a message: in quotes, shortened, and with control characters escaped.
+std::string QuoteText(std::string_view text);
+
 }  // namespace nsnt
 
 #endif  // NSNT_CORE_BASE_PRINTABLE_H_

@@ -7,7 +7,6 @@
 #include <memory>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 
 namespace nsnt {
 namespace {
@@ -64,14 +63,6 @@ std::string FoldText(std::string_view text) {
   std::ranges::replace_if(key, IsPadding, ' ');
   absl::RemoveExtraAsciiWhitespace(&key);
   return key;
-}
-
-std::string QuoteText(std::string_view text) {
-  constexpr size_t kLongest = 60;
-  size_t size = std::min(text.size(), kLongest);
-  while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
-  return '"' + absl::Utf8SafeCHexEscape(std::string(text.substr(0, size))) +
-         (size < text.size() ? "...\"" : "\"");
 }
 
 }  // namespace nsnt

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/printable.h"
+
 namespace nsnt {
 
 bool IsUtf8(std::string_view bytes);
@@ -14,9 +16,6 @@ std::string_view Trim(std::string_view text);
 
 // A key shared by texts that differ only in letter case, spacing or Unicode form.
 std::string FoldText(std::string_view text);
-
-// `text` for a message: in quotes, shortened, and with control characters escaped.
-std::string QuoteText(std::string_view text);
 
 }  // namespace nsnt
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/advice.h"
 #include "core/base/status_macros.h"
 #include "core/explain/classes.h"
 #include "core/explain/contributions.h"
@@ -36,8 +37,8 @@ absl::StatusOr<Plan> BindPlan(const Model& model, const v1::ExplainOptions& opti
     plan.parts[part] = true;
   }
   if (!options.explained_class().empty()) {
-    NSNT_ASSIGN_OR_RETURN(plan.label,
-                          FindClass(model, options.explained_class(), "explained_class"));
+    NSNT_ASSIGN_OR_RETURN(
+        plan.label, FindClass(model, options.explained_class(), Option("options.explained_class")));
   } else if (const size_t classes = PredictedClasses(model).size(); classes <= 2) {
     plan.label = classes == 2 ? model.decision.positive_class : 0;
   }

@@ -23,14 +23,14 @@ absl::Status Invalid(const Feature& feature, const std::string& problem) {
 }
 
 absl::StatusOr<int> FindLabel(std::span<const std::string> labels, const std::string& label,
-                              const std::string& what) {
+                              const Advice& what) {
   constexpr size_t kMostListed = 20;
   const auto found = std::ranges::find(labels, label);
   if (found != labels.end()) return static_cast<int>(found - labels.begin());
   const auto listed = labels.first(std::min(labels.size(), kMostListed));
-  return absl::InvalidArgumentError(
-      absl::StrCat(what, " \"", label, "\" is unknown; use one of: ", absl::StrJoin(listed, ", "),
-                   listed.size() < labels.size() ? ", ..." : ""));
+  return InvalidArgument(what, " \"", label,
+                         "\" is unknown; use one of: ", absl::StrJoin(listed, ", "),
+                         listed.size() < labels.size() ? ", ..." : "");
 }
 
 absl::StatusOr<double> ReadBound(const Feature& feature, const Value& value) {
@@ -112,35 +112,35 @@ absl::StatusOr<std::vector<Freedom>> BindFreedoms(const Schema& schema,
 
 absl::StatusOr<CounterfactualGoal> BindGoal(const Model& model,
                                             const v1::CounterfactualOptions& options) {
+  const Advice target_class = Option("options.counterfactual.target_class");
+  const Advice at_least = Option("options.counterfactual.at_least");
+  const Advice at_most = Option("options.counterfactual.at_most");
   CounterfactualGoal goal;
   const bool has_value = options.has_at_least() || options.has_at_most();
   if (!PredictedClasses(model).empty()) {
     if (has_value || options.target_class().empty()) {
-      return absl::InvalidArgumentError(
-          "this model predicts a class, so a counterfactual needs target_class, and neither "
-          "at_least nor at_most");
+      return InvalidArgument("this model predicts a class, so a counterfactual needs ",
+                             target_class, ", and neither ", at_least, " nor ", at_most);
     }
-    NSNT_ASSIGN_OR_RETURN(goal.label, FindClass(model, options.target_class(), "target_class"));
+    NSNT_ASSIGN_OR_RETURN(goal.label, FindClass(model, options.target_class(), target_class));
   } else if (!has_value || !options.target_class().empty()) {
-    return absl::InvalidArgumentError(
-        "this model predicts a number, so a counterfactual needs at_least or at_most, and no "
-        "target_class");
+    return InvalidArgument("this model predicts a number, so a counterfactual needs ", at_least,
+                           " or ", at_most, ", and no ", target_class);
   }
   if (options.has_at_least()) goal.at_least = options.at_least();
   if (options.has_at_most()) goal.at_most = options.at_most();
   if (!std::isfinite(options.at_least()) || !std::isfinite(options.at_most()) ||
       goal.at_least > goal.at_most) {
-    return absl::InvalidArgumentError(
-        "at_least and at_most must be finite, and at_least no more than at_most");
+    return InvalidArgument(at_least, " and ", at_most,
+                           " must be finite, and the first no more than the second");
   }
   NSNT_ASSIGN_OR_RETURN(goal.freedoms, BindFreedoms(model.schema, options));
   return goal;
 }
 
-absl::StatusOr<int> FindClass(const Model& model, const std::string& name, const char* field) {
-  if (!PredictedClasses(model).empty()) return FindLabel(model.schema.classes, name, field);
-  return absl::InvalidArgumentError(
-      absl::StrCat("this model predicts a number and has no classes; leave out ", field));
+absl::StatusOr<int> FindClass(const Model& model, const std::string& name, const Advice& option) {
+  if (!PredictedClasses(model).empty()) return FindLabel(model.schema.classes, name, option);
+  return InvalidArgument("this model predicts a number and has no classes; leave out ", option);
 }
 
 }  // namespace nsnt

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/advice.h"
 #include "core/explain/domain.h"
 #include "core/model/model.h"
 #include "nsnt/v1/explanation.pb.h"
@@ -24,8 +25,8 @@ struct CounterfactualGoal {
 absl::StatusOr<CounterfactualGoal> BindGoal(const Model& model,
                                             const v1::CounterfactualOptions& options);
 
-// The index of the class `name`, or INVALID_ARGUMENT naming the option `field`.
-absl::StatusOr<int> FindClass(const Model& model, const std::string& name, const char* field);
+// The index of the class `name`, or INVALID_ARGUMENT naming `option`.
+absl::StatusOr<int> FindClass(const Model& model, const std::string& name, const Advice& option);
 
 }  // namespace nsnt
 

@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
+#include "core/base/advice.h"
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
 #include "core/explain/condition.h"
@@ -226,8 +227,9 @@ std::string Decision(const Model& model, Texts probabilities) {
 
 absl::StatusOr<std::string> ExportSql(const Model& model) {
   if (!model.predictor.IsExact()) {
-    return absl::FailedPreconditionError(
-        "a neural tree has no SQL form; train it with --exact, or export it as ONNX");
+    return Advice("a neural tree has no SQL form; train it with ", Option("options.exact", true),
+                  ", or export it as ONNX")
+        .ToStatus(absl::StatusCode::kFailedPrecondition);
   }
   if (model.schema.ClassCount() > kMostClasses) {
     return absl::FailedPreconditionError(absl::StrCat(

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_cat.h"
 #include "core/assess/intervals.h"
+#include "core/base/advice.h"
+#include "core/base/printable.h"
 #include "core/base/status_macros.h"
 #include "core/train/fit.h"
 #include "core/train/tree_method.h"
@@ -41,11 +42,11 @@ TreeMethod CausalMethod(const Problem& problem, const EffectEstimator& estimator
 absl::Status CheckArms(const Dataset& data, RowSpan rows, bool honest) {
   const size_t fewest = SmallerArmRows(data, rows);
   if (fewest >= kFewestArmRows) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("an effect needs ", kFewestArmRows, " rows of each arm of \"",
-                   data.schema.treatment, "\", but one arm has ", fewest,
-                   honest ? " in the half that estimates it; add rows, or pass --no-honest"
-                          : " among the training rows; add rows"));
+  return InvalidArgument("an effect needs ", kFewestArmRows, " rows of each arm of ",
+                         QuoteText(data.schema.treatment), ", but one arm has ", fewest,
+                         honest ? Advice(" in the half that estimates it; add rows, or pass ",
+                                         Option("options.honest", false))
+                                : Advice(" among the training rows; add rows"));
 }
 
 v1::TreatmentEffect ToProto(const EffectEstimate& estimate) {
@@ -78,14 +79,13 @@ absl::StatusOr<Fit> FitCausal(const Problem& problem, const Job& job) {
     fit.effects.push_back(ToProto(estimate));
   }
   if (data.schema.IsClassification()) {
-    fit.notices.push_back(absl::StrCat("effects are changes in the probability that \"",
-                                       data.schema.target, "\" is \"", data.schema.classes.back(),
-                                       "\""));
+    fit.notices.emplace_back("effects are changes in the probability that \"", data.schema.target,
+                             "\" is \"", data.schema.classes.back(), "\"");
   }
   if (estimator.treatment_share && estimator.kind == EffectEstimator::Kind::kReg) {
-    fit.notices.emplace_back(
-        "REG compares the arms within each leaf, so --treatment-share matters only with "
-        "--estimator ipw");
+    fit.notices.emplace_back("REG compares the arms within each leaf, so ",
+                             Option("options.causal.treatment_share"), " matters only with ",
+                             Option("options.causal.estimator", "ipw"));
   }
   if (!method.honest && tree.LeafCount() > 1) {
     fit.notices.emplace_back(

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/base/advice.h"
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
 #include "core/data/read/labels.h"
@@ -17,16 +17,17 @@
 namespace nsnt {
 namespace {
 
-absl::StatusOr<int> FindClass(const Schema& schema, const std::string& label, const char* flag) {
+absl::StatusOr<int> FindClass(const Schema& schema, const std::string& label,
+                              const Advice& option) {
   constexpr int kListed = 10;
   const std::vector<std::string>& classes = schema.classes;
   if (const std::optional<int> found = LabelIndex(classes).Find(label)) return *found;
   const int listed = std::min(kListed, schema.ClassCount());
   const auto quote = [](std::string* text, const std::string& name) { *text += QuoteText(name); };
-  return absl::InvalidArgumentError(absl::StrCat(
-      flag, " names ", QuoteText(label), ", but the classes of ", QuoteText(schema.target), " are ",
-      absl::StrJoin(classes.begin(), classes.begin() + listed, ", ", quote),
-      listed < schema.ClassCount() ? " and others" : ""));
+  return InvalidArgument(option, " names ", QuoteText(label), ", but the classes of ",
+                         QuoteText(schema.target), " are ",
+                         absl::StrJoin(classes.begin(), classes.begin() + listed, ", ", quote),
+                         listed < schema.ClassCount() ? " and others" : "");
 }
 
 std::vector<double> ClassShares(const Dataset& data, RowSpan rows) {
@@ -42,16 +43,17 @@ std::vector<double> ClassShares(const Dataset& data, RowSpan rows) {
 
 absl::Status ApplyClassWeights(const v1::TrainOptions& options, Dataset& data) {
   if (!data.schema.IsClassification()) {
-    return RefuseClassOptions(options,
-                              "needs classes, but the target was read as a number; see --task");
+    return RefuseClassOptions(options, {"needs classes, but the target was read as a number; see ",
+                                        Option("options.task")});
   }
   std::vector<double> factors(data.schema.classes.size(), 1);
   std::vector<bool> named(factors.size());
   for (const auto& [label, weight] : options.class_weights()) {
-    NSNT_ASSIGN_OR_RETURN(const int index, FindClass(data.schema, label, "--class-weight"));
+    NSNT_ASSIGN_OR_RETURN(const int index,
+                          FindClass(data.schema, label, Option("options.class_weights")));
     if (named[index]) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "--class-weight names ", QuoteText(data.schema.classes[index]), " in two spellings"));
+      return InvalidArgument(Option("options.class_weights"), " names ",
+                             QuoteText(data.schema.classes[index]), " in two spellings");
     }
     named[index] = true;
     factors[index] = weight;
@@ -67,14 +69,14 @@ absl::StatusOr<DecisionRule> ChooseDecisionRule(const v1::TrainOptions& options,
   constexpr int kDigits = 6;
   const Schema& schema = data.schema;
   if (schema.ClassCount() > 2 && (options.has_threshold() || !options.positive_class().empty())) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        options.has_threshold() ? "--threshold" : "--positive-class", " needs two classes, but ",
-        QuoteText(schema.target), " has ", schema.ClassCount()));
+    return InvalidArgument(
+        Option(options.has_threshold() ? "options.threshold" : "options.positive_class"),
+        " needs two classes, but ", QuoteText(schema.target), " has ", schema.ClassCount());
   }
   DecisionRule rule;
   if (!options.positive_class().empty()) {
-    NSNT_ASSIGN_OR_RETURN(rule.positive_class,
-                          FindClass(schema, options.positive_class(), "--positive-class"));
+    NSNT_ASSIGN_OR_RETURN(rule.positive_class, FindClass(schema, options.positive_class(),
+                                                         Option("options.positive_class")));
   }
   if (options.has_threshold()) rule.threshold = options.threshold();
   if (!options.balanced()) return rule;

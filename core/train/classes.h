@@ -1,4 +1,4 @@
-// The options that speak of classes, applied to a table.
+// The options that concern classes, applied to a table.
 #ifndef NSNT_CORE_TRAIN_CLASSES_H_
 #define NSNT_CORE_TRAIN_CLASSES_H_
 

@@ -18,7 +18,7 @@ constexpr double kNoLimit = std::numeric_limits<double>::max();
 enum class Ends : uint8_t { kClosed, kOpenBelow, kOpen };
 
 struct Range {
-  const char* flag;
+  Advice option;
   bool given;
   double value;
   double low;
@@ -40,125 +40,143 @@ absl::Status Check(const Range& range) {
   } else if (std::isinf(range.value)) {
     wanted += " and finite";
   }
-  return absl::InvalidArgumentError(
-      absl::StrCat(range.flag, " must be ", wanted, ", but is ", FormatNumber(range.value)));
+  return InvalidArgument(range.option, " must be ", wanted, ", but is ", FormatNumber(range.value));
 }
 
 absl::Status CheckRanges(const v1::TrainOptions& options, const TrainSettings& settings) {
   const v1::NetworkOptions& network = options.network();
   const auto real = [](int value) { return static_cast<double>(value); };
   for (const Range& range : std::initializer_list<Range>{
-           {"--threshold", options.has_threshold(), options.threshold(), 0, 1, Ends::kOpen},
-           {"--holdout", options.has_holdout(), options.holdout(), 0, 0.5},
-           {"--max-leaves", options.has_max_leaves(), real(options.max_leaves()), 1,
+           {Option("options.threshold"), options.has_threshold(), options.threshold(), 0, 1,
+            Ends::kOpen},
+           {Option("options.holdout"), options.has_holdout(), options.holdout(), 0, 0.5},
+           {Option("options.max_leaves"), options.has_max_leaves(), real(options.max_leaves()), 1,
             real(settings.leaf_limit)},
-           {"--max-depth", options.has_max_depth(), real(options.max_depth()), 0, kNoLimit},
-           {"--min-leaf-rows", options.has_min_leaf_rows(), real(options.min_leaf_rows()), 1, 1e9},
-           {"--min-child-share", options.has_min_child_share(), options.min_child_share(), 0, 0.5},
-           {"--prune-lambda", options.has_prune_lambda(), options.prune_lambda(), 0, kNoLimit},
-           {"--max-terms", options.has_max_terms(), real(options.max_terms()), 0, 1e6},
-           {"--split-contrast", network.has_split_contrast(), network.split_contrast(), 1e-4, 1e4},
-           {"--leaf-contrast", network.has_leaf_contrast(), network.leaf_contrast(), 1e-4, 1e4},
-           {"--epochs", network.has_epochs(), real(network.epochs()), 1, 1e6},
-           {"--learning-rate", network.has_learning_rate(), network.learning_rate(), 0, 1,
-            Ends::kOpenBelow},
-           {"--time-budget", network.has_time_budget_seconds(), network.time_budget_seconds(), 0,
-            1e7, Ends::kOpenBelow},
-           {"--max-split-features", options.oblique().has_max_split_features(),
+           {Option("options.max_depth"), options.has_max_depth(), real(options.max_depth()), 0,
+            kNoLimit},
+           {Option("options.min_leaf_rows"), options.has_min_leaf_rows(),
+            real(options.min_leaf_rows()), 1, 1e9},
+           {Option("options.min_child_share"), options.has_min_child_share(),
+            options.min_child_share(), 0, 0.5},
+           {Option("options.prune_lambda"), options.has_prune_lambda(), options.prune_lambda(), 0,
+            kNoLimit},
+           {Option("options.max_terms"), options.has_max_terms(), real(options.max_terms()), 0,
+            1e6},
+           {Option("options.network.split_contrast"), network.has_split_contrast(),
+            network.split_contrast(), 1e-4, 1e4},
+           {Option("options.network.leaf_contrast"), network.has_leaf_contrast(),
+            network.leaf_contrast(), 1e-4, 1e4},
+           {Option("options.network.epochs"), network.has_epochs(), real(network.epochs()), 1, 1e6},
+           {Option("options.network.learning_rate"), network.has_learning_rate(),
+            network.learning_rate(), 0, 1, Ends::kOpenBelow},
+           {Option("options.network.time_budget_seconds"), network.has_time_budget_seconds(),
+            network.time_budget_seconds(), 0, 1e7, Ends::kOpenBelow},
+           {Option("options.oblique.max_split_features"),
+            options.oblique().has_max_split_features(),
             real(options.oblique().max_split_features()), 1, kNoLimit},
-           {"--treatment-share", options.causal().has_treatment_share(),
+           {Option("options.causal.treatment_share"), options.causal().has_treatment_share(),
             options.causal().treatment_share(), 0, 1, Ends::kOpen}}) {
     NSNT_RETURN_IF_ERROR(Check(range));
   }
   for (const auto& [label, weight] : options.class_weights()) {
-    const std::string flag = absl::StrCat("--class-weight for ", QuoteText(label));
-    NSNT_RETURN_IF_ERROR(Check({flag.c_str(), true, weight, 1e-9, 1e9}));
+    const Advice option(Option("options.class_weights"), " for ", QuoteText(label));
+    NSNT_RETURN_IF_ERROR(Check({option, true, weight, 1e-9, 1e9}));
   }
   return absl::OkStatus();
 }
 
 struct Use {
-  const char* flag;
+  Advice option;
   bool given;
 };
 
-// Refuses the first of `uses` that is given, saying `why` after its flag.
-absl::Status Refuse(std::initializer_list<Use> uses, const char* why) {
+// Refuses the first of `uses` that is given, saying `why` after its name.
+absl::Status Refuse(std::initializer_list<Use> uses, const Advice& why) {
   for (const Use& use : uses) {
-    if (use.given) return absl::InvalidArgumentError(absl::StrCat(use.flag, " ", why));
+    if (use.given) return InvalidArgument(use.option, " ", why);
   }
   return absl::OkStatus();
 }
 
 absl::Status CheckChoices(const v1::TrainOptions& options) {
-  return Refuse({{"--task", !v1::Task_IsValid(options.task())},
-                 {"--kind", !v1::ModelKind_IsValid(options.kind())},
-                 {"--recipe", !v1::Recipe_IsValid(options.recipe())},
-                 {"--directions", !v1::DirectionSearch_IsValid(options.oblique().directions())},
-                 {"--estimator", !v1::EffectEstimator_IsValid(options.causal().estimator())}},
+  return Refuse({{Option("options.task"), !v1::Task_IsValid(options.task())},
+                 {Option("options.kind"), !v1::ModelKind_IsValid(options.kind())},
+                 {Option("options.recipe"), !v1::Recipe_IsValid(options.recipe())},
+                 {Option("options.oblique.directions"),
+                  !v1::DirectionSearch_IsValid(options.oblique().directions())},
+                 {Option("options.causal.estimator"),
+                  !v1::EffectEstimator_IsValid(options.causal().estimator())}},
                 "has a value that this server does not know");
 }
 
-// A stored tree is taken whole. With --exact, the size options are for the hardened tree.
+// A stored tree keeps its size, so the size options apply only to an exact tree made from it.
 absl::Status CheckStartOptions(const v1::TrainOptions& options) {
   const bool unused = !options.exact();
-  return Refuse({{"--oblique-start", options.network().oblique_start()},
-                 {"--max-leaves", unused && options.has_max_leaves()},
-                 {"--max-depth", unused && options.has_max_depth()},
-                 {"--min-leaf-rows", unused && options.has_min_leaf_rows()},
-                 {"--min-child-share", unused && options.has_min_child_share()}},
+  return Refuse({{Option("options.network.oblique_start"), options.network().oblique_start()},
+                 {Option("options.max_leaves"), unused && options.has_max_leaves()},
+                 {Option("options.max_depth"), unused && options.has_max_depth()},
+                 {Option("options.min_leaf_rows"), unused && options.has_min_leaf_rows()},
+                 {Option("options.min_child_share"), unused && options.has_min_child_share()}},
                 "cannot go with a stored tree to start from");
 }
 
 absl::Status CheckNeuralOptions(const v1::TrainOptions& options, const TrainSettings& settings) {
   const v1::NetworkOptions& network = options.network();
   if (KindOf(options) == v1::MODEL_KIND_NEURAL_TREE) {
-    NSNT_RETURN_IF_ERROR(
-        Refuse({{"--prune-lambda", options.has_prune_lambda()}, {"--honest", options.honest()}},
-               "is not for a neural tree; add --kind cart or --kind oblique"));
+    NSNT_RETURN_IF_ERROR(Refuse({{Option("options.prune_lambda"), options.has_prune_lambda()},
+                                 {Option("options.honest"), options.honest()}},
+                                {"is not for a neural tree; add ", Option("options.kind", "cart"),
+                                 " or ", Option("options.kind", "oblique")}));
     if (settings.start != nullptr) NSNT_RETURN_IF_ERROR(CheckStartOptions(options));
-    return Refuse({{"--max-terms", options.has_max_terms() && !options.exact()}}, "needs --exact");
+    return Refuse({{Option("options.max_terms"), options.has_max_terms() && !options.exact()}},
+                  {"needs ", Option("options.exact", true)});
   }
-  return Refuse({{"--recipe", options.recipe() != v1::RECIPE_UNSPECIFIED},
-                 {"--exact", options.exact()},
-                 {"--max-terms", options.has_max_terms()},
-                 {"--split-contrast", network.has_split_contrast()},
-                 {"--leaf-contrast", network.has_leaf_contrast()},
-                 {"--epochs", network.has_epochs()},
-                 {"--learning-rate", network.has_learning_rate()},
-                 {"--time-budget", network.has_time_budget_seconds()},
-                 {"--strict-connections", network.strict_connections()},
-                 {"--oblique-start", network.oblique_start()},
+  return Refuse({{Option("options.recipe"), options.recipe() != v1::RECIPE_UNSPECIFIED},
+                 {Option("options.exact"), options.exact()},
+                 {Option("options.max_terms"), options.has_max_terms()},
+                 {Option("options.network.split_contrast"), network.has_split_contrast()},
+                 {Option("options.network.leaf_contrast"), network.has_leaf_contrast()},
+                 {Option("options.network.epochs"), network.has_epochs()},
+                 {Option("options.network.learning_rate"), network.has_learning_rate()},
+                 {Option("options.network.time_budget_seconds"), network.has_time_budget_seconds()},
+                 {Option("options.network.strict_connections"), network.strict_connections()},
+                 {Option("options.network.oblique_start"), network.oblique_start()},
                  {"a stored tree to start from", settings.start != nullptr}},
-                "is only for --kind neural-tree");
+                {"is only for ", Option("options.kind", "neural-tree")});
 }
 
 absl::Status CheckObliqueOptions(const v1::TrainOptions& options) {
   const v1::ObliqueOptions& oblique = options.oblique();
   if (options.kind() == v1::MODEL_KIND_OBLIQUE || options.network().oblique_start()) {
     const bool data_driven = oblique.directions() == v1::DIRECTION_SEARCH_DATA_DRIVEN;
-    return Refuse({{"--separate-sample", oblique.separate_sample() && !data_driven}},
-                  "needs --directions data-driven");
+    return Refuse(
+        {{Option("options.oblique.separate_sample"), oblique.separate_sample() && !data_driven}},
+        {"needs ", Option("options.oblique.directions", "data-driven")});
   }
-  return Refuse({{"--directions", oblique.directions() != v1::DIRECTION_SEARCH_UNSPECIFIED},
-                 {"--max-split-features", oblique.has_max_split_features()},
-                 {"--separate-sample", oblique.separate_sample()}},
-                "needs --kind oblique or --oblique-start");
+  return Refuse({{Option("options.oblique.directions"),
+                  oblique.directions() != v1::DIRECTION_SEARCH_UNSPECIFIED},
+                 {Option("options.oblique.max_split_features"), oblique.has_max_split_features()},
+                 {Option("options.oblique.separate_sample"), oblique.separate_sample()}},
+                {"needs ", Option("options.kind", "oblique"), " or ",
+                 Option("options.network.oblique_start", true)});
 }
 
 absl::Status CheckCausalOptions(const v1::TrainOptions& options) {
   const v1::CausalOptions& causal = options.causal();
+  const Advice kind = Option("options.kind", "causal");
   if (options.kind() == v1::MODEL_KIND_CAUSAL) {
-    NSNT_RETURN_IF_ERROR(Refuse({{"--kind causal", causal.treatment().empty()}},
-                                "needs --treatment, the column that names each row's arm"));
-    return RefuseClassOptions(options, "is not for --kind causal, which predicts an effect");
+    NSNT_RETURN_IF_ERROR(Refuse(
+        {{kind, causal.treatment().empty()}},
+        {"needs ", Option("options.causal.treatment"), ", the column that names each row's arm"}));
+    return RefuseClassOptions(options, {"is not for ", kind, ", which predicts an effect"});
   }
-  return Refuse({{"--treatment", !causal.treatment().empty()},
-                 {"--control-arm", !causal.control_arm().empty()},
-                 {"--treated-arm", !causal.treated_arm().empty()},
-                 {"--estimator", causal.estimator() != v1::EFFECT_ESTIMATOR_UNSPECIFIED},
-                 {"--treatment-share", causal.has_treatment_share()}},
-                "needs --kind causal");
+  return Refuse(
+      {{Option("options.causal.treatment"), !causal.treatment().empty()},
+       {Option("options.causal.control_arm"), !causal.control_arm().empty()},
+       {Option("options.causal.treated_arm"), !causal.treated_arm().empty()},
+       {Option("options.causal.estimator"), causal.estimator() != v1::EFFECT_ESTIMATOR_UNSPECIFIED},
+       {Option("options.causal.treatment_share"), causal.has_treatment_share()}},
+      {"needs ", kind});
 }
 
 }  // namespace
@@ -167,27 +185,27 @@ v1::ModelKind KindOf(const v1::TrainOptions& options) {
   return options.kind() == v1::MODEL_KIND_UNSPECIFIED ? v1::MODEL_KIND_NEURAL_TREE : options.kind();
 }
 
-absl::Status RefuseClassOptions(const v1::TrainOptions& options, const char* why) {
-  return Refuse({{"--class-weight", !options.class_weights().empty()},
-                 {"--positive-class", !options.positive_class().empty()},
-                 {"--threshold", options.has_threshold()},
-                 {"--balanced", options.balanced()}},
+absl::Status RefuseClassOptions(const v1::TrainOptions& options, const Advice& why) {
+  return Refuse({{Option("options.class_weights"), !options.class_weights().empty()},
+                 {Option("options.positive_class"), !options.positive_class().empty()},
+                 {Option("options.threshold"), options.has_threshold()},
+                 {Option("options.balanced"), options.balanced()}},
                 why);
 }
 
 absl::Status CheckOptions(const v1::TrainOptions& options, const TrainSettings& settings) {
-  NSNT_RETURN_IF_ERROR(
-      Refuse({{"--target", options.target().empty()}}, "must name the column to predict"));
+  NSNT_RETURN_IF_ERROR(Refuse({{Option("options.target"), options.target().empty()}},
+                              "must name the column to predict"));
   NSNT_RETURN_IF_ERROR(CheckChoices(options));
   NSNT_RETURN_IF_ERROR(CheckRanges(options, settings));
   NSNT_RETURN_IF_ERROR(CheckNeuralOptions(options, settings));
   NSNT_RETURN_IF_ERROR(CheckObliqueOptions(options));
   NSNT_RETURN_IF_ERROR(CheckCausalOptions(options));
   if (options.task() == v1::TASK_REGRESSION) {
-    return RefuseClassOptions(options, "is not for --task regression");
+    return RefuseClassOptions(options, {"is not for ", Option("options.task", "regression")});
   }
-  return Refuse({{"--balanced", options.balanced() && options.has_threshold()}},
-                "sets the threshold itself; leave out it or --threshold");
+  return Refuse({{Option("options.balanced"), options.balanced() && options.has_threshold()}},
+                {"sets the threshold itself; leave out it or ", Option("options.threshold")});
 }
 
 }  // namespace nsnt

@@ -1,8 +1,9 @@
-// Checks on training options. A message names an option by its flag in the nsnt command.
+// Checks on training options.
 #ifndef NSNT_CORE_TRAIN_OPTIONS_H_
 #define NSNT_CORE_TRAIN_OPTIONS_H_
 
 #include "absl/status/status.h"
+#include "core/base/advice.h"
 #include "core/tree/tree.h"
 #include "nsnt/v1/training.pb.h"
 
@@ -19,8 +20,8 @@ struct TrainSettings {
 // server can refuse before the upload.
 absl::Status CheckOptions(const v1::TrainOptions& options, const TrainSettings& settings);
 
-// INVALID_ARGUMENT for the first option given that only classes can use, with `why` after its flag.
-absl::Status RefuseClassOptions(const v1::TrainOptions& options, const char* why);
+// INVALID_ARGUMENT for the first option given that only classes can use, with `why` after its name.
+absl::Status RefuseClassOptions(const v1::TrainOptions& options, const Advice& why);
 
 // The kind asked for, or the default one.
 v1::ModelKind KindOf(const v1::TrainOptions& options);

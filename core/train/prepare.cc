@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/advice.h"
 #include "core/base/decimal.h"
 #include "core/base/random.h"
 #include "core/base/status_macros.h"
@@ -58,9 +59,9 @@ double HoldoutShare(const v1::TrainOptions& options, TrainingTable& table) {
   if (options.has_holdout()) return options.holdout();
   if (table.data.RowCount() > table.training_rows) return 0;
   if (table.training_rows < kFewestRowsForHoldout) {
-    table.notices.push_back(absl::StrCat("no rows were held out, as there are fewer than ",
-                                         kFewestRowsForHoldout,
-                                         "; pass --holdout to hold some out"));
+    table.notices.emplace_back("no rows were held out, as there are fewer than ",
+                               kFewestRowsForHoldout, "; pass ", Option("options.holdout"),
+                               " to hold some out");
     return 0;
   }
   return std::min(kDefaultHoldout,

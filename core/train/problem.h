@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/advice.h"
 #include "core/data/table.h"
 #include "core/model/predictor.h"
 #include "core/objective/training_set.h"
@@ -45,7 +46,7 @@ struct Fit {
   // must come. Empty otherwise.
   RowList estimation;
   std::vector<v1::TreatmentEffect> effects;  // For a causal tree, one for each leaf.
-  std::vector<std::string> notices;          // For the report.
+  std::vector<Advice> notices;               // For the report.
 };
 
 }  // namespace nsnt

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/assess/metrics.h"
+#include "core/base/advice.h"
 #include "core/base/status_macros.h"
 #include "core/model/check.h"
 #include "core/model/leaf_flags.h"
@@ -19,7 +20,7 @@
 namespace nsnt {
 namespace {
 
-// A model to hold the trained one against.
+// A model to compare the trained one with.
 struct Rival {
   const char* name;
   Predictor predictor;
@@ -72,15 +73,16 @@ absl::StatusOr<Fitted> FitModels(const Problem& problem, bool compare, const Job
   NSNT_ASSIGN_OR_RETURN(fitted.fit, FitKind(problem, job.Part(0, middle)));
   if (const Predictor& fit = fitted.fit.predictor;
       fit.network && !CheckNetwork(fit.network->Spec(), problem.data.schema).ok()) {
-    return absl::InvalidArgumentError(
+    return InvalidArgument(
         "the network's weights grew too large for float32; give the table's largest numbers in "
-        "larger units, or lower --learning-rate");
+        "larger units, or lower ",
+        Option("options.network.learning_rate"));
   }
   if (exact) {
     Fit network = std::move(fitted.fit);
     NSNT_ASSIGN_OR_RETURN(fitted.fit,
                           FitExactTree(problem, network.predictor, job.Part(middle, end)));
-    std::vector<std::string>& notices = fitted.fit.notices;
+    std::vector<Advice>& notices = fitted.fit.notices;
     notices.insert(notices.begin(), network.notices.begin(), network.notices.end());
     if (compare) fitted.rivals.push_back({"neural-tree", std::move(network.predictor)});
   }
@@ -104,9 +106,15 @@ v1::TrainingReport StartReport(const TrainingTable& table, const Partition& part
   report.set_validation_rows(std::ssize(parts.validation));
   report.set_held_out_rows(std::ssize(parts.held_out));
   report.set_rows_without_target(table.rows_without_target);
-  for (const std::string& notice : table.notices) report.add_notices(notice);
-  for (const std::string& notice : fit.notices) report.add_notices(notice);
-  for (const std::string& warning : table.warnings) report.add_warnings(warning);
+  const auto add = [&](const std::vector<Advice>& notes, auto& texts) {
+    for (const Advice& note : notes) {
+      *texts.Add() = note.text();
+      if (!note.proto().options().empty()) *report.add_advice() = note.proto();
+    }
+  };
+  add(table.notices, *report.mutable_notices());
+  add(fit.notices, *report.mutable_notices());
+  add(table.warnings, *report.mutable_warnings());
   return report;
 }
 
@@ -167,7 +175,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
   if (settings.start != nullptr && !parts.held_out.empty()) {
     model->report.add_warnings(
         "if the starting tree was fitted on this table it has seen the held-out rows, and their "
-        "figures are too kind (run evaluate on new rows)");
+        "figures are too optimistic (run evaluate on new rows)");
   }
   model->evidence = GatherEvidence(fitted.fit, data, parts, job);
   model->predictor = std::move(fitted.fit.predictor);

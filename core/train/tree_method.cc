@@ -104,7 +104,7 @@ std::string DescribeChoice(const Problem& problem, const std::vector<Fold>& fold
 }
 
 absl::StatusOr<Tree> GrowAndPrune(const Problem& problem, const TreeMethod& method,
-                                  const RowList& rows, std::vector<std::string>& notices,
+                                  const RowList& rows, std::vector<Advice>& notices,
                                   const Job& job) {
   const std::vector<Fold> folds = PlanFolds(problem, rows);
   std::vector<Unpruned> trees(folds.size());
@@ -124,10 +124,9 @@ absl::StatusOr<Tree> GrowAndPrune(const Problem& problem, const TreeMethod& meth
   const double lambda = BestLambda(trees);
   Tree pruned = Prune(kept.tree, kept.lambdas, lambda);
   if (pruned.LeafCount() < kept.tree.LeafCount()) {
-    notices.push_back(absl::StrCat("the tree was pruned from ", kept.tree.LeafCount(),
-                                   " leaves to ", pruned.LeafCount(), " at lambda ",
-                                   FormatNumber(RoundToDigits(lambda, 4)), ", chosen by ",
-                                   DescribeChoice(problem, folds)));
+    notices.emplace_back("the tree was pruned from ", kept.tree.LeafCount(), " leaves to ",
+                         pruned.LeafCount(), " at lambda ", FormatNumber(RoundToDigits(lambda, 4)),
+                         ", chosen by ", DescribeChoice(problem, folds));
   }
   return pruned;
 }
@@ -139,9 +138,8 @@ void MergeThinLeaves(const Problem& problem, const TreeMethod& method, Fit& fit)
     return std::cmp_greater_equal(method.support(child), method.limits.min_leaf_rows);
   });
   if (tree.LeafCount() < before) {
-    fit.notices.push_back(absl::StrCat("the ", before, " leaves were merged into ",
-                                       tree.LeafCount(),
-                                       ", as some had too few rows in the estimation half"));
+    fit.notices.emplace_back("the ", before, " leaves were merged into ", tree.LeafCount(),
+                             ", as some had too few rows in the estimation half");
   }
 }
 

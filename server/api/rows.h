@@ -23,7 +23,7 @@ bool IsQuick(const Backend& backend, const v1::PredictRequest& request);
 bool IsQuick(const Backend& backend, const v1::ExplainRequest& request);
 
 // Answers rows as they arrive. After Add or Close, call Next for as long as HasReply. It holds the
-// rows of one message at a time, and is spent after an error.
+// rows of one message at a time, and cannot be used after an error.
 template <typename StreamRequest, typename StreamResponse>
 class RowStream {
  public:

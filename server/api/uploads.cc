@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/assess/metrics.h"
+#include "core/base/advice.h"
 #include "core/base/status_macros.h"
 #include "core/data/schema_proto.h"
 #include "core/model/import.h"
@@ -17,20 +18,20 @@ constexpr size_t kLongestRequestId = 128;
 absl::Status CheckLimit(int64_t count, const char* what, int64_t limit, const char* flag) {
   if (count <= limit) return absl::OkStatus();
   return absl::ResourceExhaustedError(
-      absl::StrCat("more than ", limit, " ", what, " (the server's ", flag, ")"));
+      absl::StrCat("more than ", limit, " ", what, " (the server's --", flag, ")"));
 }
 
 absl::Status CheckModelLimits(const Model& model, const Limits& limits) {
   const TableLimits& table = limits.table;
   for (const Feature& feature : model.schema.features) {
     NSNT_RETURN_IF_ERROR(CheckLimit(std::ssize(feature.categories), "categories in a column",
-                                    table.max_categories, "--max-categories"));
+                                    table.max_categories, "max-categories"));
   }
   NSNT_RETURN_IF_ERROR(
-      CheckLimit(model.schema.FeatureCount(), "columns", table.max_columns, "--max-columns"));
+      CheckLimit(model.schema.FeatureCount(), "columns", table.max_columns, "max-columns"));
   NSNT_RETURN_IF_ERROR(
-      CheckLimit(model.schema.ClassCount(), "classes", table.max_classes, "--max-classes"));
-  return CheckLimit(model.predictor.tree.LeafCount(), "leaves", limits.max_leaves, "--max-leaves");
+      CheckLimit(model.schema.ClassCount(), "classes", table.max_classes, "max-classes"));
+  return CheckLimit(model.predictor.tree.LeafCount(), "leaves", limits.max_leaves, "max-leaves");
 }
 
 }  // namespace
@@ -46,7 +47,7 @@ absl::Status Upload::Count(const google::protobuf::Message& message) {
   ++messages_;
   bytes_ += static_cast<int64_t>(message.ByteSizeLong());
   return CheckLimit(bytes_, "bytes in one upload", backend_.config.limits.max_upload_bytes,
-                    "--max-upload-bytes");
+                    "max-upload-bytes");
 }
 
 absl::Status Upload::CheckStarted() const {
@@ -67,8 +68,7 @@ absl::Status Training::Start(const Request& first) {
   NSNT_RETURN_IF_ERROR(backend_.store->CheckWritable());
   NSNT_RETURN_IF_ERROR(CheckName(first.name()));
   if (first.request_id().size() > kLongestRequestId) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("request_id is longer than ", kLongestRequestId, " bytes"));
+    return InvalidArgument(Option("request_id"), " is longer than ", kLongestRequestId, " bytes");
   }
   saved_ = backend_.store->VersionsOf(first.name())->FindRequest(first.request_id());
   if (saved_) return absl::OkStatus();

@@ -1,5 +1,5 @@
 // Operations that take their input in parts. Call Add for each message, then Finish once, on a
-// thread of FinishQueue. Each is spent after an error.
+// thread of FinishQueue. Discard one after an error.
 #ifndef NSNT_SERVER_API_UPLOADS_H_
 #define NSNT_SERVER_API_UPLOADS_H_
 

@@ -11,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "core/base/json.h"
 #include "core/base/status_macros.h"
@@ -115,7 +116,7 @@ void Respond(HttpResult result, httplib::Response& response) {
   if (!result.ok()) {
     if (response.status < 400) response.status = HttpStatus(result.status().code());
     if (response.status == 401) response.set_header("WWW-Authenticate", "Bearer");
-    SetError(std::string(result.status().message()), response);
+    SetError(result.status(), response);
     return;
   }
   response.status = 200;
@@ -203,8 +204,15 @@ HttpResult Dispatcher::RunOnWorker(const Route& route, const HttpRequest& reques
   return reply;
 }
 
-void SetError(const std::string& message, httplib::Response& response) {
-  response.set_content(absl::StrCat(R"({"error":)", JsonString(message), "}"), "application/json");
+void SetError(const Advice& message, httplib::Response& response) {
+  std::string body = R"({"error":)" + JsonString(message.text());
+  if (const auto& options = message.proto().options(); !options.empty()) {
+    const auto add = [](std::string* json, const v1::OptionMention& option) {
+      *json += ToJson(option);
+    };
+    absl::StrAppend(&body, R"(,"options":[)", absl::StrJoin(options, ",", add), "]");
+  }
+  response.set_content(body + "}", "application/json");
 }
 
 }  // namespace nsnt::server

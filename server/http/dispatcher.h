@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/advice.h"
 #include "server/http/connection.h"
 #include "server/http/routes.h"
 
@@ -46,7 +47,7 @@ class Dispatcher {
 };
 
 // Gives `response` the body {"error": message}.
-void SetError(const std::string& message, httplib::Response& response);
+void SetError(const Advice& message, httplib::Response& response);
 
 }  // namespace nsnt::server
 

@@ -2,7 +2,10 @@
 
 #include <grpcpp/impl/codegen/proto_utils.h>
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
+#include "core/base/advice.h"
 #include "server/rpc/unary.h"
 
 namespace nsnt::server {
@@ -26,6 +29,23 @@ class UnaryCall final : public Call<grpc::ServerUnaryReactor> {
   const std::function<absl::Status(const Job&)> work_;
 };
 
+// The options that `status` names, as a google.rpc.Status. Clients drop a status over 8 KiB, so it
+// is empty if it would not fit beside `message`.
+std::string Details(const absl::Status& status, const std::string& message) {
+  constexpr size_t kMostWireBytes = 7000;
+  const Advice advice(status);
+  if (advice.proto().options().empty()) return "";
+  v1::ErrorStatus details;
+  details.set_code(static_cast<int>(status.code()));
+  details.set_message(message);
+  details.add_details()->PackFrom(advice.proto());
+  // On the wire the details are in base64, and an escaped byte of the message takes three.
+  const size_t escaped =
+      std::ranges::count_if(message, [](char c) { return c < ' ' || c > '~' || c == '%'; });
+  const size_t bytes = message.size() + 2 * escaped + details.ByteSizeLong() * 4 / 3;
+  return bytes <= kMostWireBytes ? details.SerializeAsString() : "";
+}
+
 }  // namespace
 
 absl::Status Method::Authorize(const grpc::CallbackServerContext& context) const {
@@ -45,7 +65,7 @@ grpc::Status ToGrpc(const absl::Status& status) {
     while (end > 0 && (message[end] & 0xC0) == 0x80) --end;  // Not inside a UTF-8 character.
     message.replace(end, std::string::npos, "...");
   }
-  return {static_cast<grpc::StatusCode>(status.code()), message};
+  return {static_cast<grpc::StatusCode>(status.code()), message, Details(status, message)};
 }
 
 absl::Status Parse(const grpc::ByteBuffer& bytes, google::protobuf::Message& message) {

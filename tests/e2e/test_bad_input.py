@@ -48,8 +48,8 @@ def assert_refused(call, request, status, said):
         pytest.param(GOOD + "1e999,1,a\n", {}, 'line 42, column "x"', id="overflow"),
         pytest.param(GOOD.replace("z", "x"), {}, '"x"', id="doubled column"),
         pytest.param(GOOD, {"weight": "w"}, '"w"', id="absent column"),
-        pytest.param(GOOD, {"max_leaves": -1}, "--max-leaves", id="leaves"),
-        pytest.param(GOOD, {"holdout": 0.9}, "--holdout", id="holdout"),
+        pytest.param(GOOD, {"max_leaves": -1}, "leaves must be at least 1", id="leaves"),
+        pytest.param(GOOD, {"holdout": 0.9}, "holdout must be at least 0", id="holdout"),
     ],
 )
 def test_training(server, api, table, options, said):

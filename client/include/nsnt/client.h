@@ -46,7 +46,8 @@ template <typename Reply>
 using ReplySink = std::function<absl::Status(const Reply&)>;
 
 // Thread-safe; copies share their connections. Every call blocks, and a failure has the gRPC status
-// code. Calls that change nothing are retried a few times when a replica goes away.
+// code. If its message names options, its payload "type.googleapis.com/nsnt.v1.Advice" lists them.
+// Calls that change nothing are retried a few times when a replica goes away.
 class Client {
  public:
   // Checks the options. It does not wait for a server: the first call does.

@@ -11,6 +11,7 @@ from ._errors import (
     NotFoundError,
     NsntError,
     NsntWarning,
+    Option,
     RefusedError,
     UnavailableError,
 )
@@ -30,6 +31,7 @@ __all__ = [
     "NotFoundError",
     "NsntError",
     "NsntWarning",
+    "Option",
     "ReadOptions",
     "RefusedError",
     "Rule",

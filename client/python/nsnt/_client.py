@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from . import _outside_tree, _tables
+from ._advice import worded, worded_notes
 from ._connection import Connection, File, Settings
 from ._errors import InputError, NsntWarning
 from ._messages import Message, new, plain
@@ -111,7 +112,7 @@ class Client:
             for reply in replies:
                 if reply.HasField("progress"):
                     report(reply.progress.stage, reply.progress.fraction)
-        for warning in reply.result.report.warnings:
+        for warning in worded_notes(reply.result.report)["warnings"]:
             warnings.warn(warning, NsntWarning, stacklevel=2)
         return self._show_version(reply.result.model)
 
@@ -144,7 +145,7 @@ class Client:
             reply.part.predictions for reply in self._connection.stream("PredictStream", requests)
         ]
         frame = _tables.predictions_frame(parts, rule_ids, skip_bad_rows)
-        _warn([note.message for part in parts for note in part.warnings])
+        _warn([worded(note) for part in parts for note in part.warnings])
         return frame if isinstance(table, Path) else frame.set_axis(table.index)
 
     def explain(

@@ -9,6 +9,7 @@ from typing import Any
 
 import grpc
 
+from ._advice import worded_error
 from ._errors import InputError, from_rpc
 from ._messages import CLASSES, METHODS, Message, new
 
@@ -91,6 +92,8 @@ class Connection:
         try:
             yield from replies
         except grpc.RpcError as error:
-            raise (failures[0] if failures else from_rpc(error, self.settings.server)) from None
+            if failures:
+                raise failures[0] from None
+            raise from_rpc(error.code(), *worded_error(error), self.settings.server) from None
         finally:
             replies.cancel()

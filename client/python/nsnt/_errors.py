@@ -1,10 +1,24 @@
 """What can go wrong, by what the caller can do about it."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import grpc
 
 
+@dataclass(frozen=True)
+class Option:
+    """An option that a message names. If it suggests a value, that is `keyword=value`."""
+
+    field: str  # Its path in the gRPC request, such as "read.decimal".
+    keyword: str  # Such as "read".
+    value: Any  # Such as {"decimal": ","}, or None.
+
+
 class NsntError(Exception):
-    """A call failed. The message says why."""
+    """A call failed. The message says why, and `options` has the options that it names."""
+
+    options: tuple[Option, ...] = ()
 
 
 class InputError(NsntError, ValueError):
@@ -32,7 +46,7 @@ class UnavailableError(NsntError, ConnectionError):
 
 
 class NsntWarning(UserWarning):
-    """The server answered, with a reservation."""
+    """The server answered, but something may be wrong."""
 
 
 _BY_CODE: dict[grpc.StatusCode, type[NsntError]] = {
@@ -49,9 +63,13 @@ _BY_CODE: dict[grpc.StatusCode, type[NsntError]] = {
 }
 
 
-def from_rpc(error: grpc.RpcError, server: str) -> NsntError:
-    kind = _BY_CODE.get(error.code(), NsntError)
+def from_rpc(
+    code: grpc.StatusCode, message: str, options: tuple[Option, ...], server: str
+) -> NsntError:
+    kind = _BY_CODE.get(code, NsntError)
     if kind is UnavailableError:
         advice = "check the address, the TLS settings and the timeout"
-        return kind(f"no answer from {server} ({advice}): {error.details()}")
-    return kind(error.details())
+        return kind(f"no answer from {server} ({advice}): {message}")
+    error = kind(message)
+    error.options = options
+    return error

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from . import _notebook
+from ._advice import worded, worded_notes
 from ._messages import Message, plain
 
 
@@ -134,6 +135,9 @@ class Explanations(list[Explanation]):
 
 def to_model(reply: Message) -> Model:
     values = plain(reply)
+    if values["report"]:
+        values["report"] |= worded_notes(reply.report)
+        del values["report"]["advice"]
     return Model(**_known(Model, values | values["summary"] | values["summary"]["model"]))
 
 
@@ -149,7 +153,7 @@ def to_explanation(message: Message) -> Explanation:
         "contributions": [
             Contribution(**_known(Contribution, part)) for part in values["contributions"]
         ],
-        "warnings": [note.message for note in message.warnings],
-        "error": message.error.message or None,
+        "warnings": [worded(note) for note in message.warnings],
+        "error": worded(message.error) or None,
     }
     return Explanation(**_known(Explanation, values))

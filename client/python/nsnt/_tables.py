@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from ._advice import worded
 from ._errors import InputError
 from ._messages import Message, label, new
 from ._options import ReadOptions
@@ -182,7 +183,7 @@ def predictions_frame(parts: list[Message], rule_ids: bool, errors: bool) -> pd.
         frames.append(pd.concat(series, axis="columns"))
     frame = pd.concat(frames, ignore_index=True)
     if errors:
-        messages = {note.row: note.message for part in parts for note in part.errors}
+        messages = {note.row: worded(note) for part in parts for note in part.errors}
         frame.insert(
             frame.shape[1], "error", pd.Series(messages, dtype=object), allow_duplicates=True
         )

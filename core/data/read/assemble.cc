@@ -5,7 +5,7 @@
 #include <set>
 #include <utility>
 
-#include "absl/strings/str_cat.h"
+#include "core/base/advice.h"
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
 #include "core/data/describe.h"
@@ -36,8 +36,7 @@ int64_t FilterRows(RawTable& raw, Dataset& data, Wanted wanted) {
 
 void NoteLeftOut(RawTable& raw, int64_t rows, const std::string& reason) {
   if (rows == 0) return;
-  raw.context.notices.push_back(
-      absl::StrCat("left out ", rows, rows == 1 ? " row " : " rows ", reason));
+  raw.context.notices.emplace_back("left out ", rows, rows == 1 ? " row " : " rows ", reason);
 }
 
 absl::Status TakeWeights(RawTable& raw, Dataset& data) {
@@ -51,15 +50,16 @@ absl::Status TakeWeights(RawTable& raw, Dataset& data) {
     const double weight = data.weights[row];
     total += weight;
     if (weight >= 0 && std::isfinite(total)) continue;
-    return absl::InvalidArgumentError(
-        raw.context.origin.Name(raw.context.places[row], raw.weight->name()) +
-        (weight >= 0 ? ": the weights are too large to add up (scale them down)"
-                     : ": a --weight must be zero or more, not " +
-                           (IsMissing(weight) ? "missing" : FormatNumber(weight))));
+    const std::string place = raw.context.origin.Name(raw.context.places[row], raw.weight->name());
+    if (weight >= 0) {
+      return InvalidArgument(place, ": the weights are too large to add up (scale them down)");
+    }
+    return InvalidArgument(place, ": a ", Option("options.weight"), " must be zero or more, not ",
+                           IsMissing(weight) ? "missing" : FormatNumber(weight));
   }
   if (total == 0) {
-    return absl::InvalidArgumentError("every --weight in column " + QuoteText(raw.weight->name()) +
-                                      " is zero");
+    return InvalidArgument("every ", Option("options.weight"), " in column ",
+                           QuoteText(raw.weight->name()), " is zero");
   }
   NoteLeftOut(raw, FilterRows(raw, data, [&](size_t row) { return data.weights[row] > 0; }),
               "of weight 0");
@@ -79,24 +79,28 @@ absl::StatusOr<Arms> ChooseArms(const std::vector<std::string>& arms, const Colu
     subject += (arm > 0 ? ", " : "") + QuoteText(arms[arm]);
   }
   if (arms.size() > kListed) subject += " and more";
-  const auto refuse = [&](const std::string& advice) {
-    return absl::InvalidArgumentError(subject + "; " + advice);
+  const auto refuse = [&](const auto&... advice) {
+    return InvalidArgument(subject, "; ", advice...);
   };
-  if (arms.size() < 2)
-    return refuse("an effect needs treated and control rows (check --treatment)");
+  const Advice control_arm = Option("options.causal.control_arm");
+  const Advice treated_arm = Option("options.causal.treated_arm");
+  if (arms.size() < 2) {
+    return refuse("an effect needs treated and control rows (check ",
+                  Option("options.causal.treatment"), ")");
+  }
   LabelIndex index(arms);
   std::optional<int> control = index.Find(roles.control_arm);
   std::optional<int> treated = index.Find(roles.treated_arm);
-  if (!control && !roles.control_arm.empty()) return refuse("--control-arm must be one of them");
-  if (!treated && !roles.treated_arm.empty()) return refuse("--treated-arm must be one of them");
+  if (!control && !roles.control_arm.empty()) return refuse(control_arm, " must be one of them");
+  if (!treated && !roles.treated_arm.empty()) return refuse(treated_arm, " must be one of them");
   if (!control && treated && arms.size() == 2) control = 1 - *treated;
   for (const char* usual : {"control", "0", "false", "no"}) {
     if (!control) control = index.Find(usual);
   }
   if (control && !treated && arms.size() == 2) treated = 1 - *control;
-  if (!control && arms.size() == 2) return refuse("say which is the control with --control-arm");
+  if (!control && arms.size() == 2) return refuse("say which is the control with ", control_arm);
   if (!control || !treated || control == treated) {
-    return refuse("choose two to compare with --control-arm and --treated-arm");
+    return refuse("choose two to compare with ", control_arm, " and ", treated_arm);
   }
   return Arms{*control, *treated};
 }
@@ -117,7 +121,8 @@ absl::Status TakeTreatment(RawTable& raw, const ColumnRoles& roles, Dataset& dat
   return absl::OkStatus();
 }
 
-// Makes classes of a target of two numbers, and asks where a few whole numbers leave the task open.
+// A target with two values becomes two classes. One with a few whole values could be either task,
+// so it is an error.
 absl::Status DecideTask(Dataset& data) {
   std::set<double> values;
   for (const double value : data.target) {
@@ -128,10 +133,10 @@ absl::Status DecideTask(Dataset& data) {
     for (const double value : values) data.schema.classes.push_back(NumberLabel(value));
     for (double& value : data.target) value = value == *values.begin() ? 0 : 1;
   } else if (std::ranges::all_of(values, [](double value) { return value == std::floor(value); })) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the target ", QuoteText(data.schema.target), " has ", values.size(),
-                     " whole values, which could be classes or amounts (pass --task classification "
-                     "or --task regression)"));
+    return InvalidArgument("the target ", QuoteText(data.schema.target), " has ", values.size(),
+                           " whole values, which could be classes or amounts (pass ",
+                           Option("options.task", "classification"), " or ",
+                           Option("options.task", "regression"), ")");
   }
   return absl::OkStatus();
 }
@@ -142,15 +147,15 @@ absl::Status TakeTarget(RawTable& raw, Dataset& data) {
   const std::string subject = "the target " + QuoteText(schema.target);
   const FeatureType type = target.Type();
   if (type == FeatureType::kDate) {
-    return absl::InvalidArgumentError(
-        subject + " holds dates (predict a number of days, or pass --task classification)");
+    return InvalidArgument(subject, " holds dates (predict a number of days, or pass ",
+                           Option("options.task", "classification"), ")");
   }
   if (type == FeatureType::kCategorical) {
     auto codes = target.TakeCodes(raw.context.limits.max_classes, schema.classes);
     if (!codes.ok()) {
-      return absl::ResourceExhaustedError(
-          absl::StrCat(subject, " has more than the limit of ", raw.context.limits.max_classes,
-                       " classes (pass --task regression if it is an amount)"));
+      return Advice(subject, " has more than the limit of ", raw.context.limits.max_classes,
+                    " classes (pass ", Option("options.task", "regression"), " if it is an amount)")
+          .ToStatus(absl::StatusCode::kResourceExhausted);
     }
     data.target = *std::move(codes);
   } else {
@@ -183,12 +188,13 @@ void Recode(Feature& feature, const Feature& known, std::vector<double>& cells) 
 absl::Status TakeFeature(RawColumn& column, const Feature* known, ColumnContext& context,
                          Dataset& data) {
   const std::string name = QuoteText(column.name());
-  const auto leave_out = [&](const std::string& reason) {
-    context.notices.push_back("left out column " + name + ", which " + reason);
+  const auto leave_out = [&](const auto&... reason) {
+    context.notices.emplace_back("left out column ", name, ", which ", reason...);
     return absl::OkStatus();
   };
-  const auto leave_out_identifier = [&](const std::string& flag) {
-    return leave_out("looks like an identifier (pass " + flag + " " + name + " to keep it)");
+  const auto leave_out_identifier = [&](const char* field) {
+    return leave_out("looks like an identifier (pass ", Option(field, column.name()),
+                     " to keep it)");
   };
   const bool optional = !column.IsDemanded();
   if (column.IsDiscarded()) return leave_out("looks like an identifier");
@@ -196,13 +202,13 @@ absl::Status TakeFeature(RawColumn& column, const Feature* known, ColumnContext&
   Feature feature{.name = known != nullptr ? known->name : column.name(), .type = column.Type()};
   std::vector<double> cells;
   if (feature.IsCategorical()) {
-    if (optional && column.HasUniqueWords()) return leave_out_identifier("--categorical");
+    if (optional && column.HasUniqueWords()) return leave_out_identifier("options.categorical");
     NSNT_ASSIGN_OR_RETURN(cells,
                           column.TakeCodes(context.limits.max_categories, feature.categories));
     if (known != nullptr) Recode(feature, *known, cells);
     if (feature.categories.empty()) {
-      return absl::InvalidArgumentError("column " + name +
-                                        " has no values (leave it out with --ignore)");
+      return InvalidArgument("column ", name, " has no values (leave it out with ",
+                             Option("options.ignore"), ")");
     }
   } else {
     const size_t warnings = context.warnings.size();
@@ -210,11 +216,12 @@ absl::Status TakeFeature(RawColumn& column, const Feature* known, ColumnContext&
     if (optional && feature.type == FeatureType::kNumeric) {
       if (IsNumericIdentifier(column.name(), cells)) {
         context.warnings.resize(warnings);  // How it was read no longer matters.
-        return leave_out_identifier("--numeric");
+        return leave_out_identifier("options.numeric");
       }
       if (CountsRows(cells)) {
-        context.warnings.push_back("column " + name + " counts the rows (pass --ignore " + name +
-                                   " unless their order matters)");
+        context.warnings.emplace_back("column ", name, " counts the rows (pass ",
+                                      Option("options.ignore", column.name()),
+                                      " unless their order matters)");
       }
     }
   }
@@ -229,16 +236,16 @@ absl::Status TakeFeatures(RawTable& raw, const ColumnRoles& roles, const Job& jo
     NSNT_RETURN_IF_ERROR(TakeFeature(*raw.features[index], known, raw.context, data));
   }
   if (data.schema.features.empty()) {
-    return absl::InvalidArgumentError(
-        "the table has no column to learn from besides the target" +
-        (raw.features.empty() ? "" : ": " + raw.context.notices.back()));
+    return InvalidArgument(
+        "the table has no column to learn from besides the target",
+        raw.features.empty() ? Advice() : Advice(": ", raw.context.notices.back()));
   }
   DescribeFeatures(data, AllRows(data.RowCount()), job);
   for (const int feature : FindLeaks(data)) {
-    const std::string name = QuoteText(data.schema.features[feature].name);
-    raw.context.warnings.push_back(absl::StrCat("column ", name,
-                                                " gives the target away (pass --ignore ", name,
-                                                " unless it is known before the outcome)"));
+    const std::string& name = data.schema.features[feature].name;
+    raw.context.warnings.emplace_back("column ", QuoteText(name), " gives the target away (pass ",
+                                      Option("options.ignore", name),
+                                      " unless it is known before the outcome)");
   }
   return absl::OkStatus();
 }

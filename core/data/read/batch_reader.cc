@@ -15,7 +15,8 @@ std::vector<v1::RowNote> ToProto(std::vector<BindNote>& notes, int64_t first_row
   for (size_t i = 0; i < notes.size(); ++i) {
     messages[i].set_row(first_row + static_cast<int64_t>(notes[i].row));
     messages[i].set_column(std::move(notes[i].column));
-    messages[i].set_message(std::move(notes[i].message));
+    messages[i].set_message(notes[i].message.text());
+    *messages[i].mutable_options() = notes[i].message.proto().options();
   }
   return messages;
 }

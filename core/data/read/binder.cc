@@ -137,7 +137,7 @@ absl::Status Binder::AddColumns(std::span<const PackedColumn> columns, size_t ro
   return Verdict();
 }
 
-absl::Status Binder::AddBadRow(std::span<const Cell> cells, const std::string& message) {
+absl::Status Binder::AddBadRow(std::span<const Cell> cells, const Advice& message) {
   NSNT_RETURN_IF_ERROR(Grow(1));
   for (std::vector<double>& column : bound_.table.columns) column.push_back(kMissing);
   Keep(cells);
@@ -195,9 +195,10 @@ double Binder::ReadQuantity(std::string_view text, const Spot& spot) {
       Settle(feature.type, readings.Proof());
       // One mistyped cell would otherwise turn every 1,234 of the file into 1.234 unnoticed.
       if (!date && readings.Proof() == kDecimalComma && origin_.ImpliesDecimalPoint()) {
-        bound_.warnings.push_back(
-            NoteAt(spot, QuoteText(text) + " makes the comma the decimal mark of the whole file " +
-                             "(pass --decimal . or --decimal , to choose)"));
+        bound_.warnings.push_back(NoteAt(
+            spot,
+            {QuoteText(text), " makes the comma the decimal mark of the whole file (pass ",
+             Option("read.decimal", "."), " or ", Option("read.decimal", ","), " to choose)"}));
       }
     } else if (!date && origin_.ImpliesDecimalPoint() && CouldBeGrouped(text)) {
       Settle(feature.type, kDecimalPoint);
@@ -214,8 +215,10 @@ double Binder::Choose(std::string_view text, const Readings& readings, const Spo
   const std::optional<Way> way = notation_.For(feature.type);
   const double value = readings.In(way ? way : readings.Proof());
   if (IsMissing(value)) {
-    return Fail(spot, WhyUnreadable(text, feature.type, readings) +
-                          (readings.Any() ? "" : " (list it with --missing if it means no value)"));
+    const Advice why = WhyUnreadable(text, feature.type, readings);
+    if (readings.Any()) return Fail(spot, why);
+    return Fail(spot,
+                {why, " (list it with ", Option("read.missing_values"), " if it means no value)"});
   }
   if (feature.type == FeatureType::kDate) return value;
   if (text.find('%') != std::string_view::npos && ExpectsPercentagePoints(feature, value)) {
@@ -246,12 +249,12 @@ void Binder::StopWaiting(size_t patience) {
   if (overdue(waiting_[1])) Settle(FeatureType::kDate, std::nullopt);
 }
 
-BindNote Binder::NoteAt(const Spot& spot, const std::string& message) const {
+BindNote Binder::NoteAt(const Spot& spot, const Advice& message) const {
   const std::string& column = features_[spot.feature].name;
-  return {spot.row, column, origin_.Name(spot.place, column) + ": " + message};
+  return {spot.row, column, {origin_.Name(spot.place, column), ": ", message}};
 }
 
-double Binder::Fail(const Spot& spot, const std::string& message) {
+double Binder::Fail(const Spot& spot, const Advice& message) {
   if (failed_.size() <= spot.row) failed_.resize(spot.row + 1);
   const bool wanted =
       options_.skip_bad_rows || bound_.errors.empty() || spot.row < bound_.errors.back().row;
@@ -262,7 +265,7 @@ double Binder::Fail(const Spot& spot, const std::string& message) {
 
 absl::Status Binder::Verdict() const {
   if (options_.skip_bad_rows || bound_.errors.empty()) return absl::OkStatus();
-  return absl::InvalidArgumentError(std::ranges::min(bound_.errors, {}, &BindNote::row).message);
+  return InvalidArgument(std::ranges::min(bound_.errors, {}, &BindNote::row).message);
 }
 
 absl::StatusOr<BoundRows> Binder::Take(bool last) {

@@ -26,7 +26,7 @@ struct BindOptions {
 struct BindNote {
   size_t row = 0;
   std::string column;
-  std::string message;
+  Advice message;
 };
 
 struct BoundRows {
@@ -47,7 +47,7 @@ class Binder final : public TableSink {
   absl::Status AddRow(std::span<const Cell> cells, int64_t place) override;
   absl::Status AddColumns(std::span<const PackedColumn> columns, size_t rows,
                           int64_t first_place) override;
-  absl::Status AddBadRow(std::span<const Cell> cells, const std::string& message) override;
+  absl::Status AddBadRow(std::span<const Cell> cells, const Advice& message) override;
   bool TakesEmptyRows() const override;
   void SkipBlankLine(int64_t line) override { blank_line_ = line; }
 
@@ -78,8 +78,8 @@ class Binder final : public TableSink {
   double Choose(std::string_view text, const Readings& readings, const Spot& spot);
   void Settle(FeatureType type, std::optional<Way> way);
   void StopWaiting(size_t patience);
-  BindNote NoteAt(const Spot& spot, const std::string& message) const;
-  double Fail(const Spot& spot, const std::string& message);
+  BindNote NoteAt(const Spot& spot, const Advice& message) const;
+  double Fail(const Spot& spot, const Advice& message);
   absl::Status Verdict() const;
 
   std::span<const Feature> features_;

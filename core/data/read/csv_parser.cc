@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/advice.h"
 #include "core/data/text.h"
 
 namespace nsnt {
@@ -27,10 +28,10 @@ int64_t CountLineBreaks(std::string_view text) {
 }
 
 absl::Status NotUtf8Error(int64_t line) {
-  return absl::InvalidArgumentError(
-      absl::StrCat("line ", line,
-                   " is not UTF-8 text (save the table as UTF-8 CSV, or name its character set "
-                   "with --encoding, such as windows-1252 or UTF-16)"));
+  return InvalidArgument(
+      "line ", line,
+      " is not UTF-8 text (save the table as UTF-8 CSV, or name its character set with ",
+      Option("read.encoding"), ", such as windows-1252 or UTF-16)");
 }
 
 CsvParser::CsvParser(char delimiter, int64_t first_line, const TableLimits& limits, Handler handler)

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/advice.h"
 #include "core/base/status_macros.h"
 #include "core/data/text.h"
 
@@ -36,9 +37,9 @@ absl::Status CsvReader::Read(std::string_view bytes, bool last) {
   const bool decoded = decoder_->Decode(bytes, last, text);
   NSNT_RETURN_IF_ERROR(ReadText(text, last && decoded));
   if (decoded) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat("line ", parser_ ? parser_->line() : scanned_lines_ + 1, " is not ",
-                   QuoteText(settings_.encoding), " text (check --encoding)"));
+  return InvalidArgument("line ", parser_ ? parser_->line() : scanned_lines_ + 1, " is not ",
+                         QuoteText(settings_.encoding), " text (check ", Option("read.encoding"),
+                         ")");
 }
 
 absl::Status CsvReader::ReadText(std::string_view text, bool last) {
@@ -90,13 +91,13 @@ absl::Status CsvReader::BindHeader(std::span<const Cell> cells, int64_t line) {
   const absl::Status status = sink_.Bind(header, origin_);
   if (status.ok()) return absl::OkStatus();
   const auto is_number = [](const Cell& cell) { return ReadNumber(Trim(cell.text)).Any(); };
-  const char* hint = "";
+  Advice hint;
   if (!settings_.no_header && std::ranges::any_of(cells, is_number)) {
-    hint = " (pass --no-header if this line is data)";
+    hint = {" (pass ", Option("read.no_header", true), " if this line is data)"};
   } else if (header.size() == 1) {
-    hint = " (pass --delimiter if this line has several)";
+    hint = {" (pass ", Option("read.delimiter"), " if this line has several)"};
   }
-  return {status.code(), absl::StrCat("line ", line, ": ", status.message(), hint)};
+  return Advice("line ", line, ": ", status, hint).ToStatus(status.code());
 }
 
 // Empty cells past the header are allowed only as the first row has them. On one row alone they
@@ -120,11 +121,10 @@ absl::Status CsvReader::OnRecord(std::span<const Cell> cells, int64_t line) {
   }
   if (!Fits(cells)) {
     return sink_.AddBadRow(
-        cells,
-        absl::StrCat("line ", line, " has ", cells.size(), cells.size() == 1 ? " cell" : " cells",
-                     " but the table has ", header_width_, " columns (put a cell that holds ",
-                     QuoteText({&origin_.delimiter, 1}),
-                     " in quotes, or pass --delimiter if that is not the separator)"));
+        cells, Advice("line ", line, " has ", cells.size(), cells.size() == 1 ? " cell" : " cells",
+                      " but the table has ", header_width_, " columns (put a cell that holds ",
+                      QuoteText({&origin_.delimiter, 1}), " in quotes, or pass ",
+                      Option("read.delimiter"), " if that is not the separator)"));
   }
   if (cells.size() >= header_width_) return sink_.AddRow(cells.first(header_width_), line);
   std::vector<Cell> padded(cells.begin(), cells.end());

@@ -4,18 +4,19 @@
 #include <cerrno>
 #include <cstdint>
 
+#include "core/base/advice.h"
 #include "core/data/text.h"
 
 namespace nsnt {
 
 absl::StatusOr<Decoder> Decoder::Open(const std::string& encoding) {
-  // A suffix such as //IGNORE would drop bytes without a word.
+  // A suffix such as //IGNORE would silently drop bytes.
   if (encoding.find('/') == std::string::npos) {
     iconv_t converter = iconv_open("UTF-8", encoding.c_str());
     if (reinterpret_cast<intptr_t>(converter) != -1) return Decoder(converter);
   }
-  return absl::InvalidArgumentError("--encoding " + QuoteText(encoding) +
-                                    " is not known (use a name such as windows-1252 or UTF-16)");
+  return InvalidArgument(Option("read.encoding", encoding),
+                         " is not known (use a name such as windows-1252 or UTF-16)");
 }
 
 bool Decoder::Decode(std::string_view bytes, bool last, std::string& text) {

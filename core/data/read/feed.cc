@@ -6,6 +6,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/advice.h"
 #include "core/base/status_macros.h"
 #include "core/data/read/csv_reader.h"
 
@@ -20,8 +21,9 @@ absl::StatusOr<char> ParseDelimiter(const std::string& text) {
   if (text.size() == 1 && text != "\"" && (text == " " || absl::ascii_ispunct(text[0]))) {
     return text[0];
   }
-  return absl::InvalidArgumentError(
-      "--delimiter must be one punctuation mark, a space or \"tab\", not " + QuoteText(text));
+  return InvalidArgument(Option("read.delimiter"),
+                         " must be one punctuation mark, a space or \"tab\", not ",
+                         QuoteText(text));
 }
 
 absl::Status ParseOptions(const v1::ReadOptions& options, ReadSettings& settings) {
@@ -31,15 +33,15 @@ absl::Status ParseOptions(const v1::ReadOptions& options, ReadSettings& settings
   if (options.decimal() == "." || options.decimal() == ",") {
     settings.notation.decimal = options.decimal() == "." ? kDecimalPoint : kDecimalComma;
   } else if (!options.decimal().empty()) {
-    return absl::InvalidArgumentError("--decimal must be \".\" or \",\", not " +
-                                      QuoteText(options.decimal()));
+    return InvalidArgument(Option("read.decimal"), " must be \".\" or \",\", not ",
+                           QuoteText(options.decimal()));
   }
   if (options.date_order() == v1::DATE_ORDER_DAY_FIRST) {
     settings.notation.date_order = kDayFirst;
   } else if (options.date_order() == v1::DATE_ORDER_MONTH_FIRST) {
     settings.notation.date_order = kMonthFirst;
   } else if (options.date_order() != v1::DATE_ORDER_UNSPECIFIED) {
-    return absl::InvalidArgumentError("--date-order must be day-first or month-first");
+    return InvalidArgument(Option("read.date_order"), " must be day-first or month-first");
   }
   settings.encoding = options.encoding();
   settings.no_header = options.no_header();
@@ -108,8 +110,7 @@ absl::Status TableFeed::ReadRows(const v1::Table& piece, TableSink& sink) {
       Header header(bound);
       if (const absl::Status status = sink.Bind(header, {}); !status.ok()) {
         bound.clear();
-        NSNT_RETURN_IF_ERROR(
-            sink.AddBadRow({}, absl::StrCat("row ", rows_, ": ", status.message())));
+        NSNT_RETURN_IF_ERROR(sink.AddBadRow({}, Advice("row ", rows_, ": ", status)));
         continue;
       }
     }

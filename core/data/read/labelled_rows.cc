@@ -38,7 +38,7 @@ absl::Status LabelledRows::Read(const v1::Table& piece, bool last, Dataset& data
   NSNT_ASSIGN_OR_RETURN(const BoundRows rows, binder_.Take(last));
   for (const BindNote& note : rows.warnings) {
     if (note.column == data.schema.target) {
-      return absl::InvalidArgumentError(note.message + ", so it is not one of the model's classes");
+      return InvalidArgument(note.message, ", so it is not one of the model's classes");
     }
   }
   NSNT_RETURN_IF_ERROR(Append(rows, data));
@@ -53,9 +53,9 @@ absl::Status LabelledRows::Append(const BoundRows& rows, Dataset& data) const {
     if (IsMissing(row[target]) || (causal && !(row[target + 1] >= 0))) continue;
     const double weight = weighted_ ? row[columns_.size() - 1] : 1;
     if (!(weight >= 0)) {
-      return absl::InvalidArgumentError("column " + QuoteText(columns_.back().name) +
-                                        ": a --weight must be zero or more, not " +
-                                        (IsMissing(weight) ? "missing" : FormatNumber(weight)));
+      return InvalidArgument("column ", QuoteText(columns_.back().name), ": a ",
+                             Option("options.weight"), " must be zero or more, not ",
+                             IsMissing(weight) ? "missing" : FormatNumber(weight));
     }
     if (weight == 0) continue;
     data.table.AppendRow(row);

@@ -164,23 +164,31 @@ Readings ReadDate(std::string_view text) {
            ParseDate(text, DateOrder::kMonthFirst).value_or(kMissing)}};
 }
 
-std::string WhyUnreadable(std::string_view text, FeatureType type, const Readings& readings) {
+Advice WhyUnreadable(std::string_view text, FeatureType type, const Readings& readings) {
   const std::string quoted = QuoteText(text);
   if (type == FeatureType::kDate) {
     if (!readings.Any()) return quoted + " is not a date such as 2024-01-31";
-    return quoted +
-           (readings.Ambiguous() ? " could have its day or its month first"
-                                 : " does not fit this table's order of day and month") +
-           " (pass --date-order day-first or --date-order month-first)";
+    return {quoted,
+            readings.Ambiguous() ? " could have its day or its month first"
+                                 : " does not fit this table's order of day and month",
+            " (pass ",
+            Option("read.date_order", "day-first"),
+            " or ",
+            Option("read.date_order", "month-first"),
+            ")"};
   }
   if (!readings.Any()) {
     const bool infinite = FoldText(WithoutMinus(text)).starts_with("inf");
     return quoted + (infinite ? " is not a finite number" : " is not a number");
   }
-  return quoted +
-         (readings.Ambiguous() ? " could hold a decimal mark or a thousands separator"
-                               : " does not fit this table's decimal mark") +
-         " (pass --decimal . or --decimal ,)";
+  return {quoted,
+          readings.Ambiguous() ? " could hold a decimal mark or a thousands separator"
+                               : " does not fit this table's decimal mark",
+          " (pass ",
+          Option("read.decimal", "."),
+          " or ",
+          Option("read.decimal", ","),
+          ")"};
 }
 
 }  // namespace nsnt

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/advice.h"
 #include "core/data/schema.h"
 
 namespace nsnt {
@@ -71,7 +72,7 @@ Readings ReadNumber(std::string_view text);
 Readings ReadDate(std::string_view text);
 
 // Why `text`, with these readings, gives no value of `type`, and which flag may settle it.
-std::string WhyUnreadable(std::string_view text, FeatureType type, const Readings& readings);
+Advice WhyUnreadable(std::string_view text, FeatureType type, const Readings& readings);
 
 }  // namespace nsnt
 

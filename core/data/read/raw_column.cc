@@ -139,7 +139,8 @@ size_t RawColumn::CountDistinctNumbers(size_t enough) const {
   return seen.size();
 }
 
-// Words are strays, which Convert refuses, where they are the fewer rows or far the fewer values.
+// A column with words is still numeric if they fill fewer rows than its numbers, or have far fewer
+// distinct values. Convert then refuses the words.
 FeatureType RawColumn::Type() const {
   if (demanded_) return *demanded_;
   if (converted_) return *converted_;
@@ -161,16 +162,14 @@ std::array<int64_t, 2> RawColumn::Proofs(FeatureType type) const {
 
 absl::Status RawColumn::Unreadable(size_t row, const Text& text, FeatureType type) const {
   const bool fits = text.kind == (type == FeatureType::kDate ? kDate : kNumber);
-  std::string message = context_->origin.Name(context_->places[row], name_) + ": " +
-                        WhyUnreadable(text.spelling.text, type, fits ? text.readings : Readings{});
-  if (!fits) {
-    message += demanded_ ? " (list it with --missing if it means no value)"
-                         : " (pass --categorical " + QuoteText(name_) +
-                               " if it is a label, or list it with --missing if it means no value)";
-  } else if (!demanded_) {
-    message += ", or else is a label (pass --categorical " + QuoteText(name_) + ")";
-  }
-  return absl::InvalidArgumentError(message);
+  const Advice fault(context_->origin.Name(context_->places[row], name_), ": ",
+                     WhyUnreadable(text.spelling.text, type, fits ? text.readings : Readings{}));
+  if (fits && demanded_) return InvalidArgument(fault);
+  if (fits) return InvalidArgument(fault, ", or else is a label (pass ", AsCategorical(), ")");
+  const Advice as_missing("list it with ", Option("read.missing_values"), " if it means no value");
+  if (demanded_) return InvalidArgument(fault, " (", as_missing, ")");
+  return InvalidArgument(fault, " (pass ", AsCategorical(), " if it is a label, or ", as_missing,
+                         ")");
 }
 
 absl::Status RawColumn::Convert() {
@@ -179,8 +178,8 @@ absl::Status RawColumn::Convert() {
   const Kind kind = type == FeatureType::kDate ? kDate : kNumber;
   const std::optional<Way> way = context_->notation.For(type);
   if (kind == kNumber && way == kDecimalComma && first_point_) {
-    return absl::InvalidArgumentError(context_->origin.Name(first_point_->first, name_) + ": " +
-                                      WhyUnreadable(first_point_->second, type, {{0, kMissing}}));
+    return InvalidArgument(context_->origin.Name(first_point_->first, name_), ": ",
+                           WhyUnreadable(first_point_->second, type, {{0, kMissing}}));
   }
   const bool boolean = kind == kNumber && IsBoolean();
   // Only a caller that knows the column as a date can mean days by a bare number.
@@ -233,34 +232,36 @@ absl::StatusOr<std::vector<double>> RawColumn::TakeQuantities() {
   NSNT_RETURN_IF_ERROR(Convert());
   const bool date = converted_ == FeatureType::kDate;
   if (!leading_zero_.empty() && !demanded_) {
-    context_->warnings.push_back(Subject() + " has leading zeros: read " + leading_zero_ +
-                                 " (pass --categorical " + QuoteText(name_) + " if it is a code)");
+    context_->warnings.emplace_back(Subject(), " has leading zeros: read ", leading_zero_,
+                                    " (pass ", AsCategorical(), " if it is a code)");
   }
   if (Notation stated = context_->settings.notation;
       !doubtful_.empty() && !stated.For(*converted_)) {
-    context_->notices.push_back(Subject() + ": read " + doubtful_ + " (pass " +
-                                (date ? "--date-order" : "--decimal") + " if that is wrong)");
+    context_->notices.emplace_back(Subject(), ": read ", doubtful_, " (pass ",
+                                   Option(date ? "read.date_order" : "read.decimal"),
+                                   " if that is wrong)");
   }
   if (!short_year_.empty()) {
-    context_->warnings.push_back(Subject() + " has two-digit years: read " + short_year_ +
-                                 " (write them in full if that is wrong)");
+    context_->warnings.emplace_back(Subject() + " has two-digit years: read " + short_year_ +
+                                    " (write them in full if that is wrong)");
   }
   if (units_.size() > 1) {
-    context_->warnings.push_back(Subject() + " mixes " + QuoteText(units_[0]) + " and " +
-                                 QuoteText(units_[1]) + ", which were not converted");
+    context_->warnings.emplace_back(Subject() + " mixes " + QuoteText(units_[0]) + " and " +
+                                    QuoteText(units_[1]) + ", which were not converted");
   } else if (!percentage_.empty() && rows_with_unit_ < counts_[kNumber]) {
-    context_->warnings.push_back(Subject() + " mixes percentages and bare numbers: read " +
-                                 percentage_);
+    context_->warnings.emplace_back(Subject() + " mixes percentages and bare numbers: read " +
+                                    percentage_);
   } else if (!percentage_.empty()) {
-    context_->notices.push_back(Subject() + " holds percentages: read " + percentage_);
+    context_->notices.emplace_back(Subject() + " holds percentages: read " + percentage_);
   }
   return std::move(cells_);
 }
 
 absl::Status RawColumn::TooManyLabels(int most) const {
-  return absl::ResourceExhaustedError(
-      absl::StrCat(Subject(), " has more than the limit of ", most,
-                   " different labels (group them, or leave a feature out with --ignore)"));
+  return Advice(Subject(), " has more than the limit of ", most,
+                " different labels (group them, or leave a feature out with ",
+                Option("options.ignore"), ")")
+      .ToStatus(absl::StatusCode::kResourceExhausted);
 }
 
 absl::StatusOr<std::vector<double>> RawColumn::TakeCodes(int most_labels,
@@ -291,21 +292,21 @@ absl::StatusOr<std::vector<double>> RawColumn::TakeCodes(int most_labels,
 
 void RawColumn::NoteLabels(const Vocabulary& vocabulary) const {
   if (!vocabulary.merged.empty()) {
-    context_->warnings.push_back(Subject() + " spells a label in several ways: read " +
-                                 vocabulary.merged + " (pass --exact-labels if they differ)");
+    context_->warnings.emplace_back(Subject(), " spells a label in several ways: read ",
+                                    vocabulary.merged, " (pass ", Option("read.exact_labels", true),
+                                    " if they differ)");
   }
   if (!demanded_ && counts_[kWord] > 0 && counts_[kWord] < PresentRows() &&
       vocabulary.labels.size() > 2) {
-    context_->warnings.push_back(Subject() +
-                                 " has mostly words, so its numbers and dates are "
-                                 "labels too (pass --categorical " +
-                                 QuoteText(name_) +
-                                 " to confirm, or list words for no value with --missing)");
+    context_->warnings.emplace_back(
+        Subject(), " has mostly words, so its numbers and dates are labels too (pass ",
+        AsCategorical(), " to confirm, or list words for no value with ",
+        Option("read.missing_values"), ")");
   }
   if (!missing_word_.empty() && context_->settings.missing.IsDefault()) {
-    context_->notices.push_back(
-        Subject() + ": read " + QuoteText(missing_word_) +
-        " as missing (if it is a label, give your own list with --missing)");
+    context_->notices.emplace_back(Subject(), ": read ", QuoteText(missing_word_),
+                                   " as missing (if it is a label, give your own list with ",
+                                   Option("read.missing_values"), ")");
   }
 }
 

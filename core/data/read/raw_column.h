@@ -11,6 +11,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
+#include "core/base/advice.h"
 #include "core/data/read/labels.h"
 #include "core/data/read/read_settings.h"
 #include "core/data/read/sink.h"
@@ -25,8 +26,8 @@ struct ColumnContext {
   Origin origin;
   Notation notation;
   std::vector<int64_t> places;  // Of each row.
-  std::vector<std::string> notices;
-  std::vector<std::string> warnings;
+  std::vector<Advice> notices;
+  std::vector<Advice> warnings;
 };
 
 // A training column whose type is not known until all of it has been seen. Plain numbers are held
@@ -89,6 +90,7 @@ class RawColumn {
   void NoteLabels(const Vocabulary& vocabulary) const;
   absl::Status Unreadable(size_t row, const Text& text, FeatureType type) const;
   absl::Status TooManyLabels(int most) const;
+  Advice AsCategorical() const { return Option("options.categorical", name_); }
   std::string Subject() const { return "column " + QuoteText(name_); }
 
   std::string name_;

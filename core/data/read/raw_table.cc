@@ -9,9 +9,9 @@
 namespace nsnt {
 namespace {
 
-// What the flags say of one column.
+// What the options say of one column.
 struct Claim {
-  std::string_view role;  // The flag that makes it something other than a feature.
+  std::optional<Advice> role;  // The option that makes it something other than a feature.
   std::optional<FeatureType> type;
 };
 
@@ -22,29 +22,27 @@ class Claims {
   const Claim& operator[](size_t column) const { return claims_[column]; }
 
   // Returns the column's position.
-  absl::StatusOr<size_t> Add(const std::string& name, std::string_view flag, const Claim& claim) {
+  absl::StatusOr<size_t> Add(const std::string& name, const Advice& option, const Claim& claim) {
     const absl::StatusOr<size_t> column = header_.Require(name);
     if (!column.ok()) {
-      return absl::InvalidArgumentError(
-          absl::StrCat(column.status().message(), " (check ", std::string(flag), ")"));
+      return InvalidArgument(column.status(), " (check ", option, ")");
     }
     Claim& held = claims_[*column];
-    const bool two_roles = !claim.role.empty() && !held.role.empty() && claim.role != held.role;
+    const bool two_roles = claim.role && held.role && claim.role->text() != held.role->text();
     const bool two_types = claim.type && held.type && claim.type != held.type;
     if (two_roles || two_types) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("column ", QuoteText(name), " cannot be given to ", std::string(flag),
-                       held.role.empty() ? " and read as another type"
-                                         : " as well as " + std::string(held.role)));
+      return InvalidArgument(
+          "column ", QuoteText(name), " cannot be given to ", option,
+          held.role ? Advice(" as well as ", *held.role) : Advice(" and read as another type"));
     }
-    if (!claim.role.empty()) held.role = claim.role;
+    if (claim.role) held.role = claim.role;
     if (claim.type) held.type = claim.type;
     return *column;
   }
 
-  absl::Status AddAll(const std::vector<std::string>& names, std::string_view flag,
+  absl::Status AddAll(const std::vector<std::string>& names, const Advice& option,
                       const Claim& claim) {
-    for (const std::string& name : names) NSNT_RETURN_IF_ERROR(Add(name, flag, claim).status());
+    for (const std::string& name : names) NSNT_RETURN_IF_ERROR(Add(name, option, claim).status());
     return absl::OkStatus();
   }
 
@@ -60,9 +58,9 @@ absl::Status RawTable::Bind(Header& header, const Origin& origin) {
   if (target != nullptr && !origin.IsCsv()) return Rebind(header);
   context.origin = origin;
   if (origin.skipped_lines > 0) {
-    context.notices.push_back(absl::StrCat("skipped ", origin.skipped_lines,
-                                           origin.skipped_lines == 1 ? " line" : " lines",
-                                           " above the header"));
+    context.notices.emplace_back("skipped ", origin.skipped_lines,
+                                 origin.skipped_lines == 1 ? " line" : " lines",
+                                 " above the header");
   }
   return CreateColumns(header);
 }
@@ -75,31 +73,34 @@ RawColumn* RawTable::Create(std::string_view name, std::optional<FeatureType> ty
 
 absl::Status RawTable::CreateColumns(Header& header) {
   if (roles_.target.empty())
-    return absl::InvalidArgumentError("name the column to predict with --target");
+    return InvalidArgument("name the column to predict with ", Option("options.target"));
   if (target != nullptr) return absl::InvalidArgumentError("a table takes one form only");
   Claims claims(header);
+  NSNT_RETURN_IF_ERROR(claims.AddAll(roles_.categorical, Option("options.categorical"),
+                                     {.type = FeatureType::kCategorical}));
   NSNT_RETURN_IF_ERROR(
-      claims.AddAll(roles_.categorical, "--categorical", {.type = FeatureType::kCategorical}));
-  NSNT_RETURN_IF_ERROR(claims.AddAll(roles_.numeric, "--numeric", {.type = FeatureType::kNumeric}));
-  NSNT_RETURN_IF_ERROR(claims.AddAll(roles_.ignore, "--ignore", {.role = "--ignore"}));
-  const auto create = [&](const std::string& name, std::string_view flag,
+      claims.AddAll(roles_.numeric, Option("options.numeric"), {.type = FeatureType::kNumeric}));
+  NSNT_RETURN_IF_ERROR(
+      claims.AddAll(roles_.ignore, Option("options.ignore"), {.role = Option("options.ignore")}));
+  const auto create = [&](const std::string& name, const Advice& option,
                           std::optional<FeatureType> type, RawColumn*& column) -> absl::Status {
     if (name.empty()) return absl::OkStatus();
-    NSNT_ASSIGN_OR_RETURN(const size_t position, claims.Add(name, flag, {flag, type}));
+    NSNT_ASSIGN_OR_RETURN(const size_t position, claims.Add(name, option, {option, type}));
     column = Create(header[position], claims[position].type, position);
     return absl::OkStatus();
   };
-  NSNT_RETURN_IF_ERROR(create(roles_.target, "--target", roles_.target_type, target));
-  NSNT_RETURN_IF_ERROR(create(roles_.weight, "--weight", FeatureType::kNumeric, weight));
+  NSNT_RETURN_IF_ERROR(create(roles_.target, Option("options.target"), roles_.target_type, target));
   NSNT_RETURN_IF_ERROR(
-      create(roles_.treatment, "--treatment", FeatureType::kCategorical, treatment));
+      create(roles_.weight, Option("options.weight"), FeatureType::kNumeric, weight));
+  NSNT_RETURN_IF_ERROR(create(roles_.treatment, Option("options.causal.treatment"),
+                              FeatureType::kCategorical, treatment));
   for (const Feature& feature : roles_.features) {
     NSNT_RETURN_IF_ERROR(
         create(feature.name, "the starting tree", feature.type, features.emplace_back()));
   }
   for (size_t position = 0; position < header.size(); ++position) {
     first_names_.emplace_back(header[position]);
-    if (!roles_.features.empty() || !claims[position].role.empty()) continue;
+    if (!roles_.features.empty() || claims[position].role) continue;
     if (header[position].empty()) {
       unnamed_.push_back(position);
     } else {
@@ -145,7 +146,7 @@ absl::Status RawTable::AddRow(std::span<const Cell> cells, int64_t place) {
   std::erase_if(unnamed_, [&](size_t unnamed) {
     if (Trim(cells[unnamed].text).empty() && IsMissing(cells[unnamed].number)) return false;
     (unnamed == 0 ? context.notices : context.warnings)
-        .push_back(absl::StrCat("left out column ", unnamed + 1, ", which has values but no name"));
+        .emplace_back("left out column ", unnamed + 1, ", which has values but no name");
     return true;
   });
   return absl::OkStatus();
@@ -167,8 +168,8 @@ absl::Status RawTable::AddColumns(std::span<const PackedColumn> columns, size_t 
   return absl::OkStatus();
 }
 
-absl::Status RawTable::AddBadRow(std::span<const Cell> /*cells*/, const std::string& message) {
-  return absl::InvalidArgumentError(message);
+absl::Status RawTable::AddBadRow(std::span<const Cell> /*cells*/, const Advice& message) {
+  return InvalidArgument(message);
 }
 
 void RawTable::SettleNotation() {

@@ -37,7 +37,7 @@ class RawTable final : public TableSink {
   absl::Status AddRow(std::span<const Cell> cells, int64_t place) override;
   absl::Status AddColumns(std::span<const PackedColumn> columns, size_t rows,
                           int64_t first_place) override;
-  absl::Status AddBadRow(std::span<const Cell> cells, const std::string& message) override;
+  absl::Status AddBadRow(std::span<const Cell> cells, const Advice& message) override;
 
   size_t RowCount() const { return context.places.size(); }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/advice.h"
 #include "core/base/job.h"
 #include "core/data/batch.h"
 #include "core/data/read/table_limits.h"
@@ -25,11 +26,11 @@ struct TrainingTable {
   Dataset data;
   size_t training_rows = 0;
   int64_t rows_without_target = 0;
-  std::vector<std::string> notices;
-  std::vector<std::string> warnings;
+  std::vector<Advice> notices;
+  std::vector<Advice> warnings;
 };
 
-// Reads a training table piece by piece and decides its schema. After an error it is spent.
+// Reads a training table piece by piece and decides its schema. Discard it after an error.
 class TrainingReader {
  public:
   // With `features`, the table must have those, and they keep their order, types and categories.
@@ -49,8 +50,8 @@ class TrainingReader {
   std::unique_ptr<State> state_;
 };
 
-// Reads rows to predict, piece by piece, in memory that does not grow with the input. After an
-// error it is spent.
+// Reads rows to predict, piece by piece, in memory that does not grow with the input. Discard
+// it after an error.
 class BatchReader {
  public:
   // `schema` must outlive the reader.

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "absl/status/status.h"
+#include "core/base/advice.h"
 #include "core/data/read/header.h"
 #include "core/data/schema.h"
 #include "core/data/text.h"
@@ -65,7 +66,7 @@ class TableSink {
                                   int64_t first_place) = 0;
 
   // A row that does not fit the header. `cells` has what could be read of it.
-  virtual absl::Status AddBadRow(std::span<const Cell> cells, const std::string& message) = 0;
+  virtual absl::Status AddBadRow(std::span<const Cell> cells, const Advice& message) = 0;
 
   // Whether a line with an empty cell for each column is a row of missing values.
   virtual bool TakesEmptyRows() const { return false; }

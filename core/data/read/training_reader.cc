@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/advice.h"
 #include "core/base/status_macros.h"
 #include "core/data/read/assemble.h"
 #include "core/data/read/feed.h"
@@ -90,14 +91,14 @@ absl::StatusOr<TrainingTable> TrainingReader::Finish(const Job& job) {
     const absl::Status status =
         AppendValidation(std::move(state.validation), state.read, state.feed.limits(), table);
     if (!status.ok()) {
-      return absl::Status(status.code(), absl::StrCat("the validation table: ", status.message()));
+      return Advice("the validation table: ", status).ToStatus(status.code());
     }
   }
   // At prediction a missing word is refused or warned of, but a number would pass for a value.
   if (state.feed.settings().missing.HasNumbers()) {
     state.raw.context.warnings.emplace_back(
-        "the model does not store --missing (pass it when predicting too, or the numbers that it "
-        "lists will be read as values)");
+        "the model does not store ", Option("read.missing_values"),
+        " (pass it when predicting too, or the numbers that it lists will be read as values)");
   }
   state.raw.context.places = std::vector<int64_t>();
   return TrainingTable{.data = std::move(table.data),

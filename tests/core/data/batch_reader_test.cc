@@ -82,7 +82,7 @@ TEST(BatchReader, PackedColumnsFailAtTheirFirstBadRow) {
   const v1::Table table = TableOf(
       R"(columns {name: "age" numbers: [1, 2, inf]} columns {name: "zip" numbers: [75, 75, 75]}
                                      columns {name: "opened" texts: ["13/1/2024", "1/2/2024", ""]})");
-  ExpectError(ReadBatch(Loans(), table).status(), {"row 2, column \"opened\"", "--date-order"});
+  ExpectError(ReadBatch(Loans(), table).status(), {"row 2, column \"opened\"", "read.date_order"});
   EXPECT_THAT(Rows(ReadBatch(Loans(), table, {.rows = "skip_bad_rows: true"})->errors),
               ElementsAre(1, 2));
 }
@@ -93,7 +93,7 @@ TEST(BatchReader, AStreamIsAnsweredAtOnceAndNeverHeldForLong) {
   EXPECT_EQ(reader.Read(CsvTable("age,zip,opened\n1.234,75,\n2,7"), false)->table.RowCount(), 1);
   EXPECT_EQ(reader.Read(CsvTable("5,1/2/2024\n"), false)->table.RowCount(), 0);
   ExpectError(reader.Read(CsvTable(Lines("", 10'001, [](int) { return "1,75,"; })), false).status(),
-              {"line 3", "--date-order"});
+              {"line 3", "read.date_order"});
 }
 
 TEST(BatchReader, ABlankRowThatMovesLaterRowsWarns) {
@@ -129,7 +129,7 @@ TEST(BatchReader, ADecimalCommaInAFileOfCommasWarnsOnce) {
   const Batch batch = *ReadBatch(Loans(), csv);
   EXPECT_THAT(batch.table.columns[0], ElementsAre(1.234, 2.5, 3.5));
   ASSERT_THAT(Rows(batch.warnings), ElementsAre(1));
-  EXPECT_THAT(batch.warnings[0].message(), HasSubstr("--decimal"));
+  EXPECT_THAT(batch.warnings[0].message(), HasSubstr("read.decimal"));
   EXPECT_TRUE(ReadBatch(Loans(), csv, {.read = "decimal: ','"})->warnings.empty());
   EXPECT_TRUE(ReadBatch(Loans(), "age;zip;opened\n2,5;75;\n")->warnings.empty());
 }

@@ -162,7 +162,7 @@ TEST(Forms, WithoutAHeaderTheFirstLineIsData) {
   const Dataset data = ReadTraining(csv, flags)->data;
   EXPECT_EQ(Dump(data.table), Dump(ReadTraining(kClean)->data.table));
   EXPECT_EQ(Dump(ReadBatch(data.schema, csv, flags)->table), Dump(data.table));
-  ExpectError(ReadTraining(csv).status(), {"--no-header"});
+  ExpectError(ReadTraining(csv).status(), {"read.no_header"});
 }
 
 TEST(Forms, WhatCannotBeReadNamesItsPlaceAndRemedy) {
@@ -170,21 +170,21 @@ TEST(Forms, WhatCannotBeReadNamesItsPlaceAndRemedy) {
   const std::vector<std::pair<std::string, std::vector<std::string>>> cases = {
       {Edited({{"7.25", "12k"}}), {"line 6, column \"income\": \"12k\" is not a number"}},
       {Edited({{"7.25", "-inf"}}), {"line 6", "not a finite number"}},
-      {Edited({{"7.25", "\"7,25\""}}), {"line 6", "--decimal"}},
+      {Edited({{"7.25", "\"7,25\""}}), {"line 6", "read.decimal"}},
       {Edited({{"7.25", "7,25"}}), {"line 6 has 7 cells"}},
       {Edited({{"7.25", "7,25"}, {"29,true,good", "29,true,"}}), {"line 6 has 7 cells"}},
       {Edited({{"7.25,", ""}}), {"line 6 has 5 cells"}},
       {Edited({{"2024-02-29", "2023-02-29"}}), {"line 6, column \"opened\"", "not a date"}},
       {Edited({{"2024-02-29", "45351"}}), {"line 6, column \"opened\"", "not a date"}},
-      {Edited({{"2024-01-02", "01/02/2024"}}), {"line 2, column \"opened\"", "--date-order"}},
+      {Edited({{"2024-01-02", "01/02/2024"}}), {"line 2, column \"opened\"", "read.date_order"}},
       {Edited({{"2023-12-31", "31/12/2023"}, {"2024-02-29", "2/29/2024"}}),
-       {"line 6", "--date-order"}},
-      {Edited({{"ö", "\xf6"}}), {"line 2", "UTF-8", "--encoding"}},
-      {Utf16(kClean), {"line 1", "UTF-8", "--encoding"}},
+       {"line 6", "read.date_order"}},
+      {Edited({{"ö", "\xf6"}}), {"line 2", "UTF-8", "read.encoding"}},
+      {Utf16(kClean), {"line 1", "UTF-8", "read.encoding"}},
       {Edited({{"1,New York", "1,\"New York"}}), {"line 6, column 3", "never closed"}},
       {Edited({{"0.07,", "0.07,\""}, {"0.5,Köln", "0.5,\"Köln\""}}), {"line 2, column 3", "quote"}},
       {Edited({{"rate", "income"}}), {"\"income\" appears twice"}},
-      {Edited({{",", "~"}}), {"--delimiter"}},
+      {Edited({{",", "~"}}), {"read.delimiter"}},
       {Edited({{"0.5,Köln", "0.5,\"a\r\nb\nc\""}, {"bad\n", "bad\r\n\r\n"}, {"7.25", "x"}}),
        {"line 10,"}},
       {"\ufeff\n\n", {"empty"}},
@@ -199,10 +199,10 @@ TEST(Forms, WhatCannotBeReadNamesItsPlaceAndRemedy) {
 
 TEST(Forms, AMarkThatCouldMeanEitherIsAskedAbout) {
   const std::string csv = "a;b;y\n1.250;1;u\n2.500;2;v\n";
-  ExpectError(ReadTraining(csv).status(), {"line 2, column \"a\"", "--decimal"});
+  ExpectError(ReadTraining(csv).status(), {"line 2, column \"a\"", "read.decimal"});
   const Dataset data = ReadTraining(csv, {.read = "decimal: ','"})->data;
   EXPECT_EQ(Dump(data.table), "1250 2500\n1 2\n");
-  ExpectError(ReadBatch(data.schema, csv).status(), {"line 2, column \"a\"", "--decimal"});
+  ExpectError(ReadBatch(data.schema, csv).status(), {"line 2, column \"a\"", "read.decimal"});
   EXPECT_EQ(Dump(ReadBatch(data.schema, csv, {.read = "decimal: '.'"})->table), "1.25 2.5\n1 2\n");
 
   const std::string settled = csv + "3;0,5;u\n";
@@ -212,11 +212,11 @@ TEST(Forms, AMarkThatCouldMeanEitherIsAskedAbout) {
 }
 
 TEST(Forms, BadOptionsNameTheirFlag) {
-  ExpectError(ReadTraining(kClean, {.read = "delimiter: ';;'"}).status(), {"--delimiter"});
-  ExpectError(ReadTraining(kClean, {.read = "decimal: 'x'"}).status(), {"--decimal"});
-  ExpectError(ReadTraining(kClean, {.read = "encoding: 'martian'"}).status(), {"--encoding"});
+  ExpectError(ReadTraining(kClean, {.read = "delimiter: ';;'"}).status(), {"read.delimiter"});
+  ExpectError(ReadTraining(kClean, {.read = "decimal: 'x'"}).status(), {"read.decimal"});
+  ExpectError(ReadTraining(kClean, {.read = "encoding: 'martian'"}).status(), {"read.encoding"});
   ExpectError(ReadTraining(kClean, {.read = "encoding: 'ASCII'"}).status(),
-              {"line 2", "--encoding"});
+              {"line 2", "read.encoding"});
 }
 
 TEST(Forms, InputPastALimitIsRefusedBeforeItsEnd) {

@@ -69,13 +69,13 @@ TEST(TrainingReader, TheTargetDecidesTheTask) {
   const auto counting = [](int values) {
     return ReadTraining(Lines("a,y", values, [](int i) { return "1," + to_string(i); }));
   };
-  ExpectError(counting(20).status(), {"20 whole values", "--task"});
+  ExpectError(counting(20).status(), {"20 whole values", "options.task"});
   EXPECT_THAT(counting(21)->data.schema.classes, IsEmpty());
   ExpectError(ReadTraining("a,y\n1,u\n2,U\n").status(), {"only one class"});
   ExpectError(ReadTraining("a,y\n1,\n").status(), {"has no values"});
   ExpectError(ReadTraining("a,y\n").status(), {"no rows"});
   ExpectError(ReadTraining("a,b\n1,y\n2,n\n").status(),
-              {"no column \"y\"", "\"a\", \"b\"", "--target"});
+              {"no column \"y\"", "\"a\", \"b\"", "options.target"});
   ExpectError(ReadTraining("a,y\n1,u\n2,v\n3,w\n", {.limits = {.max_classes = 2}}).status(),
               {"limit of 2 classes"}, absl::StatusCode::kResourceExhausted);
 }
@@ -83,7 +83,7 @@ TEST(TrainingReader, TheTargetDecidesTheTask) {
 TEST(TrainingReader, FlagsOverrideTypesAndMayNotClash) {
   const std::string csv = "zip,flag,note,y\n01234,yes,a,u\n1234,no,b,v\n";
   EXPECT_THAT(ReadTraining(csv)->warnings,
-              Contains(AllOf(HasSubstr("leading zeros"), HasSubstr("--categorical"))));
+              Contains(AllOf(HasSubstr("leading zeros"), HasSubstr("options.categorical"))));
   const TrainingTable table =
       *ReadTraining(csv, {.train = "categorical: 'zip' numeric: 'flag' ignore: 'note'"});
   EXPECT_THAT(table.data.schema.features[0].categories, ElementsAre("01234", "1234"));
@@ -91,8 +91,10 @@ TEST(TrainingReader, FlagsOverrideTypesAndMayNotClash) {
   EXPECT_THAT(table.warnings, IsEmpty());
   ExpectError(ReadTraining(csv, {.train = "numeric: 'note'"}).status(),
               {"line 2, column \"note\""});
-  ExpectError(ReadTraining(csv, {.train = "ignore: 'nope'"}).status(), {"\"nope\"", "--ignore"});
-  ExpectError(ReadTraining(csv, {.train = "ignore: 'y'"}).status(), {"--target", "--ignore"});
+  ExpectError(ReadTraining(csv, {.train = "ignore: 'nope'"}).status(),
+              {"\"nope\"", "options.ignore"});
+  ExpectError(ReadTraining(csv, {.train = "ignore: 'y'"}).status(),
+              {"options.target", "options.ignore"});
   ExpectError(ReadTraining(csv, {.train = "numeric: 'zip' categorical: 'zip'"}).status(),
               {"another type"});
 }
@@ -103,7 +105,8 @@ TEST(TrainingReader, WordsNeverChangeAColumnsTypeSilently) {
       return (i % every == 0 ? to_string(i % values) : "unknown") + (i % 7 < 3 ? ",u" : ",v");
     }));
   };
-  ExpectError(with_words(3, 100).status(), {"line 3", "--categorical", "--missing"});
+  ExpectError(with_words(3, 100).status(),
+              {"line 3", "options.categorical", "read.missing_values"});
   EXPECT_THAT(with_words(3, 4)->warnings, Contains(HasSubstr("mostly words")));
 }
 
@@ -126,8 +129,8 @@ TEST(TrainingReader, LabelsThatLookMissingOrAlikeCanBeKept) {
   const std::string csv = "a,y\nNA,u\nAa,v\nAA,u\nAA,v\n";
   const TrainingTable merged = *ReadTraining(csv);
   EXPECT_THAT(merged.data.schema.features[0].categories, ElementsAre("AA"));
-  EXPECT_THAT(merged.notices, Contains(HasSubstr("--missing")));
-  EXPECT_THAT(merged.warnings, Contains(HasSubstr("--exact-labels")));
+  EXPECT_THAT(merged.notices, Contains(HasSubstr("read.missing_values")));
+  EXPECT_THAT(merged.warnings, Contains(HasSubstr("read.exact_labels")));
   const Dataset kept = ReadTraining(csv, {.read = "missing_values: '' exact_labels: true"})->data;
   EXPECT_THAT(kept.schema.features[0].categories, ElementsAre("AA", "Aa", "NA"));
   EXPECT_EQ(Dump(ReadBatch(kept.schema, csv + "aa,u\n")->table), "2 1 0 0 -1\n");
@@ -136,7 +139,7 @@ TEST(TrainingReader, LabelsThatLookMissingOrAlikeCanBeKept) {
 TEST(TrainingReader, ANumberThatMeansMissingMustBeNamedAgainToPredict) {
   const std::string csv = "a,y\n1,u\n-999,v\n2,u\n";
   EXPECT_THAT(ReadTraining(csv, {.read = "missing_values: '-999'"})->warnings,
-              ElementsAre(HasSubstr("does not store --missing")));
+              ElementsAre(HasSubstr("does not store read.missing_values")));
   EXPECT_TRUE(ReadTraining(csv, {.read = "missing_values: 'none'"})->warnings.empty());
 }
 
@@ -159,10 +162,10 @@ TEST(TrainingReader, ArmsAreChosenOrAskedFor) {
     return ReadTraining("a,t,y\n1,mail,0.5\n2,call,1.5\n3,,2\n4," + third_arm + ",3\n5,call,4\n",
                         {.train = "causal {treatment: 't' " + arms + "}"});
   };
-  ExpectError(read("mail", "").status(), {"--control-arm"});
+  ExpectError(read("mail", "").status(), {"options.causal.control_arm"});
   ExpectError(read("mail", "control_arm: 'fax'").status(), {"\"call\", \"mail\""});
   EXPECT_THAT(read("mail", "control_arm: 'call'")->data.treated, ElementsAre(1, 0, 1, 0));
-  ExpectError(read("Control", "").status(), {"--treated-arm"});
+  ExpectError(read("Control", "").status(), {"options.causal.treated_arm"});
   const Dataset data = read("Control", "treated_arm: 'call'")->data;
   EXPECT_EQ(data.schema.control_arm, "Control");
   EXPECT_EQ(Dump(data.table), "2 4 5\n");

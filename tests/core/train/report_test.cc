@@ -45,38 +45,41 @@ void ExpectRefused(const absl::Status& status, const std::string& message) {
 
 TEST(TrainOptions, FaultsNameTheirFlag) {
   for (const auto& [options, message] : std::vector<std::pair<const char*, const char*>>{
-           {"max_leaves: 0", "--max-leaves must be at least 1 and at most 4096, but is 0"},
-           {"max_leaves: 4097", "--max-leaves"},
-           {"max_depth: -1", "--max-depth"},
-           {"holdout: nan", "--holdout"},
-           {"threshold: 1", "--threshold"},
-           {"min_child_share: 0.51", "--min-child-share"},
-           {"kind: MODEL_KIND_CART prune_lambda: inf", "--prune-lambda must be at least 0 and fin"},
-           {"network { learning_rate: 0 }", "--learning-rate"},
-           {"network { time_budget_seconds: -1 }", "--time-budget"},
-           {"class_weights { key: 'a' value: 0 }", "--class-weight for \"a\""},
-           {"kind: 9", "--kind"},
-           {"honest: true", "--honest"},
-           {"max_terms: 3", "--max-terms needs --exact"},
-           {"kind: MODEL_KIND_CART exact: true", "--exact is only for"},
-           {"kind: MODEL_KIND_OBLIQUE network { epochs: 3 }", "--epochs is only for"},
-           {"oblique { max_split_features: 2 }", "--max-split-features needs"},
+           {"max_leaves: 0", "options.max_leaves must be at least 1 and at most 4096, but is 0"},
+           {"max_leaves: 4097", "options.max_leaves"},
+           {"max_depth: -1", "options.max_depth"},
+           {"holdout: nan", "options.holdout"},
+           {"threshold: 1", "options.threshold"},
+           {"min_child_share: 0.51", "options.min_child_share"},
+           {"kind: MODEL_KIND_CART prune_lambda: inf",
+            "options.prune_lambda must be at least 0 and fin"},
+           {"network { learning_rate: 0 }", "options.network.learning_rate"},
+           {"network { time_budget_seconds: -1 }", "options.network.time_budget_seconds"},
+           {"class_weights { key: 'a' value: 0 }", "options.class_weights for \"a\""},
+           {"kind: 9", "options.kind"},
+           {"honest: true", "options.honest"},
+           {"max_terms: 3", "options.max_terms needs options.exact"},
+           {"kind: MODEL_KIND_CART exact: true", "options.exact is only for"},
+           {"kind: MODEL_KIND_OBLIQUE network { epochs: 3 }", "options.network.epochs is only for"},
+           {"oblique { max_split_features: 2 }", "options.oblique.max_split_features needs"},
            {"kind: MODEL_KIND_OBLIQUE oblique { separate_sample: true }", "data-driven"},
-           {"causal { treatment: 'arm' }", "--treatment needs --kind causal"},
-           {"kind: MODEL_KIND_CAUSAL", "needs --treatment"},
-           {"task: TASK_REGRESSION balanced: true", "--balanced"},
-           {"balanced: true threshold: 0.2", "--threshold"}}) {
+           {"causal { treatment: 'arm' }",
+            "options.causal.treatment needs options.kind=\"causal\""},
+           {"kind: MODEL_KIND_CAUSAL", "needs options.causal.treatment"},
+           {"task: TASK_REGRESSION balanced: true", "options.balanced"},
+           {"balanced: true threshold: 0.2", "options.threshold"}}) {
     ExpectRefused(CheckOptions(OptionsOf(options), {}), message);
   }
-  ExpectRefused(CheckOptions({}, {}), "--target");
+  ExpectRefused(CheckOptions({}, {}), "options.target");
 }
 
 TEST(TrainOptions, ClassOptionsMustSuitTheTarget) {
-  ExpectRefused(TrainOn(MakeData(30), "threshold: 0.2").status(), "--threshold needs classes");
+  ExpectRefused(TrainOn(MakeData(30), "threshold: 0.2").status(),
+                "options.threshold needs classes");
   ExpectRefused(TrainOn(MakeData(30, 3), "threshold: 0.2").status(), "needs two classes");
   ExpectRefused(TrainOn(MakeData(30, 2), "positive_class: 'x'").status(), R"("class0", "class1")");
   ExpectRefused(TrainOn(MakeData(30, 2), "class_weights { key: 'x' value: 2 }").status(),
-                "--class-weight names \"x\"");
+                "options.class_weights names \"x\"");
 }
 
 TEST(TrainOptions, SizeLimitsThatAStartingTreeWouldIgnoreAreRefused) {
