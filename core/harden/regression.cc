@@ -1,7 +1,7 @@
 #include "core/harden/regression.h"
 
+#include <Eigen/Core>
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <utility>
 
@@ -15,22 +15,14 @@ constexpr double kGlobalRidge = 1e-6;
 // Standardised cells are cut off here, so that their products cannot overflow.
 constexpr double kFarthestInput = 1e9;
 
-double Dot(std::span<const double> a, std::span<const double> b) {
-  std::array<double, 4> sums{};  // Independent sums, which the compiler vectorises.
-  size_t i = 0;
-  for (; i + sums.size() <= a.size(); i += sums.size()) {
-    sums[0] += a[i] * b[i];
-    sums[1] += a[i + 1] * b[i + 1];
-    sums[2] += a[i + 2] * b[i + 2];
-    sums[3] += a[i + 3] * b[i + 3];
-  }
-  for (; i < a.size(); ++i) sums[0] += a[i] * b[i];
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+// Eigen sums a product of unaligned maps from its first entry, so a dot product does not depend on
+// where the vectors lie in memory.
+Eigen::Map<const Eigen::VectorXd> ToRead(std::span<const double> values) {
+  return {values.data(), std::ssize(values)};
 }
 
-// to -= factor * from
-void Subtract(double factor, const double* from, std::span<double> to) {
-  for (size_t i = 0; i < to.size(); ++i) to[i] -= factor * from[i];
+Eigen::Map<Eigen::VectorXd> ToWrite(std::span<double> values) {
+  return {values.data(), std::ssize(values)};
 }
 
 // The input that would lower the error most, and by how much.
@@ -70,8 +62,8 @@ Selection SelectInputs(Covariances covariances, size_t max_inputs, double least_
     const std::span<double> loadings = std::span(selection.input_loadings).last(count);
     covariances.with_input(input, loadings);
     for (size_t earlier = 0; earlier < step; ++earlier) {
-      const double* before = &selection.input_loadings[earlier * count];
-      Subtract(before[input], before, loadings);
+      const auto before = std::span(selection.input_loadings).subspan(earlier * count, count);
+      ToWrite(loadings) -= before[input] * ToRead(before);
     }
     loadings[input] = covariances.variances[input];
     const double inverse_length = 1 / std::sqrt(loadings[input]);
@@ -83,7 +75,7 @@ Selection SelectInputs(Covariances covariances, size_t max_inputs, double least_
     for (size_t at = 0; at < covariances.with_scores.size(); at += count) {
       const std::span<double> with_score = std::span(covariances.with_scores).subspan(at, count);
       selection.score_loadings.push_back(with_score[input] * inverse_length);
-      Subtract(selection.score_loadings.back(), loadings.data(), with_score);
+      ToWrite(with_score) -= selection.score_loadings.back() * ToRead(loadings);
     }
   }
   return selection;
@@ -113,9 +105,9 @@ Design::Design(const TaughtRows& taught, RowSpan rows, std::span<const double> w
 
 Variable Design::ToVariable(std::vector<double> values) const {
   std::ranges::transform(values, root_weights, values.begin(), std::multiplies());
-  const double mean = Dot(values, root_weights) / weight;
-  Subtract(mean, root_weights.data(), values);
-  const double variance = Dot(values, values);
+  const double mean = ToRead(values).dot(ToRead(root_weights)) / weight;
+  ToWrite(values) -= mean * ToRead(root_weights);
+  const double variance = ToRead(values).squaredNorm();
   return {.values = std::move(values), .mean = mean, .variance = variance};
 }
 
@@ -124,11 +116,13 @@ Covariances Design::CovariancesWith(std::span<const Variable> targets) const {
   for (const Variable& input : inputs) covariances.variances.push_back(input.variance);
   for (const Variable& target : targets) {
     for (const Variable& input : inputs) {
-      covariances.with_scores.push_back(Dot(input.values, target.values));
+      covariances.with_scores.push_back(ToRead(input.values).dot(ToRead(target.values)));
     }
   }
   covariances.with_input = [this](size_t input, std::span<double> out) {
-    for (size_t i = 0; i < out.size(); ++i) out[i] = Dot(inputs[input].values, inputs[i].values);
+    for (size_t i = 0; i < out.size(); ++i) {
+      out[i] = ToRead(inputs[input].values).dot(ToRead(inputs[i].values));
+    }
   };
   return covariances;
 }

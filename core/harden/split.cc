@@ -1,7 +1,7 @@
 #include "core/harden/split.h"
 
+#include <Eigen/Core>
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -15,6 +15,8 @@ namespace {
 
 // The teacher's scores have no noise, so a sample of a node's rows shows its best split.
 constexpr size_t kSampleRows = 2048;
+// Columns a power of two apart would compete for the same lines of the cache.
+constexpr size_t kColumnPadding = 8;
 // A child picks its terms from those of its parent, this many runners-up, and the split's feature.
 constexpr size_t kSpareTerms = 6;
 constexpr size_t kMostSearchTerms = 16;
@@ -33,22 +35,21 @@ class Moments {
   Moments(size_t inputs, size_t scores)
       : inputs_(inputs),
         scores_(scores),
-        width_((inputs + scores + 2) / 2 * 2),
-        sums_((1 + inputs) * width_) {}
+        sums_(Eigen::MatrixXd::Zero(1 + inputs + scores, 1 + inputs)) {}
 
-  // The numbers in a row, padded to an even count.
-  size_t Width() const { return width_; }
-
-  // Adds rows laid end to end.
-  void Add(std::span<const double> rows) {
-    for (; rows.size() >= 4 * width_; rows = rows.subspan(4 * width_)) AddRows<4>(rows.data());
-    for (; !rows.empty(); rows = rows.subspan(width_)) AddRows<1>(rows.data());
+  // A matrix product would sum in an order that depends on the size of the CPU's cache. These
+  // matrix-vector products do not, and are faster at this size.
+  void Add(const Eigen::Ref<const Eigen::MatrixXd>& rows) {
+    for (Eigen::Index a = 0; a < sums_.cols(); ++a) {
+      const Eigen::Index rest = sums_.rows() - a;
+      sums_.col(a).tail(rest).noalias() += rows.rightCols(rest).transpose() * rows.col(a);
+    }
   }
 
   // Those of the rows in `whole` but not in this.
   Moments RestOf(const Moments& whole) const {
     Moments rest = whole;
-    std::ranges::transform(whole.sums_, sums_, rest.sums_.begin(), std::minus());
+    rest.sums_ -= sums_;
     return rest;
   }
 
@@ -79,34 +80,14 @@ class Moments {
   }
 
  private:
-  // Only the upper triangle is kept: a <= b.
-  double Sum(size_t a, size_t b) const { return sums_[a * width_ + b]; }
-
-  // Several rows and two columns at a time, which the compiler vectorises.
-  template <size_t kRows>
-  void AddRows(const double* __restrict rows) {
-    for (size_t a = 0; a <= inputs_; ++a) {
-      double* __restrict sums = &sums_[a * width_];
-      std::array<double, kRows> factors;
-      for (size_t row = 0; row < kRows; ++row) factors[row] = rows[row * width_ + a];
-      for (size_t b = a / 2 * 2; b < width_; b += 2) {
-        double even = sums[b];
-        double odd = sums[b + 1];
-#pragma GCC unroll 4
-        for (size_t row = 0; row < kRows; ++row) {
-          even += factors[row] * rows[row * width_ + b];
-          odd += factors[row] * rows[row * width_ + b + 1];
-        }
-        sums[b] = even;
-        sums[b + 1] = odd;
-      }
-    }
+  // Only one triangle is kept: a <= b.
+  double Sum(size_t a, size_t b) const {
+    return sums_(static_cast<Eigen::Index>(b), static_cast<Eigen::Index>(a));
   }
 
   size_t inputs_;
   size_t scores_;
-  size_t width_;
-  std::vector<double> sums_;
+  Eigen::MatrixXd sums_;
 };
 
 // A bin that some of a node's rows fall in.
@@ -253,24 +234,31 @@ class NodeSearch {
     if (cuts.empty()) return {};
     const std::vector<const double*> columns = Columns(feature.Index());
     Moments whole(columns.size() - 1 - scores_.size(), scores_.size());
-    std::vector<double> rows(sample_.size() * whole.Width());
     std::vector<Bin> order;
-    double* row = rows.data();
+    order.reserve(groups.size());
+    std::vector<uint32_t> sorted;  // The sample, in the order of the groups.
+    sorted.reserve(sample_.size());
     for (const Group& group : groups) {
       order.push_back(group.bin);
-      for (const uint32_t i : group.sampled) {
-        for (size_t column = 0; column < columns.size(); ++column) row[column] = columns[column][i];
-        row += whole.Width();
-      }
+      sorted.insert(sorted.end(), group.sampled.begin(), group.sampled.end());
     }
-    std::vector<Moments> lefts;
+    Eigen::MatrixXd rows(sorted.size() + kColumnPadding, columns.size());
+    for (Eigen::Index column = 0; column < rows.cols(); ++column) {
+      std::ranges::transform(sorted, rows.col(column).data(),
+                             [values = columns[column]](uint32_t i) { return values[i]; });
+    }
     size_t added = 0;
+    const auto add_up_to = [&](size_t end) {
+      whole.Add(rows.middleRows(static_cast<Eigen::Index>(added), end - added));
+      added = end;
+    };
+    std::vector<Moments> lefts;
+    lefts.reserve(cuts.size());
     for (const Cut& cut : cuts) {
-      whole.Add(std::span(rows).first(cut.sampled * whole.Width()).subspan(added));
-      added = cut.sampled * whole.Width();
+      add_up_to(cut.sampled);
       lefts.push_back(whole);
     }
-    whole.Add(std::span(rows).subspan(added));
+    add_up_to(sorted.size());
 
     std::vector<double> explained;
     explained.reserve(lefts.size());
