@@ -39,7 +39,7 @@ absl::Status SetEnum(Message& message, const FieldDescriptor& field, const std::
 
 absl::Status AddMapEntry(Message& message, const FieldDescriptor& field, const std::string& text) {
   const size_t sign = text.rfind('=');  // The last, since a key may be a label such as "<=50K".
-  if (sign == std::string::npos) return Expected("a label, = and a value", text);
+  if (sign == std::string::npos) return Expected("a name, = and a value", text);
   Message& entry = *message.GetReflection()->AddMessage(&message, &field);
   NSNT_RETURN_IF_ERROR(SetField(entry, "key", text.substr(0, sign)));
   return SetField(entry, "value", text.substr(sign + 1));

@@ -151,8 +151,24 @@ std::string ReportText(const v1::GetModelResponse& model) {
                       Tabulate(rows, "l" + std::string(scores.size(), 'r') + "l", 2));
 }
 
+// How closely the model follows the teacher, and the teacher's own scores.
+std::string TeacherText(const v1::TrainingReport& report) {
+  if (!report.has_teacher_agreement()) return "";
+  const v1::TeacherAgreement& agreement = report.teacher_agreement();
+  std::vector<TextRow> rows = ScoreRows({agreement.teacher_scores()});
+  if (agreement.has_r2()) {
+    rows.push_back(
+        {"agreement", ThreePlaces(agreement.r2()), "R² of this model against the teacher"});
+  }
+  if (agreement.has_same_class()) {
+    rows.push_back({"same class", Percent(agreement.same_class()), "rows that both class alike"});
+  }
+  return "\nThe teacher, on the same rows:\n" + Tabulate(rows, "lrl", 2);
+}
+
 std::string Description(const v1::GetModelResponse& model) {
-  return absl::StrCat(Overview(model), "\n", ColumnsText(model.schema()), ReportText(model));
+  return absl::StrCat(Overview(model), "\n", ColumnsText(model.schema()), ReportText(model),
+                      TeacherText(model.report()));
 }
 
 // What the model guarantees: its monotone directions and its floor.

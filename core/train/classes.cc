@@ -41,10 +41,13 @@ std::vector<double> ClassShares(const Dataset& data, RowSpan rows) {
 
 }  // namespace
 
-absl::Status ApplyClassWeights(const v1::TrainOptions& options, Dataset& data) {
+absl::StatusOr<std::vector<double>> ApplyClassWeights(const v1::TrainOptions& options,
+                                                      Dataset& data) {
   if (!data.schema.IsClassification()) {
-    return RefuseClassOptions(options, {"needs classes, but the target was read as a number; see ",
-                                        Option("options.task")});
+    NSNT_RETURN_IF_ERROR(RefuseClassOptions(
+        options,
+        {"needs classes, but the target was read as a number; see ", Option("options.task")}));
+    return std::vector<double>();
   }
   std::vector<double> factors(data.schema.classes.size(), 1);
   std::vector<bool> named(factors.size());
@@ -61,7 +64,7 @@ absl::Status ApplyClassWeights(const v1::TrainOptions& options, Dataset& data) {
   for (size_t row = 0; row < data.RowCount(); ++row) {
     data.weights[row] *= factors[static_cast<size_t>(data.target[row])];
   }
-  return absl::OkStatus();
+  return factors;
 }
 
 absl::StatusOr<DecisionRule> ChooseDecisionRule(const v1::TrainOptions& options,

@@ -2,6 +2,8 @@
 #ifndef NSNT_CORE_TRAIN_CLASSES_H_
 #define NSNT_CORE_TRAIN_CLASSES_H_
 
+#include <vector>
+
 #include "absl/status/statusor.h"
 #include "core/data/table.h"
 #include "core/model/model.h"
@@ -9,8 +11,9 @@
 
 namespace nsnt {
 
-// Multiplies each row's weight by that of its class.
-absl::Status ApplyClassWeights(const v1::TrainOptions& options, Dataset& data);
+// Multiplies each row's weight by that of its class, and returns each class's weight.
+absl::StatusOr<std::vector<double>> ApplyClassWeights(const v1::TrainOptions& options,
+                                                      Dataset& data);
 
 // The rule for a model that is fitted on `rows` of `data`, class weights included.
 absl::StatusOr<DecisionRule> ChooseDecisionRule(const v1::TrainOptions& options,

@@ -1,5 +1,6 @@
 #include "core/train/options.h"
 
+#include <algorithm>
 #include <cmath>
 #include <initializer_list>
 #include <limits>
@@ -14,6 +15,9 @@ namespace nsnt {
 namespace {
 
 constexpr double kNoLimit = std::numeric_limits<double>::max();
+
+// More rules than this would no longer read as a scorecard.
+constexpr int kMostScorecardLeaves = 32;
 
 enum class Ends : uint8_t { kClosed, kOpenBelow, kOpen };
 
@@ -46,12 +50,15 @@ absl::Status Check(const Range& range) {
 absl::Status CheckRanges(const v1::TrainOptions& options, const TrainSettings& settings) {
   const v1::NetworkOptions& network = options.network();
   const auto real = [](int value) { return static_cast<double>(value); };
+  const int most_leaves = options.kind() == v1::MODEL_KIND_SCORECARD
+                              ? std::min(kMostScorecardLeaves, settings.leaf_limit)
+                              : settings.leaf_limit;
   for (const Range& range : std::initializer_list<Range>{
            {Option("options.threshold"), options.has_threshold(), options.threshold(), 0, 1,
             Ends::kOpen},
            {Option("options.holdout"), options.has_holdout(), options.holdout(), 0, 0.5},
            {Option("options.max_leaves"), options.has_max_leaves(), real(options.max_leaves()), 1,
-            real(settings.leaf_limit)},
+            real(most_leaves)},
            {Option("options.max_depth"), options.has_max_depth(), real(options.max_depth()), 0,
             kNoLimit},
            {Option("options.min_leaf_rows"), options.has_min_leaf_rows(),
@@ -122,27 +129,60 @@ absl::Status CheckStartOptions(const v1::TrainOptions& options) {
 
 absl::Status CheckNeuralOptions(const v1::TrainOptions& options, const TrainSettings& settings) {
   const v1::NetworkOptions& network = options.network();
+  const Advice neural_tree = Option("options.kind", "neural-tree");
   if (KindOf(options) == v1::MODEL_KIND_NEURAL_TREE) {
-    NSNT_RETURN_IF_ERROR(Refuse({{Option("options.prune_lambda"), options.has_prune_lambda()},
-                                 {Option("options.honest"), options.honest()}},
-                                {"is not for a neural tree; add ", Option("options.kind", "cart"),
-                                 " or ", Option("options.kind", "oblique")}));
     if (settings.start != nullptr) NSNT_RETURN_IF_ERROR(CheckStartOptions(options));
     return Refuse({{Option("options.max_terms"), options.has_max_terms() && !options.exact()}},
                   {"needs ", Option("options.exact", true)});
   }
-  return Refuse({{Option("options.recipe"), options.recipe() != v1::RECIPE_UNSPECIFIED},
-                 {Option("options.exact"), options.exact()},
-                 {Option("options.max_terms"), options.has_max_terms()},
-                 {Option("options.network.split_contrast"), network.has_split_contrast()},
-                 {Option("options.network.leaf_contrast"), network.has_leaf_contrast()},
-                 {Option("options.network.epochs"), network.has_epochs()},
-                 {Option("options.network.learning_rate"), network.has_learning_rate()},
-                 {Option("options.network.time_budget_seconds"), network.has_time_budget_seconds()},
-                 {Option("options.network.strict_connections"), network.strict_connections()},
-                 {Option("options.network.oblique_start"), network.oblique_start()},
-                 {"a stored tree to start from", settings.start != nullptr}},
-                {"is only for ", Option("options.kind", "neural-tree")});
+  NSNT_RETURN_IF_ERROR(
+      Refuse({{Option("options.recipe"), options.recipe() != v1::RECIPE_UNSPECIFIED},
+              {Option("options.exact"), options.exact()},
+              {Option("options.max_terms"), options.has_max_terms()},
+              {Option("options.network.split_contrast"), network.has_split_contrast()},
+              {Option("options.network.leaf_contrast"), network.has_leaf_contrast()},
+              {Option("options.network.strict_connections"), network.strict_connections()},
+              {Option("options.network.oblique_start"), network.oblique_start()},
+              {Option("start_from"), settings.start != nullptr}},
+             {"is only for ", neural_tree}));
+  if (options.kind() == v1::MODEL_KIND_SCORECARD) return absl::OkStatus();
+  return Refuse(
+      {{Option("options.network.epochs"), network.has_epochs()},
+       {Option("options.network.learning_rate"), network.has_learning_rate()},
+       {Option("options.network.time_budget_seconds"), network.has_time_budget_seconds()}},
+      {"is only for ", neural_tree, " or ", Option("options.kind", "scorecard")});
+}
+
+absl::Status CheckPruningOptions(const v1::TrainOptions& options) {
+  const bool scorecard = options.kind() == v1::MODEL_KIND_SCORECARD;
+  if (!scorecard && KindOf(options) != v1::MODEL_KIND_NEURAL_TREE) return absl::OkStatus();
+  return Refuse({{Option("options.prune_lambda"), options.has_prune_lambda()},
+                 {Option("options.honest"), options.honest()}},
+                {scorecard ? "is not for a scorecard; use " : "is not for a neural tree; add ",
+                 Option("options.kind", "cart"), " or ", Option("options.kind", "oblique")});
+}
+
+absl::Status CheckColumnOptions(const v1::TrainOptions& options, const TrainSettings& settings) {
+  for (const auto& [column, code] : options.reason_codes()) {
+    if (!Trim(code).empty()) continue;
+    return InvalidArgument(Option("options.reason_codes"), " for ", QuoteText(column), " is empty");
+  }
+  if (options.monotone().empty()) return absl::OkStatus();
+  const Advice monotone = Option("options.monotone");
+  for (const auto& [column, direction] : options.monotone()) {
+    if (direction == v1::MONOTONE_INCREASE || direction == v1::MONOTONE_DECREASE) continue;
+    return InvalidArgument(monotone, " for ", QuoteText(column), " must be increase or decrease");
+  }
+  const v1::NetworkOptions& network = options.network();
+  return Refuse({{Option("options.exact", true), options.exact()},
+                 {Option("options.kind", "oblique"), options.kind() == v1::MODEL_KIND_OBLIQUE},
+                 {Option("options.kind", "causal"), options.kind() == v1::MODEL_KIND_CAUSAL},
+                 {Option("options.recipe", "paper"), options.recipe() == v1::RECIPE_PAPER},
+                 {Option("options.network.strict_connections", true), network.strict_connections()},
+                 {Option("options.network.oblique_start", true), network.oblique_start()},
+                 {Option("start_from"), settings.start != nullptr}},
+                {"cannot guarantee ", monotone, "; use ", Option("options.kind", "scorecard"), ", ",
+                 Option("options.kind", "cart"), " or the default neural tree"});
 }
 
 absl::Status CheckObliqueOptions(const v1::TrainOptions& options) {
@@ -168,7 +208,9 @@ absl::Status CheckCausalOptions(const v1::TrainOptions& options) {
     NSNT_RETURN_IF_ERROR(Refuse(
         {{kind, causal.treatment().empty()}},
         {"needs ", Option("options.causal.treatment"), ", the column that names each row's arm"}));
-    return RefuseClassOptions(options, {"is not for ", kind, ", which predicts an effect"});
+    const Advice why("is not for ", kind, ", which predicts an effect");
+    NSNT_RETURN_IF_ERROR(Refuse({{Option("options.teacher"), !options.teacher().empty()}}, why));
+    return RefuseClassOptions(options, why);
   }
   return Refuse(
       {{Option("options.causal.treatment"), !causal.treatment().empty()},
@@ -198,9 +240,11 @@ absl::Status CheckOptions(const v1::TrainOptions& options, const TrainSettings& 
                               "must name the column to predict"));
   NSNT_RETURN_IF_ERROR(CheckChoices(options));
   NSNT_RETURN_IF_ERROR(CheckRanges(options, settings));
+  NSNT_RETURN_IF_ERROR(CheckPruningOptions(options));
   NSNT_RETURN_IF_ERROR(CheckNeuralOptions(options, settings));
   NSNT_RETURN_IF_ERROR(CheckObliqueOptions(options));
   NSNT_RETURN_IF_ERROR(CheckCausalOptions(options));
+  NSNT_RETURN_IF_ERROR(CheckColumnOptions(options, settings));
   if (options.task() == v1::TASK_REGRESSION) {
     return RefuseClassOptions(options, {"is not for ", Option("options.task", "regression")});
   }

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/str_cat.h"
 #include "core/base/advice.h"
 #include "core/base/decimal.h"
+#include "core/base/printable.h"
 #include "core/base/random.h"
 #include "core/base/status_macros.h"
 #include "core/data/describe.h"
@@ -26,24 +26,29 @@ constexpr uint64_t kHoldoutStream = 0x686f6c64;
 constexpr double kLargestTarget = 1e100;
 constexpr double kLeastWeight = 1e-30;
 
-absl::Status CheckTarget(const Dataset& data) {
-  const auto invalid = [&](const std::string& fault) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the target \"", data.schema.target, "\" ", fault));
-  };
-  if (!data.treated.empty() && data.schema.ClassCount() > 2) {
-    return invalid("has more than two classes, but an effect needs a number or a yes or no");
-  }
-  const auto [least, greatest] = std::ranges::minmax(data.target);
+absl::Status CheckMagnitude(const std::string& subject, const std::vector<double>& values) {
+  const auto [least, greatest] = std::ranges::minmax(values);
   if (std::max(-least, greatest) > kLargestTarget) {
-    return invalid(
-        absl::StrCat("reaches beyond ", FormatNumber(kLargestTarget), "; give it in larger units"));
+    return InvalidArgument(subject, " reaches beyond ", FormatNumber(kLargestTarget),
+                           "; give it in larger units");
   }
   if (least != greatest && greatest - least < 1 / kLargestTarget) {
-    return invalid(absl::StrCat("varies by less than ", FormatNumber(1 / kLargestTarget),
-                                "; give it in smaller units"));
+    return InvalidArgument(subject, " varies by less than ", FormatNumber(1 / kLargestTarget),
+                           "; give it in smaller units");
   }
   return absl::OkStatus();
+}
+
+absl::Status CheckTarget(const TrainingTable& table) {
+  const Dataset& data = table.data;
+  const std::string subject = "the target " + QuoteText(data.schema.target);
+  if (!data.treated.empty() && data.schema.ClassCount() > 2) {
+    return InvalidArgument(
+        subject, " has more than two classes, but an effect needs a number or a yes or no");
+  }
+  NSNT_RETURN_IF_ERROR(CheckMagnitude(subject, data.target));
+  if (table.teacher.name.empty()) return absl::OkStatus();
+  return CheckMagnitude("the teacher " + QuoteText(table.teacher.name), table.teacher.values);
 }
 
 // Scales by a power of two, which changes no ratio.
@@ -74,7 +79,7 @@ absl::StatusOr<Partition> Prepare(const v1::TrainOptions& options, TrainingTable
                                   const Job& job) {
   Dataset& data = table.data;
   if (table.training_rows == 0) return absl::InvalidArgumentError("the table has no rows");
-  NSNT_RETURN_IF_ERROR(CheckTarget(data));
+  NSNT_RETURN_IF_ERROR(CheckTarget(table));
   NormalizeWeights(data.weights);
 
   const RowList rows = AllRows(data.RowCount());

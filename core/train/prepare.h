@@ -17,7 +17,7 @@ struct Partition {
 };
 
 // Checks that the target can be learned, scales the weights to a mean near 1, and sets the held-out
-// rows aside, also from the features' statistics, which models fill and scale by.
+// rows aside. The features' statistics, which models fill gaps and scale by, then leave them out.
 absl::StatusOr<Partition> Prepare(const v1::TrainOptions& options, TrainingTable& table,
                                   const Job& job = {});
 

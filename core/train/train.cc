@@ -1,5 +1,6 @@
 #include "core/train/train.h"
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,9 +13,11 @@
 #include "core/model/leaf_flags.h"
 #include "core/model/predict.h"
 #include "core/train/classes.h"
+#include "core/train/columns.h"
 #include "core/train/evidence.h"
 #include "core/train/fit.h"
 #include "core/train/prepare.h"
+#include "core/train/teacher.h"
 #include "core/tree/router.h"
 
 namespace nsnt {
@@ -44,7 +47,7 @@ absl::StatusOr<Fit> FitKind(const Problem& problem, const Job& job) {
   }
 }
 
-// CART as it comes without options, on the same rows.
+// CART with its default options, on the same rows and the real target.
 absl::StatusOr<Fit> FitPlainCart(const Problem& problem, const Job& job) {
   v1::TrainOptions options;
   options.set_kind(v1::MODEL_KIND_CART);
@@ -57,15 +60,16 @@ absl::StatusOr<Fit> FitPlainCart(const Problem& problem, const Job& job) {
                   .options = options,
                   .training = problem.training,
                   .validation = problem.validation,
-                  .leaf_limit = problem.leaf_limit,
-                  .objective = problem.objective},
+                  .leaf_limit = problem.leaf_limit},
                  renamed);
 }
 
-absl::StatusOr<Fitted> FitModels(const Problem& problem, bool compare, const Job& job) {
+// Ends any `teacher`, so that the problem's data has its real target again.
+absl::StatusOr<Fitted> FitModels(const Problem& problem, std::optional<TeacherAsTarget>& teacher,
+                                 bool compare, const Job& job) {
   const v1::ModelKind kind = problem.options.kind();
   const bool exact = problem.options.exact();
-  compare &= kind == v1::MODEL_KIND_NEURAL_TREE || kind == v1::MODEL_KIND_OBLIQUE;
+  compare &= kind != v1::MODEL_KIND_CART && kind != v1::MODEL_KIND_CAUSAL;
   const double end = compare ? 0.9 : 1;
   const double middle = exact ? end / 2 : end;
 
@@ -85,6 +89,11 @@ absl::StatusOr<Fitted> FitModels(const Problem& problem, bool compare, const Job
     std::vector<Advice>& notices = fitted.fit.notices;
     notices.insert(notices.begin(), network.notices.begin(), network.notices.end());
     if (compare) fitted.rivals.push_back({"neural-tree", std::move(network.predictor)});
+  }
+  if (teacher) {
+    teacher->Restore(fitted.fit.predictor);
+    for (Rival& rival : fitted.rivals) teacher->Restore(rival.predictor);
+    teacher.reset();
   }
   if (compare) {
     NSNT_ASSIGN_OR_RETURN(Fit cart, FitPlainCart(problem, job.Part(end, 1)));
@@ -118,13 +127,18 @@ v1::TrainingReport StartReport(const TrainingTable& table, const Partition& part
   return report;
 }
 
-void AddScores(const std::vector<Rival>& rivals, const Dataset& data, const Partition& parts,
+void AddScores(const std::vector<Rival>& rivals, const TrainingTable& table, const Partition& parts,
                Model& model) {
+  const Dataset& data = table.data;
   const auto [sample, rows] = ReportRows(parts);
   const Answers answers = Answer(model.predictor, data.table, rows);
   model.report.set_sample(sample);
   *model.report.mutable_scores() = ScoreOutputs(answers.outputs, model.decision, data, rows);
   model.report.set_rule_fidelity(RuleFidelity(model, answers));
+  if (!table.teacher.name.empty()) {
+    *model.report.mutable_teacher_agreement() =
+        MeasureAgreement(table.teacher, answers.outputs, model.decision, data, rows);
+  }
   for (const Rival& rival : rivals) {
     v1::Comparison& comparison = *model.report.add_comparisons();
     comparison.set_name(rival.name);
@@ -140,6 +154,29 @@ std::vector<int64_t> CountLeafRows(const Tree& tree, const Table& table, RowSpan
   return counts;
 }
 
+// A model with its schema and options, for `table` before Prepare narrows its statistics.
+std::shared_ptr<Model> StartModel(const TrainingTable& table, const v1::TrainOptions& options) {
+  auto model = std::make_shared<Model>();
+  model->schema = table.data.schema;
+  model->options = options;
+  model->options.set_kind(KindOf(options));
+  return model;
+}
+
+// Gives `model` its predictor, its evidence and the rest of its report.
+absl::Status FinishModel(Fitted fitted, const TrainingTable& table, const Partition& parts,
+                         const Job& job, Model& model) {
+  const Dataset& data = table.data;
+  model.evidence = GatherEvidence(fitted.fit, data, parts, job);
+  model.predictor = std::move(fitted.fit.predictor);
+  FlagDoubtfulLeaves(CountLeafRows(model.predictor.tree, data.table, parts.training), model);
+  AddScores(fitted.rivals, table, parts, model);
+  if (const absl::Status status = CheckModel(model); !status.ok()) {
+    return absl::InternalError(absl::StrCat("training gave an unusable model: ", status.message()));
+  }
+  return job.Check();
+}
+
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
@@ -149,24 +186,28 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
   NSNT_RETURN_IF_ERROR(CheckOptions(options, settings));
   NSNT_RETURN_IF_ERROR(job.Check());
   Dataset& data = table.data;
-  auto model = std::make_shared<Model>();
-  model->schema = data.schema;  // With the whole table's statistics, which Prepare narrows.
-  model->options = options;
-  model->options.set_kind(KindOf(options));
+  const std::shared_ptr<Model> model = StartModel(table, options);
   NSNT_ASSIGN_OR_RETURN(const Partition parts, Prepare(options, table, job));
 
   // Class weights steer the fit, but the figures describe the rows as they are.
   std::vector<double> row_weights = data.weights;
-  NSNT_RETURN_IF_ERROR(ApplyClassWeights(options, data));
+  NSNT_ASSIGN_OR_RETURN(const std::vector<double> class_weights, ApplyClassWeights(options, data));
   NSNT_ASSIGN_OR_RETURN(model->decision, ChooseDecisionRule(options, data, parts.training));
+  NSNT_RETURN_IF_ERROR(BindColumnOptions(table, *model));
+  std::optional<TeacherAsTarget> teacher;
+  if (!table.teacher.name.empty()) {
+    teacher.emplace(table.teacher, *model, parts.training, row_weights, class_weights, data);
+  }
   const Problem problem{.data = data,
                         .options = model->options,
                         .training = parts.training,
                         .validation = parts.validation,
                         .leaf_limit = settings.leaf_limit,
-                        .start = settings.start};
+                        .start = settings.start,
+                        .trends = model->trends};
   const bool compare = ReportRows(parts).first != v1::SAMPLE_TRAINING;
-  NSNT_ASSIGN_OR_RETURN(Fitted fitted, FitModels(problem, compare, job.Part(0, kFittingShare)));
+  NSNT_ASSIGN_OR_RETURN(Fitted fitted,
+                        FitModels(problem, teacher, compare, job.Part(0, kFittingShare)));
   data.weights = std::move(row_weights);
 
   job.Report("writing the report", kFittingShare);
@@ -177,15 +218,20 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
         "if the starting tree was fitted on this table it has seen the held-out rows, and their "
         "figures are too optimistic (run evaluate on new rows)");
   }
-  model->evidence = GatherEvidence(fitted.fit, data, parts, job);
-  model->predictor = std::move(fitted.fit.predictor);
-  FlagDoubtfulLeaves(CountLeafRows(model->predictor.tree, data.table, parts.training), *model);
-  AddScores(fitted.rivals, data, parts, *model);
-  if (const absl::Status status = CheckModel(*model); !status.ok()) {
-    return absl::InternalError(absl::StrCat("training gave an unusable model: ", status.message()));
-  }
-  NSNT_RETURN_IF_ERROR(job.Check());
+  NSNT_RETURN_IF_ERROR(FinishModel(std::move(fitted), table, parts, job, *model));
   job.Report("writing the report", 1);
+  return model;
+}
+
+absl::StatusOr<std::shared_ptr<const Model>> AdoptPredictor(Predictor predictor,
+                                                            TrainingTable table,
+                                                            v1::TrainOptions options) {
+  options.set_holdout(0);
+  const std::shared_ptr<Model> model = StartModel(table, options);
+  NSNT_ASSIGN_OR_RETURN(const Partition parts, Prepare(options, table));
+  Fitted fitted{.fit = {.predictor = std::move(predictor)}};
+  model->report = StartReport(table, parts, fitted.fit);
+  NSNT_RETURN_IF_ERROR(FinishModel(std::move(fitted), table, parts, Job(), *model));
   return model;
 }
 

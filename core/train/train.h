@@ -17,6 +17,12 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
                                                    const v1::TrainOptions& options,
                                                    const TrainSettings& settings, const Job& job);
 
+// A model around a `predictor` that was made elsewhere, with its evidence and report from all the
+// rows of `table`.
+absl::StatusOr<std::shared_ptr<const Model>> AdoptPredictor(Predictor predictor,
+                                                            TrainingTable table,
+                                                            v1::TrainOptions options);
+
 }  // namespace nsnt
 
 #endif  // NSNT_CORE_TRAIN_TRAIN_H_

@@ -47,6 +47,7 @@ def test_every_option_of_the_service_has_a_documented_flag(api):
     renamed = {
         "missing_values": "missing",
         "class_weights": "class-weight",
+        "reason_codes": "reason-code",
         "time_budget_seconds": "time-budget",
     }
 

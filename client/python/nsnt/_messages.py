@@ -49,11 +49,12 @@ def _words(enum: Any) -> dict[str, int]:
     }
 
 
-def _scalar(field: Any, value: Any) -> Any:
+def _scalar(field: Any, value: Any, name: str = "") -> Any:
     if field.enum_type:
         words = _words(field.enum_type)
         if value not in words:
-            raise InputError(f"{field.name} must be one of {', '.join(words)}, not {value!r}")
+            choices = ", ".join(words)
+            raise InputError(f"{name or field.name} must be one of {choices}, not {value!r}")
         return words[value]
     if field.type == field.TYPE_STRING:
         return label(value)
@@ -77,7 +78,8 @@ def _fill(message: Message, fields: Mapping[str, Any]) -> None:
 def _set(message: Message, field: Any, value: Any) -> None:
     held = getattr(message, field.name)
     if isinstance(held, MutableMapping):
-        held.update({label(key): item for key, item in value.items()})
+        items = field.message_type.fields_by_name["value"]
+        held.update({label(key): _scalar(items, item, field.name) for key, item in value.items()})
     elif hasattr(held, "extend"):
         single = isinstance(value, str | Mapping) or not isinstance(value, Iterable)
         for item in [value] if single else value:
@@ -109,7 +111,8 @@ def plain(message: Message) -> Any:
 def _plain_field(message: Message, field: Any) -> Any:
     held = getattr(message, field.name)
     if isinstance(held, Mapping):
-        return dict(held)
+        items = field.message_type.fields_by_name["value"]
+        return {key: _plain_item(items, held[key]) for key in held}
     if hasattr(held, "extend"):
         return [_plain_item(field, item) for item in held]
     if (field.message_type or field.containing_oneof) and not message.HasField(field.name):

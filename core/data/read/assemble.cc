@@ -233,7 +233,9 @@ absl::Status TakeFeature(RawColumn& column, const Feature* known, ColumnContext&
 absl::Status TakeFeatures(RawTable& raw, const ColumnRoles& roles, const Job& job, Dataset& data) {
   for (size_t index = 0; index < raw.features.size(); ++index) {
     const Feature* known = roles.features.empty() ? nullptr : &roles.features[index];
+    const size_t before = data.schema.features.size();
     NSNT_RETURN_IF_ERROR(TakeFeature(*raw.features[index], known, raw.context, data));
+    if (data.schema.features.size() == before) raw.left_out.push_back(raw.features[index]->name());
   }
   if (data.schema.features.empty()) {
     return InvalidArgument(
@@ -268,6 +270,9 @@ absl::StatusOr<AssembledTable> Assemble(RawTable& raw, const ColumnRoles& roles,
   NSNT_RETURN_IF_ERROR(TakeWeights(raw, data));
   if (raw.treatment != nullptr) NSNT_RETURN_IF_ERROR(TakeTreatment(raw, roles, data));
   NSNT_RETURN_IF_ERROR(TakeTarget(raw, data));
+  if (raw.teacher != nullptr) {
+    NSNT_ASSIGN_OR_RETURN(table.teacher, TakeTeacher(*raw.teacher, data.schema, raw.context));
+  }
   NSNT_RETURN_IF_ERROR(TakeFeatures(raw, roles, job, data));
   return table;
 }

@@ -4,6 +4,7 @@
 #include "absl/status/statusor.h"
 #include "core/base/job.h"
 #include "core/data/read/raw_table.h"
+#include "core/data/read/teacher_column.h"
 #include "core/data/table.h"
 
 namespace nsnt {
@@ -12,6 +13,7 @@ struct AssembledTable {
   Dataset data;
   int64_t rows_without_target = 0;
   std::string weight;  // The weight column's name; empty without one.
+  TeacherColumn teacher;
 };
 
 // Chooses the rows, the task and the features of a fully read table, and takes its cells. What the

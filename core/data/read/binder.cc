@@ -97,6 +97,7 @@ bool Binder::TakesEmptyRows() const {
 
 absl::Status Binder::AddRow(std::span<const Cell> cells, int64_t place) {
   NSNT_RETURN_IF_ERROR(Grow(1));
+  if (options_.record_places) bound_.places.push_back(place);
   // It may have been meant as a row of missing values, and the rows after it have moved up.
   if (const int64_t blank = std::exchange(blank_line_, 0); blank > 0) {
     bound_.warnings.push_back(
@@ -116,6 +117,9 @@ absl::Status Binder::AddRow(std::span<const Cell> cells, int64_t place) {
 absl::Status Binder::AddColumns(std::span<const PackedColumn> columns, size_t rows,
                                 int64_t first_place) {
   NSNT_RETURN_IF_ERROR(Grow(rows));
+  for (size_t row = 0; row < rows && options_.record_places; ++row) {
+    bound_.places.push_back(first_place + static_cast<int64_t>(row));
+  }
   for (size_t feature = 0; feature < features_.size(); ++feature) {
     const PackedColumn& input = columns[columns_[feature]];
     std::vector<double>& cells = bound_.table.columns[feature];

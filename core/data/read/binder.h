@@ -15,11 +15,12 @@
 
 namespace nsnt {
 
-// v1::RowOptions documents the fields.
+// v1::RowOptions documents the first three fields.
 struct BindOptions {
   bool strict = false;
   bool skip_bad_rows = false;
   std::vector<std::string> keep;
+  bool record_places = false;  // Not with `skip_bad_rows`.
 };
 
 // As v1::RowNote, but `row` counts within its BoundRows.
@@ -34,6 +35,7 @@ struct BoundRows {
   std::vector<std::vector<std::string>> kept;
   std::vector<BindNote> warnings;
   std::vector<BindNote> errors;
+  std::vector<int64_t> places;  // Of each row, if the options ask for them.
 };
 
 // Reads cells as the types of known features.
@@ -56,6 +58,7 @@ class Binder final : public TableSink {
   absl::StatusOr<BoundRows> Take(bool last);
 
   const BindOptions& options() const { return options_; }
+  const Origin& origin() const { return origin_; }
 
  private:
   struct Spot {

@@ -6,7 +6,8 @@
 namespace nsnt {
 namespace {
 
-std::vector<Feature> ColumnsOf(const Schema& schema, const std::string& weight) {
+std::vector<Feature> ColumnsOf(const Schema& schema, const std::string& weight,
+                               const TeacherColumn* teacher) {
   std::vector<Feature> columns = schema.features;
   // A number from 0 to 1 may also be written as a boolean, as an outcome often is.
   columns.push_back(
@@ -20,6 +21,13 @@ std::vector<Feature> ColumnsOf(const Schema& schema, const std::string& weight) 
                        .type = FeatureType::kCategorical,
                        .categories = {schema.control_arm, schema.treated_arm}});
   }
+  if (teacher != nullptr) {
+    Feature& column = columns.emplace_back(Feature{.name = teacher->name});
+    if (teacher->holds == TeacherColumn::Holds::kLabels) {
+      column.type = FeatureType::kCategorical;
+      column.categories = schema.classes;
+    }
+  }
   if (!weight.empty()) columns.push_back({.name = weight});
   return columns;
 }
@@ -27,11 +35,13 @@ std::vector<Feature> ColumnsOf(const Schema& schema, const std::string& weight) 
 }  // namespace
 
 LabelledRows::LabelledRows(const Schema& schema, const std::string& weight,
-                           const v1::ReadOptions& read, const TableLimits& limits)
-    : columns_(ColumnsOf(schema, weight)),
+                           const v1::ReadOptions& read, const TableLimits& limits,
+                           TeacherColumn* teacher)
+    : columns_(ColumnsOf(schema, weight, teacher)),
       weighted_(!weight.empty()),
+      teacher_(teacher),
       feed_(read, limits, columns_),
-      binder_(columns_, {}, feed_.settings(), feed_.limits()) {}
+      binder_(columns_, {.record_places = true}, feed_.settings(), feed_.limits()) {}
 
 absl::Status LabelledRows::Read(const v1::Table& piece, bool last, Dataset& data) {
   NSNT_RETURN_IF_ERROR(feed_.Read(piece, last, binder_));
@@ -53,11 +63,15 @@ absl::Status LabelledRows::Append(const BoundRows& rows, Dataset& data) const {
     if (IsMissing(row[target]) || (causal && !(row[target + 1] >= 0))) continue;
     const double weight = weighted_ ? row[columns_.size() - 1] : 1;
     if (!(weight >= 0)) {
-      return InvalidArgument("column ", QuoteText(columns_.back().name), ": a ",
-                             Option("options.weight"), " must be zero or more, not ",
+      return InvalidArgument(binder_.origin().Name(rows.places[index], columns_.back().name),
+                             ": a ", Option("options.weight"), " must be zero or more, not ",
                              IsMissing(weight) ? "missing" : FormatNumber(weight));
     }
     if (weight == 0) continue;
+    if (teacher_ != nullptr) {
+      NSNT_RETURN_IF_ERROR(
+          teacher_->Add(row[target + (causal ? 2 : 1)], binder_.origin(), rows.places[index]));
+    }
     data.table.AppendRow(row);
     data.target.push_back(row[target]);
     data.weights.push_back(weight);

@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "core/data/read/binder.h"
 #include "core/data/read/feed.h"
+#include "core/data/read/teacher_column.h"
 #include "core/data/table.h"
 
 namespace nsnt {
@@ -15,9 +16,10 @@ namespace nsnt {
 // target, of another arm or of no weight are left out.
 class LabelledRows {
  public:
-  // `weight` names a column of row weights, or is empty.
+  // `weight` names a column of row weights, or is empty. With a `teacher`, which must outlive this,
+  // that column is read too and its values are appended to it.
   LabelledRows(const Schema& schema, const std::string& weight, const v1::ReadOptions& read,
-               const TableLimits& limits);
+               const TableLimits& limits, TeacherColumn* teacher = nullptr);
 
   // Appends the rows that `piece` completes to `data`, which has the schema's columns.
   absl::Status Read(const v1::Table& piece, bool last, Dataset& data);
@@ -25,8 +27,10 @@ class LabelledRows {
  private:
   absl::Status Append(const BoundRows& rows, Dataset& data) const;
 
-  std::vector<Feature> columns_;  // The features, the target, then any treatment and weight.
+  // The features, the target, then any treatment, teacher and weight.
+  std::vector<Feature> columns_;
   bool weighted_;
+  TeacherColumn* teacher_;
   TableFeed feed_;
   Binder binder_;
 };

@@ -40,6 +40,7 @@ class RawColumn {
 
   const std::string& name() const { return name_; }
   bool IsDemanded() const { return demanded_.has_value(); }
+  void Demand(FeatureType type) { demanded_ = type; }
   bool IsMissingAt(size_t row) const;
   int64_t PresentRows() const { return counts_[kNumber] + counts_[kDate] + counts_[kWord]; }
 

@@ -82,26 +82,31 @@ absl::Status RawTable::CreateColumns(Header& header) {
       claims.AddAll(roles_.numeric, Option("options.numeric"), {.type = FeatureType::kNumeric}));
   NSNT_RETURN_IF_ERROR(
       claims.AddAll(roles_.ignore, Option("options.ignore"), {.role = Option("options.ignore")}));
+  std::vector<bool> has_role(header.size());  // Other than being ignored.
   const auto create = [&](const std::string& name, const Advice& option,
                           std::optional<FeatureType> type, RawColumn*& column) -> absl::Status {
     if (name.empty()) return absl::OkStatus();
     NSNT_ASSIGN_OR_RETURN(const size_t position, claims.Add(name, option, {option, type}));
     column = Create(header[position], claims[position].type, position);
+    has_role[position] = true;
     return absl::OkStatus();
   };
   NSNT_RETURN_IF_ERROR(create(roles_.target, Option("options.target"), roles_.target_type, target));
   NSNT_RETURN_IF_ERROR(
       create(roles_.weight, Option("options.weight"), FeatureType::kNumeric, weight));
+  NSNT_RETURN_IF_ERROR(create(roles_.teacher, Option("options.teacher"), std::nullopt, teacher));
   NSNT_RETURN_IF_ERROR(create(roles_.treatment, Option("options.causal.treatment"),
                               FeatureType::kCategorical, treatment));
   for (const Feature& feature : roles_.features) {
     NSNT_RETURN_IF_ERROR(
-        create(feature.name, "the starting tree", feature.type, features.emplace_back()));
+        create(feature.name, "the starting model", feature.type, features.emplace_back()));
   }
   for (size_t position = 0; position < header.size(); ++position) {
     first_names_.emplace_back(header[position]);
-    if (!roles_.features.empty() || claims[position].role) continue;
-    if (header[position].empty()) {
+    if (has_role[position]) continue;
+    if (claims[position].role || !roles_.features.empty()) {
+      left_out.emplace_back(header[position]);
+    } else if (header[position].empty()) {
       unnamed_.push_back(position);
     } else {
       features.push_back(Create(header[position], claims[position].type, position));
@@ -129,8 +134,8 @@ absl::Status RawTable::Rebind(Header& header) {
 absl::Status RawTable::Add(RawColumn& column, const Cell& cell) {
   NSNT_RETURN_IF_ERROR(column.Add(cell));
   if (!column.IsFull()) return absl::OkStatus();
-  if (&column != target && !column.IsDemanded() && column.Type() == FeatureType::kCategorical &&
-      column.HasUniqueWords()) {
+  if (&column != target && &column != teacher && !column.IsDemanded() &&
+      column.Type() == FeatureType::kCategorical && column.HasUniqueWords()) {
     column.Discard();
     return absl::OkStatus();
   }

@@ -16,6 +16,7 @@ struct ColumnRoles {
   std::string target;
   std::optional<FeatureType> target_type;
   std::string weight;
+  std::string teacher;
   std::string treatment;
   std::string control_arm;
   std::string treated_arm;
@@ -52,7 +53,10 @@ class RawTable final : public TableSink {
   std::vector<RawColumn*> features;
   RawColumn* target = nullptr;
   RawColumn* weight = nullptr;     // Or null.
+  RawColumn* teacher = nullptr;    // Or null.
   RawColumn* treatment = nullptr;  // Or null.
+  // The columns that were ignored, or that proved to be of no use.
+  std::vector<std::string> left_out;
 
  private:
   absl::Status CreateColumns(Header& header);

@@ -13,6 +13,7 @@
 #include "core/base/job.h"
 #include "core/data/batch.h"
 #include "core/data/read/table_limits.h"
+#include "core/data/read/teacher_column.h"
 #include "core/data/table.h"
 #include "nsnt/v1/data.pb.h"
 #include "nsnt/v1/prediction.pb.h"
@@ -28,6 +29,9 @@ struct TrainingTable {
   int64_t rows_without_target = 0;
   std::vector<Advice> notices;
   std::vector<Advice> warnings;
+  TeacherColumn teacher;
+  // The columns that were ignored, or that proved to be of no use.
+  std::vector<std::string> left_out_columns;
 };
 
 // Reads a training table piece by piece and decides its schema. Discard it after an error.

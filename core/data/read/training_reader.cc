@@ -15,6 +15,7 @@ namespace {
 ColumnRoles RolesOf(const v1::TrainOptions& options, const std::vector<Feature>* features) {
   ColumnRoles roles{.target = options.target(),
                     .weight = options.weight(),
+                    .teacher = options.teacher(),
                     .treatment = options.causal().treatment(),
                     .control_arm = options.causal().control_arm(),
                     .treated_arm = options.causal().treated_arm(),
@@ -30,7 +31,8 @@ ColumnRoles RolesOf(const v1::TrainOptions& options, const std::vector<Feature>*
 absl::Status AppendValidation(std::vector<v1::Table> pieces, const v1::ReadOptions& read,
                               const TableLimits& limits, AssembledTable& table) {
   const size_t training_rows = table.data.RowCount();
-  LabelledRows rows(table.data.schema, table.weight, read, limits);
+  LabelledRows rows(table.data.schema, table.weight, read, limits,
+                    table.teacher.name.empty() ? nullptr : &table.teacher);
   for (v1::Table& piece : pieces) {
     NSNT_RETURN_IF_ERROR(rows.Read(std::exchange(piece, {}), &piece == &pieces.back(), table.data));
   }
@@ -105,7 +107,9 @@ absl::StatusOr<TrainingTable> TrainingReader::Finish(const Job& job) {
                        .training_rows = training_rows,
                        .rows_without_target = table.rows_without_target,
                        .notices = std::move(state.raw.context.notices),
-                       .warnings = std::move(state.raw.context.warnings)};
+                       .warnings = std::move(state.raw.context.warnings),
+                       .teacher = std::move(table.teacher),
+                       .left_out_columns = std::move(state.raw.left_out)};
 }
 
 }  // namespace nsnt

@@ -25,12 +25,38 @@ struct LocalTrainSettings {
   int threads = 1;
 };
 
+// A dense network of threshold units. A unit sums its weighted inputs and its bias. A hidden unit
+// then gives 1 if the sum is 0 or more, and otherwise -1.
+struct StepNetwork {
+  struct Unit {
+    std::vector<double> weights;  // One for each unit of the layer before, or for each input.
+    double bias = 0;
+  };
+
+  // The names of numeric columns. A missing value counts as 0.
+  std::vector<std::string> inputs;
+  // The hidden layers, then the output layer. That has one unit for a number, or for the log-odds
+  // of the second of two classes; for more, a logit for each class. Classes are in sorted order.
+  std::vector<std::vector<Unit>> layers;
+  // The column that it predicts, and how to read it.
+  std::string target;
+  v1::Task task = v1::TASK_UNSPECIFIED;
+};
+
 // A trained model. It is immutable and thread-safe, and copies share it. Its answers, errors and
 // limits are those of a server with the default flags.
 class LocalModel {
  public:
   static absl::StatusOr<LocalModel> Train(const v1::Table& data, const v1::TrainOptions& options,
                                           const LocalTrainSettings& settings = {});
+
+  // Rewrites `network`, which need not be trusted, as an oblique tree with the same outputs. Each
+  // unit of the first hidden layer doubles the rules, so more than 12 are RESOURCE_EXHAUSTED.
+  // Nothing is fitted: `data` holds the inputs and the target, and gives the classes, the rules'
+  // evidence and the report.
+  static absl::StatusOr<LocalModel> FromStepNetwork(const StepNetwork& network,
+                                                    const v1::Table& data,
+                                                    const v1::ReadOptions& read = {});
 
   // Reads the bytes of a model file, from Save or from a server's export. They need not be trusted.
   static absl::StatusOr<LocalModel> Load(std::string_view bytes);

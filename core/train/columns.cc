@@ -1,0 +1,78 @@
+#include "core/train/columns.h"
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/base/advice.h"
+#include "core/base/status_macros.h"
+#include "core/data/read/header.h"
+
+namespace nsnt {
+namespace {
+
+// The values of `by_name` by feature. Names are matched as the reader matches them.
+template <typename Value>
+absl::StatusOr<std::map<size_t, Value>> ByFeature(
+    const google::protobuf::Map<std::string, Value>& by_name, const Advice& option,
+    TrainingTable& table) {
+  const std::vector<Feature>& features = table.data.schema.features;
+  std::vector<std::string_view> names;
+  names.reserve(features.size() + table.left_out_columns.size());
+  for (const Feature& feature : features) names.emplace_back(feature.name);
+  names.insert(names.end(), table.left_out_columns.begin(), table.left_out_columns.end());
+  Header header(std::move(names));
+
+  std::map<size_t, Value> by_feature;
+  // Sorted, so that the notices and the first error do not depend on the map's order.
+  for (const auto& [name, value] : std::map<std::string, Value>(by_name.begin(), by_name.end())) {
+    const absl::StatusOr<size_t> column = header.Require(name);
+    if (!column.ok()) return InvalidArgument(option, " must name a feature: ", column.status());
+    if (*column >= features.size()) {
+      table.notices.emplace_back(option, " has no effect on column ", QuoteText(header[*column]),
+                                 ", which was left out");
+    } else if (!by_feature.emplace(*column, value).second) {
+      return InvalidArgument(option, " names ", QuoteText(header[*column]), " in two spellings");
+    }
+  }
+  return by_feature;
+}
+
+absl::Status BindTrends(TrainingTable& table, Model& model) {
+  const Schema& schema = model.schema;
+  const Advice option = Option("options.monotone");
+  if (schema.ClassCount() > 2 && !model.options.monotone().empty()) {
+    return InvalidArgument(option, " needs a number or two classes, but ", QuoteText(schema.target),
+                           " has ", schema.ClassCount());
+  }
+  NSNT_ASSIGN_OR_RETURN(const auto directions, ByFeature(model.options.monotone(), option, table));
+  // The option refers to the positive class, and a trend to the second.
+  const bool reversed = schema.IsClassification() && model.decision.positive_class == 0;
+  for (const auto& [feature, direction] : directions) {
+    if (schema.features[feature].IsCategorical()) {
+      return InvalidArgument(option, " needs numbers or dates, but column ",
+                             QuoteText(schema.features[feature].name), " holds labels");
+    }
+    model.trends.of_feature.resize(schema.features.size(), Trend::kFree);
+    model.trends.of_feature[feature] =
+        (direction == v1::MONOTONE_INCREASE) != reversed ? Trend::kRising : Trend::kFalling;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status BindColumnOptions(TrainingTable& table, Model& model) {
+  NSNT_RETURN_IF_ERROR(BindTrends(table, model));
+  NSNT_ASSIGN_OR_RETURN(const auto codes, ByFeature(model.options.reason_codes(),
+                                                    Option("options.reason_codes"), table));
+  for (const auto& [feature, code] : codes) {
+    model.reason_codes.resize(model.schema.features.size());
+    model.reason_codes[feature] = code;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace nsnt

@@ -1,0 +1,17 @@
+// The options that say something about a column, bound to a model's features.
+#ifndef NSNT_CORE_TRAIN_COLUMNS_H_
+#define NSNT_CORE_TRAIN_COLUMNS_H_
+
+#include "absl/status/status.h"
+#include "core/data/read/reader.h"
+#include "core/model/model.h"
+
+namespace nsnt {
+
+// Sets the trends and reason codes of `model`, which has its schema, options and decision rule.
+// Naming a column that was left out adds a notice to `table`.
+absl::Status BindColumnOptions(TrainingTable& table, Model& model);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_TRAIN_COLUMNS_H_
