@@ -10,6 +10,8 @@ Blend ChooseBlend(const Dataset& data, RowSpan rows, const std::vector<ScoreMatr
   // A choice made on few rows, or swayed by a few, is mostly noise. So each candidate starts with
   // this many votes times the relative variance of the even blend's mean loss.
   constexpr double kPriorVotes = 200;
+  // A candidate that trails the best by this many standard errors starts with none.
+  constexpr double kClearlyWorse = 3;
   // Keeps one row that a forest calls impossible from deciding the blend.
   constexpr double kLeastProbability = 1e-4;
 
@@ -39,6 +41,13 @@ Blend ChooseBlend(const Dataset& data, RowSpan rows, const std::vector<ScoreMatr
   const double variance = even.sum() > 0 ? ((even - even.mean()) / even.sum()).square().sum() : 0;
   Eigen::VectorXd votes = Eigen::VectorXd::Constant(count, kPriorVotes * variance);
   Eigen::VectorXd losses(count);
+  const auto alone = [&](Eigen::Index i) { return row_losses(Eigen::VectorXd::Unit(count, i)); };
+  for (Eigen::Index i = 0; i < count; ++i) losses[i] = alone(i).sum();
+  const Eigen::ArrayXd of_best = alone(std::ranges::min_element(losses) - losses.begin());
+  for (Eigen::Index i = 0; i < count; ++i) {
+    const Eigen::ArrayXd excess = alone(i) - of_best;
+    if (excess.sum() > kClearlyWorse * (excess - excess.mean()).matrix().norm()) votes[i] = 0;
+  }
   for (int vote = 0; vote < kVotes; ++vote) {
     for (Eigen::Index i = 0; i < count; ++i)
       losses[i] = loss_of(votes + Eigen::VectorXd::Unit(count, i));

@@ -1,41 +1,44 @@
 #ifndef NSNT_CORE_DISTILL_COMMITTEE_H_
 #define NSNT_CORE_DISTILL_COMMITTEE_H_
 
-#include <functional>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/base/job.h"
-#include "core/network/soft_run.h"
-#include "core/objective/objective.h"
-#include "core/objective/training_set.h"
+#include "core/distill/feature_coder.h"
+#include "core/distill/members.h"
 
 namespace nsnt {
 
-// Soft neural trees of several shapes and forests of random trees, fitted on the folds of a table
-// and blended by how well they predict rows that they did not see. It teaches the one network that
-// is kept, and is then thrown away.
+// Curves, boosted trees, soft neural trees and forests, fitted on the folds of a table and blended
+// by how well they predict rows that they did not see. It teaches the one model that is kept, and
+// is then thrown away.
 struct Committee {
-  // Gives the predicted number, or each class's probability, for some rows.
-  using Predict = std::function<ScoreMatrix(const Table&, RowSpan)>;
-
   struct Member {
     double weight = 0;
-    Predict predict;
+    MemberOutputs outputs;
   };
 
+  Objective objective;
+  Scale target_scale;  // The members predict a standardised target.
+  FeatureCoder coder;
   std::vector<Member> members;  // Their weights sum to 1.
-  size_t width = 1;             // Outputs a row.
   double unseen_loss = 0;       // See Blend::loss.
-  double forest_share = 0;      // The forests' weight: high where the target is rough.
+  double roughness = 0;         // The weight of the forests and boosted trees.
 
-  // The blend's outputs for every row. Incomplete if `job` is cancelled.
-  ScoreMatrix Outputs(const Table& table, const Job& job) const;
+  // The blend's number, or probabilities, for `rows`. Incomplete if `job` is cancelled.
+  ScoreMatrix Outputs(const Table& table, RowSpan rows, const Job& job) const;
+
+  // The same for every row, as scores.
+  ScoreMatrix Scores(const Table& table, const Job& job) const;
 };
 
-// `set.rows` has at least five rows. Fails only when cancelled.
-absl::StatusOr<Committee> TrainCommittee(const TrainingSet& set, const v1::NetworkOptions& options,
-                                         Deadline deadline, Random random, const Job& job);
+// Whether `set` has enough rows for a committee, and a target that varies.
+bool CanTrainCommittee(const TrainingSet& set, const Recipe& recipe);
+
+// `options` and `deadline` apply to its networks. Fails only when cancelled.
+absl::StatusOr<Committee> TrainCommittee(const TrainingSet& set, const Recipe& recipe,
+                                         const v1::NetworkOptions& options, Deadline deadline,
+                                         Random random, const Job& job);
 
 }  // namespace nsnt
 

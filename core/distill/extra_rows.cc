@@ -104,6 +104,15 @@ void AppendExtraRows(const Schema& schema, size_t count, Random random, const Jo
   if (count == 0) return;
   const std::vector<RowList> neighbours =
       FindNeighbours(schema, table, reach.neighbours, random, job);
+  std::vector<std::vector<uint32_t>> category_rows;
+  for (size_t feature = 0; feature < table.columns.size(); ++feature) {
+    std::vector<uint32_t>& rows =
+        category_rows.emplace_back(schema.features[feature].categories.size());
+    for (const double cell : table.columns[feature]) {
+      if (!rows.empty() && cell >= 0) ++rows[static_cast<size_t>(cell)];
+    }
+    table.columns[feature].reserve(neighbours.size() + count);
+  }
   for (size_t i = 0; i < count && !job.Cancelled(); ++i) {
     const size_t from = i % neighbours.size();
     const size_t neighbour = neighbours[from][random.Below(neighbours[from].size())];
@@ -111,8 +120,11 @@ void AppendExtraRows(const Schema& schema, size_t count, Random random, const Jo
       std::vector<double>& column = table.columns[feature];
       const size_t to =
           random.Uniform() < reach.stray_share ? random.Below(neighbours.size()) : neighbour;
-      column.push_back(
-          MoveToward(schema.features[feature], column[from], column[to], reach, random.Uniform()));
+      const double cell =
+          MoveToward(schema.features[feature], column[from], column[to], reach, random.Uniform());
+      const bool alone = !category_rows[feature].empty() && cell >= 0 &&
+                         category_rows[feature][static_cast<size_t>(cell)] == 1;
+      column.push_back(alone && random.Uniform() < reach.unseen_share ? kUnseenCategory : cell);
     }
   }
 }

@@ -19,6 +19,14 @@ struct Reach {
   double least_step = -0.5;
   double most_step = 1.25;
   double stray_share = 0.15;  // Of cells, which move toward any row at all.
+  // A category that only one row has is made unseen this often, as it would be without that row.
+  double unseen_share = 0;
+};
+
+// Extra rows that top a table up to `wanted_rows`.
+struct ExtraRows {
+  size_t wanted_rows = 20'000;
+  Reach reach;
 };
 
 // Appends `count` rows to `table`, which has n > 0. The i-th is row i % n with each feature moved a

@@ -24,6 +24,8 @@ struct HardenOptions {
   GrowthLimits limits = {.max_leaves = 64, .min_leaf_rows = 3};
   // Longer formulas are more accurate on wide tables, and harder to read.
   int max_terms = 8;
+  // The teacher's scores have no noise, so this many of a node's rows show its best split.
+  size_t search_rows = 2048;
   uint64_t seed = 0;
 };
 

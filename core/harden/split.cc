@@ -13,8 +13,6 @@
 namespace nsnt::hardening {
 namespace {
 
-// The teacher's scores have no noise, so a sample of a node's rows shows its best split.
-constexpr size_t kSampleRows = 2048;
 // Columns a power of two apart would compete for the same lines of the cache.
 constexpr size_t kColumnPadding = 8;
 // A child picks its terms from those of its parent, this many runners-up, and the split's feature.
@@ -30,9 +28,9 @@ constexpr double kLeastGain = 1e-10;
 
 // Sums of products of the columns of some rows. The columns are the root of the weight, then the
 // inputs, then the scores.
-class Moments {
+class ProductSums {
  public:
-  Moments(size_t inputs, size_t scores)
+  ProductSums(size_t inputs, size_t scores)
       : inputs_(inputs),
         scores_(scores),
         sums_(Eigen::MatrixXd::Zero(1 + inputs + scores, 1 + inputs)) {}
@@ -47,8 +45,8 @@ class Moments {
   }
 
   // Those of the rows in `whole` but not in this.
-  Moments RestOf(const Moments& whole) const {
-    Moments rest = whole;
+  ProductSums RestOf(const ProductSums& whole) const {
+    ProductSums rest = whole;
     rest.sums_ -= sums_;
     return rest;
   }
@@ -102,7 +100,7 @@ class NodeSearch {
  public:
   NodeSearch(const TaughtRows& taught, RowSpan rows, const HardenOptions& options)
       : taught_(taught),
-        sample_(EvenSample(rows, kSampleRows)),
+        sample_(EvenSample(rows, options.search_rows)),
         design_(taught, sample_, taught.WeightsOf(sample_)),
         max_terms_(std::min<size_t>(options.max_terms, kMostSearchTerms)),
         sampled_share_(static_cast<double>(sample_.size()) / rows.size()) {
@@ -233,7 +231,7 @@ class NodeSearch {
     const std::vector<Cut> cuts = ChooseCuts(groups, feature.MissingBin(), count);
     if (cuts.empty()) return {};
     const std::vector<const double*> columns = Columns(feature.Index());
-    Moments whole(columns.size() - 1 - scores_.size(), scores_.size());
+    ProductSums whole(columns.size() - 1 - scores_.size(), scores_.size());
     std::vector<Bin> order;
     order.reserve(groups.size());
     std::vector<uint32_t> sorted;  // The sample, in the order of the groups.
@@ -252,7 +250,7 @@ class NodeSearch {
       whole.Add(rows.middleRows(static_cast<Eigen::Index>(added), end - added));
       added = end;
     };
-    std::vector<Moments> lefts;
+    std::vector<ProductSums> lefts;
     lefts.reserve(cuts.size());
     for (const Cut& cut : cuts) {
       add_up_to(cut.sampled);
@@ -262,7 +260,7 @@ class NodeSearch {
 
     std::vector<double> explained;
     explained.reserve(lefts.size());
-    for (const Moments& left : lefts) {
+    for (const ProductSums& left : lefts) {
       explained.push_back(left.Explained(max_terms_) + left.RestOf(whole).Explained(max_terms_));
     }
     const size_t best = std::ranges::max_element(explained) - explained.begin();

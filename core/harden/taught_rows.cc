@@ -13,8 +13,7 @@
 namespace nsnt::hardening {
 namespace {
 
-// Extra rows top the table up to this many rows, within a budget of cells and of copies of a row.
-constexpr size_t kWantedRows = 20000;
+// Extra rows keep within a budget of cells, and of copies of a row.
 constexpr size_t kMostExtraCells = 4'000'000;
 constexpr size_t kMostExtraRowsPerRow = 50;
 
@@ -25,8 +24,8 @@ constexpr size_t kMostCategoryTerms = 32;
 constexpr size_t kRankingRows = 4096;
 constexpr size_t kRankingGroups = 8;
 
-size_t ExtraRowCount(size_t rows, size_t features) {
-  return std::min({kWantedRows - std::min(rows, kWantedRows), kMostExtraCells / features,
+size_t ExtraRowCount(size_t wanted_rows, size_t rows, size_t features) {
+  return std::min({wanted_rows - std::min(rows, wanted_rows), kMostExtraCells / features,
                    kMostExtraRowsPerRow * rows});
 }
 
@@ -122,8 +121,8 @@ std::vector<double> TaughtRows::ScoresOf(RowSpan rows, size_t score) const {
   return values;
 }
 
-absl::StatusOr<TaughtRows> TeachRows(const TrainingSet& set, const Teacher& teacher, Random random,
-                                     const Job& job) {
+absl::StatusOr<TaughtRows> TeachRows(const TrainingSet& set, const Teacher& teacher,
+                                     const ExtraRows& extra, Random random, const Job& job) {
   const Dataset& data = set.data;
   RowList rows(set.rows.begin(), set.rows.end());
   random.Shuffle(rows);
@@ -131,8 +130,9 @@ absl::StatusOr<TaughtRows> TeachRows(const TrainingSet& set, const Teacher& teac
                        .objective = set.objective,
                        .table = data.table.Select(rows),
                        .sources = rows};
-  const size_t extra_rows = ExtraRowCount(rows.size(), data.table.columns.size());
-  AppendExtraRows(data.schema, extra_rows, random, job, taught.table);
+  const size_t extra_rows =
+      ExtraRowCount(extra.wanted_rows, rows.size(), data.table.columns.size());
+  AppendExtraRows(data.schema, extra_rows, random, job, taught.table, extra.reach);
   NSNT_RETURN_IF_ERROR(job.Check());
 
   taught.scores = teacher(taught.table);

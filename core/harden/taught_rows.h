@@ -9,6 +9,7 @@
 #include "core/base/job.h"
 #include "core/base/random.h"
 #include "core/data/table.h"
+#include "core/distill/extra_rows.h"
 #include "core/harden/harden.h"
 #include "core/network/spec.h"
 #include "core/objective/objective.h"
@@ -37,8 +38,8 @@ struct TaughtRows {
 };
 
 // The data of `set` must outlive the result. Fails only when cancelled.
-absl::StatusOr<TaughtRows> TeachRows(const TrainingSet& set, const Teacher& teacher, Random random,
-                                     const Job& job);
+absl::StatusOr<TaughtRows> TeachRows(const TrainingSet& set, const Teacher& teacher,
+                                     const ExtraRows& extra, Random random, const Job& job);
 
 }  // namespace nsnt::hardening
 

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "core/base/random.h"
 #include "core/network/flat_network.h"
 #include "core/network/reference.h"
 
@@ -16,15 +17,19 @@ int AddInput(Encoding& encoding, const Input& input) {
 }
 
 // An encoding with the scales and the indicators, but no value signals yet.
-Encoding Indicators(const Schema& schema, const std::function<Scale(const Feature&)>& scale_of) {
+Encoding Indicators(const Schema& schema, const std::function<Scale(const Feature&)>& scale_of,
+                    const KnownEffects& effects = {}) {
   Encoding encoding;
   for (int index = 0; index < schema.FeatureCount(); ++index) {
     const Feature& feature = schema.features[index];
     encoding.front.scales.push_back(feature.IsCategorical() ? Scale{} : scale_of(feature));
     Encoding::Signals& signals = encoding.features.emplace_back();
-    if (feature.IsCategorical()) signals.first_category = encoding.SignalCount();
-    for (int category = 0; category < std::ssize(feature.categories); ++category) {
-      AddInput(encoding, {.kind = Input::Kind::kCategory, .feature = index, .category = category});
+    if (feature.IsCategorical() && (effects.curves.empty() || effects.curves[index].empty())) {
+      signals.first_category = encoding.SignalCount();
+      for (int category = 0; category < std::ssize(feature.categories); ++category) {
+        AddInput(encoding,
+                 {.kind = Input::Kind::kCategory, .feature = index, .category = category});
+      }
     }
     if (feature.missing_rows > 0) {
       signals.missing = AddInput(encoding, {.kind = Input::Kind::kMissing, .feature = index});
@@ -94,6 +99,43 @@ Unit AddCurve(Encoding& encoding, int index, const Feature& feature,
   return curve;
 }
 
+// Effects are mostly well under one standard unit, where split units would be slow to use them.
+constexpr double kEffectGain = 2;
+constexpr double kNarrowestEffectRamp = 1e-6;
+
+// `factor` times `effect`, less its value at the centre, as ramps that run outward from there.
+Unit AddEffectCurve(Encoding& encoding, int index, const Curve& effect, double factor) {
+  const Scale scale = encoding.front.scales[index];
+  Unit curve;
+  for (const bool upward : {false, true}) {
+    double low = 0;
+    double reached = effect.At(scale.center);
+    for (size_t i = 0; i < effect.knots.size(); ++i) {
+      const Curve::Knot& knot = effect.knots[upward ? i : effect.knots.size() - 1 - i];
+      const double high = Standardize(knot.at, scale);
+      if ((upward ? high - low : low - high) < kNarrowestEffectRamp) continue;
+      const Input ramp{.kind = Input::Kind::kRamp, .feature = index, .low = low, .high = high};
+      curve.connections.push_back({AddInput(encoding, ramp), factor * (knot.points - reached)});
+      low = high;
+      reached = knot.points;
+    }
+  }
+  return curve;
+}
+
+// A unit that passes a lookup on, so that training learns how its values should move.
+Unit AddLookup(Encoding& encoding, int index, std::span<const Curve> effects, size_t place) {
+  constexpr double kRandomSpread = 0.1;
+  Random random = Random(index).Fork(place);
+  Input lookup{.kind = Input::Kind::kLookup, .feature = index};
+  for (size_t category = 0; category < effects.front().category_points.size(); ++category) {
+    lookup.values.push_back(static_cast<float>(
+        place < effects.size() ? kEffectGain * effects[place].category_points[category]
+                               : kRandomSpread * random.Normal()));
+  }
+  return {.connections = {{AddInput(encoding, lookup), 1}}};
+}
+
 }  // namespace
 
 int Encoding::SignalCount() const {
@@ -123,20 +165,44 @@ Encoding UnitRangeEncoding(const Schema& schema) {
   });
 }
 
-Encoding CurveEncoding(const Dataset& data, RowSpan rows, int pieces) {
-  const Schema& schema = data.schema;
-  Encoding encoding = Indicators(schema, [](const Feature& feature) {
+const std::vector<float>& Encoding::CategoryValues(int feature) const {
+  const Unit& unit = front.layers[0].units[features[feature].effects.front() - front.inputs.size()];
+  return front.inputs[unit.connections.front().source].values;
+}
+
+Encoding CurveEncoding(const TrainingSet& set, int pieces, const KnownEffects& effects) {
+  const Schema& schema = set.data.schema;
+  const auto robust = [](const Feature& feature) {
     return Scale{.center = feature.typical, .scale = feature.spread};
-  });
+  };
+  Encoding encoding = Indicators(schema, robust, effects);
   Layer curves;
+  const auto add = [&](Unit unit) {
+    curves.units.push_back(std::move(unit));
+    return static_cast<int>(curves.units.size()) - 1;
+  };
   for (int index = 0; index < schema.FeatureCount(); ++index) {
-    if (schema.features[index].IsCategorical()) continue;
-    const auto sample = SortedSample(data.table.columns[index], rows, encoding.front.scales[index]);
-    curves.units.push_back(AddCurve(encoding, index, schema.features[index], sample, pieces));
+    const Feature& feature = schema.features[index];
+    Encoding::Signals& signals = encoding.features[index];
+    if (!feature.IsCategorical()) {
+      const auto sample =
+          SortedSample(set.data.table.columns[index], set.rows, encoding.front.scales[index]);
+      signals.value = add(AddCurve(encoding, index, feature, sample, pieces));
+    }
+    if (effects.curves.empty() || effects.curves[index].empty()) continue;
+    const std::vector<Curve>& known = effects.curves[index];
+    const double factor = set.trends[index] == Trend::kFalling ? -kEffectGain : kEffectGain;
+    if (set.objective.ScoreCount() == 1) signals.score_per_effect = 1 / factor;
+    if (!feature.IsCategorical())
+      signals.effects.push_back(add(AddEffectCurve(encoding, index, known.front(), factor)));
+    for (size_t place = 0; feature.IsCategorical() && place < effects.category_width; ++place) {
+      signals.effects.push_back(add(AddLookup(encoding, index, known, place)));
+    }
   }
-  int signal = encoding.SignalCount();
-  for (int index = 0; index < schema.FeatureCount(); ++index) {
-    if (!schema.features[index].IsCategorical()) encoding.features[index].value = signal++;
+  const int first_curve = encoding.SignalCount();  // Known only now that all inputs are.
+  for (Encoding::Signals& signals : encoding.features) {
+    if (signals.value != Encoding::kNone) signals.value += first_curve;
+    for (int& effect : signals.effects) effect += first_curve;
   }
   encoding.front.layers.push_back(std::move(curves));
   return encoding;

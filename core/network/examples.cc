@@ -8,42 +8,43 @@ namespace nsnt {
 
 Examples::Examples(const Dataset& data, const Objective& objective,
                    const std::vector<Scale>& scales, Scale output)
-    : objective_(objective),
-      features_(scales.size()),
-      outputs_(objective.ScoreCount()),
-      answers_(1) {
-  SetCellsAndWeights(data.table, data.weights, scales);
+    : Examples(objective, scales, output, 0,
+               std::accumulate(data.weights.begin(), data.weights.end(), 0.0) /
+                   static_cast<double>(data.RowCount())) {
+  answers_ = 1;
+  values_.reserve(data.RowCount() * Stride());
   for (size_t row = 0; row < data.RowCount(); ++row) {
-    *Answers(row) = Standardize(data.target[row], output);
+    *AddRow(data.table.Row(row), data.weights[row]) = Standardize(data.target[row], output);
   }
 }
 
-Examples::Examples(const Table& table, const std::vector<double>& weights,
-                   const ScoreMatrix& outputs, const Objective& objective,
-                   const std::vector<Scale>& scales, Scale output)
+Examples::Examples(const Objective& objective, std::vector<Scale> scales, Scale output,
+                   size_t capacity, double mean_weight)
     : objective_(objective),
-      features_(scales.size()),
+      scales_(std::move(scales)),
+      output_(output),
+      mean_weight_(mean_weight),
+      features_(scales_.size()),
       outputs_(objective.ScoreCount()),
       answers_(outputs_) {
-  SetCellsAndWeights(table, weights, scales);
-  for (size_t row = 0; row < weights.size(); ++row) {
+  values_.reserve(capacity * Stride());
+}
+
+void Examples::Append(const Table& table, RowSpan rows, std::span<const double> weights,
+                      const ScoreMatrix& outputs) {
+  for (size_t i = 0; i < rows.size(); ++i) {
     // Of two classes' probabilities, the kernels take only the second.
-    std::ranges::transform(outputs.Row(row).last(answers_), Answers(row),
-                           [output](double answer) { return Standardize(answer, output); });
+    std::ranges::transform(outputs.Row(i).last(answers_), AddRow(table.Row(rows[i]), weights[i]),
+                           [this](double answer) { return Standardize(answer, output_); });
   }
 }
 
-void Examples::SetCellsAndWeights(const Table& table, const std::vector<double>& weights,
-                                  const std::vector<Scale>& scales) {
-  const double mean_weight =
-      std::accumulate(weights.begin(), weights.end(), 0.0) / static_cast<double>(weights.size());
-  values_.resize(weights.size() * Stride());
-  for (size_t row = 0; row < weights.size(); ++row) {
-    float* values = &values_[row * Stride()];
-    for (size_t i = 0; i < features_; ++i)
-      values[i] = Standardize(table.columns[i][row], scales[i]);
-    values[Stride() - 1] = static_cast<float>(weights[row] / mean_weight);
-  }
+float* Examples::AddRow(Table::RowView row, double weight) {
+  values_.resize(values_.size() + Stride());
+  float* const values = &values_[values_.size() - Stride()];
+  for (size_t i = 0; i < features_; ++i) values[i] = Standardize(row[i], scales_[i]);
+  values[Stride() - 1] = static_cast<float>(weight / mean_weight_);
+  return values + features_;
 }
 
 void Examples::Load(RowSpan rows, float factor, Block* cells, Block* targets,

@@ -19,9 +19,15 @@ class Examples {
   Examples(const Dataset& data, const Objective& objective, const std::vector<Scale>& scales,
            Scale output);
 
-  // Every row of `table`, with a teacher's numbers or class probabilities as the answers.
-  Examples(const Table& table, const std::vector<double>& weights, const ScoreMatrix& outputs,
-           const Objective& objective, const std::vector<Scale>& scales, Scale output);
+  // No rows yet, but room for `capacity` that Append gives, whose mean weight is `mean_weight`.
+  Examples(const Objective& objective, std::vector<Scale> scales, Scale output, size_t capacity,
+           double mean_weight);
+
+  // Adds `rows` of `table`, each with its weight, and a teacher's number or class probabilities.
+  void Append(const Table& table, RowSpan rows, std::span<const double> weights,
+              const ScoreMatrix& outputs);
+
+  size_t RowCount() const { return values_.size() / Stride(); }
 
   const Objective& GetObjective() const { return objective_; }
 
@@ -31,12 +37,14 @@ class Examples {
   void Load(RowSpan rows, float factor, Block* cells, Block* targets, Block& weights) const;
 
  private:
-  void SetCellsAndWeights(const Table& table, const std::vector<double>& weights,
-                          const std::vector<Scale>& scales);
+  // Adds a row with its cells and weight, and returns the place for its answers.
+  float* AddRow(Table::RowView row, double weight);
   size_t Stride() const { return features_ + answers_ + 1; }
-  float* Answers(size_t row) { return &values_[row * Stride() + features_]; }
 
   Objective objective_;
+  std::vector<Scale> scales_;
+  Scale output_;
+  double mean_weight_;
   size_t features_;
   size_t outputs_;
   size_t answers_;  // Numbers stored a row: `outputs_`, or 1 for the index of one of many classes.

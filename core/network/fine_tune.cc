@@ -9,6 +9,7 @@
 
 #include "core/base/status_macros.h"
 #include "core/network/kernels.h"
+#include "core/network/lookups.h"
 
 namespace nsnt {
 namespace {
@@ -51,6 +52,25 @@ double ExcessLoss(const Objective& objective, const std::vector<double>& scores,
   return loss;
 }
 
+// The sign that each of some parameters must keep, so that `network` follows `trends`.
+std::vector<std::pair<size_t, float>> KeptSigns(const NetworkSpec& spec, const FlatNetwork& network,
+                                                const Trends& trends) {
+  std::vector<std::pair<size_t, float>> signs;
+  std::vector<float> trend_of_signal(network.SignalCount());  // Of the curves.
+  for (size_t unit = 0; unit < network.UnitCount() && trends.Any(); ++unit) {
+    for (size_t i = network.starts[unit]; i < network.starts[unit + 1]; ++i) {
+      const uint32_t source = network.sources[i];
+      if (trend_of_signal[source] != 0) signs.emplace_back(i, trend_of_signal[source]);
+      if (source >= spec.inputs.size()) continue;
+      const Input& input = spec.inputs[source];
+      if (input.kind != Input::Kind::kRamp || trends[input.feature] == Trend::kFree) continue;
+      signs.emplace_back(i, input.high > input.low ? 1 : -1);
+      trend_of_signal[network.UnitSignal(unit)] = static_cast<float>(trends.Sign(input.feature));
+    }
+  }
+  return signs;
+}
+
 // A network in training, with its scratch space.
 class Learner {
  public:
@@ -60,6 +80,8 @@ class Learner {
         examples_(examples),
         schedule_(schedule),
         adam_(StartAdam(network_, schedule.layers)),
+        lookups_(spec, network_),
+        kept_signs_(KeptSigns(spec, network_, schedule.trends)),
         signals_(network_.SignalCount()),
         deltas_(network_.UnitCount()),
         targets_(network_.OutputCount()) {
@@ -69,9 +91,11 @@ class Learner {
   }
 
   std::vector<float>& Parameters() { return adam_.parameters; }
+  std::vector<float>& LookupValues() { return lookups_.Values(); }
 
   // One step of Adam on `batch`, when `progress` of the schedule is done.
   void Step(RowSpan batch, double progress) {
+    const double annealing = schedule_.anneal ? (1 + std::cos(std::numbers::pi * progress)) / 2 : 1;
     const BlockAnswers answers{
         .link = examples_.GetObjective().link, .targets = targets_.data(), .weights = &weights_};
     for (size_t first = 0; first < batch.size(); first += kBlockRows) {
@@ -79,15 +103,21 @@ class Learner {
       Forward(network_, adam_.parameters.data(), signals_.data());
       Backward(network_, readers_, adam_.parameters.data(), signals_.data(), answers, first_layer_,
                deltas_.data(), adam_.gradient.data());
+      if (first_layer_ > 0) continue;
+      lookups_.Learn(signals_.data(), deltas_.data(), adam_.parameters,
+                     static_cast<float>(batch.size()),
+                     static_cast<float>(schedule_.rate * schedule_.lookup_rate * annealing));
     }
     first_power_ *= AdamStep::kFirstDecay;
     second_power_ *= schedule_.second_decay;
-    const double annealing = schedule_.anneal ? (1 + std::cos(std::numbers::pi * progress)) / 2 : 1;
     ApplyAdam({.rate = static_cast<float>(schedule_.rate * annealing),
                .second_decay = static_cast<float>(schedule_.second_decay),
                .first_correction = static_cast<float>(1 / (1 - first_power_)),
                .second_correction = static_cast<float>(1 / (1 - second_power_))},
               adam_);
+    for (const auto& [parameter, sign] : kept_signs_) {
+      if (sign * adam_.parameters[parameter] < 0) adam_.parameters[parameter] = 0;
+    }
   }
 
   // The weighted mean of ExcessLoss over `rows`.
@@ -116,6 +146,7 @@ class Learner {
   size_t Load(RowSpan rows, size_t first, float factor) {
     const RowSpan block = rows.subspan(first, std::min(kBlockRows, rows.size() - first));
     examples_.Load(block, factor, &signals_[network_.CellSignal(0)], targets_.data(), weights_);
+    lookups_.Read(signals_.data());
     return block.size();
   }
 
@@ -125,6 +156,8 @@ class Learner {
   const Examples& examples_;
   const Schedule& schedule_;
   AdamState adam_;
+  LookupTrainer lookups_;
+  std::vector<std::pair<size_t, float>> kept_signs_;
   std::vector<Block> signals_;
   std::vector<Block> deltas_;
   std::vector<Block> targets_;
@@ -133,11 +166,11 @@ class Learner {
   double second_power_ = 1;
 };
 
-void AverageParameters(std::vector<Learner>& replicas) {
+void Average(std::vector<Learner>& replicas, std::vector<float>& (Learner::*numbers)()) {
   if (replicas.size() == 1) return;
-  const auto view = [](Learner& learner) {
-    return Eigen::Map<Eigen::ArrayXf>(learner.Parameters().data(),
-                                      std::ssize(learner.Parameters()));
+  const auto view = [numbers](Learner& learner) {
+    return Eigen::Map<Eigen::ArrayXf>((learner.*numbers)().data(),
+                                      std::ssize((learner.*numbers)()));
   };
   auto mean = view(replicas.front());
   for (size_t i = 1; i < replicas.size(); ++i) mean += view(replicas[i]);
@@ -170,7 +203,8 @@ absl::StatusOr<Tuned> FineTune(NetworkSpec spec, const Examples& examples, RowSp
 
   const auto start = Schedule::Clock::now();
   Tuned tuned{.check_loss = std::numeric_limits<double>::infinity()};
-  std::vector<float> best = learner.Parameters();
+  const auto state = [&] { return std::pair(learner.Parameters(), learner.LookupValues()); };
+  auto best = state();
   double time_used = 0;
   double progress = 0;
   int checks = 0;
@@ -184,7 +218,8 @@ absl::StatusOr<Tuned> FineTune(NetworkSpec spec, const Examples& examples, RowSp
         replicas[replica].Step(PartOf(rows, batch + i, batches), progress);
       }
     });
-    AverageParameters(replicas);
+    Average(replicas, &Learner::Parameters);
+    Average(replicas, &Learner::LookupValues);
 
     if (step % kPollSteps < round) {
       NSNT_RETURN_IF_ERROR(job.Check());
@@ -197,11 +232,12 @@ absl::StatusOr<Tuned> FineTune(NetworkSpec spec, const Examples& examples, RowSp
     checks = static_cast<int>(progress * schedule.checks);
     if (const double loss = learner.MeanLoss(check); loss < tuned.check_loss) {
       tuned.check_loss = loss;
-      best = learner.Parameters();
+      best = state();
     }
   }
-  if (check.empty()) best = learner.Parameters();
-  tuned.spec = FlatNetwork::WithParameters(std::move(spec), best);
+  if (check.empty()) best = state();
+  tuned.spec = LookupTrainer::WithValues(FlatNetwork::WithParameters(std::move(spec), best.first),
+                                         best.second);
   return tuned;
 }
 

@@ -11,6 +11,7 @@
 #include "core/base/random.h"
 #include "core/network/examples.h"
 #include "core/network/spec.h"
+#include "core/objective/trend.h"
 
 namespace nsnt {
 
@@ -40,6 +41,11 @@ struct Schedule {
   size_t replicas = 1;
   int checks = 20;  // How often the run looks at the check rows, at even intervals.
   std::vector<LayerTraining> layers;  // One for each layer, or none for plain Adam.
+  double lookup_rate =
+      1;  // Multiplies the learning rate of lookups. They are frozen with the first layer.
+  // For a network from SoftStart. The curves of a feature with a trend are kept rising, and the
+  // output's weights for them keep the trend's sign.
+  Trends trends;
   // The run is hurried, annealing and all, so as to end by then.
   std::optional<Clock::time_point> deadline;
 };

@@ -69,11 +69,12 @@ void ForwardTile(const FlatNetwork& network, const float* parameters, size_t til
   for (size_t i = 0; i < 4; ++i) Put(All(1), signals[network.OneSignal()], tile + i * lanes);
   Block* next = signals;
   for (const FlatNetwork::FlatInput input : network.inputs) {
+    Block& signal = *next++;
+    if (input.kind == Input::Kind::kLookup) continue;
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; ++i) {
-      Put(Encode(input, Get(signals[input.cell], tile + i * lanes)), *next, tile + i * lanes);
+      Put(Encode(input, Get(signals[input.cell], tile + i * lanes)), signal, tile + i * lanes);
     }
-    ++next;
   }
   const uint32_t* starts = network.starts.data();
   const uint32_t* sources = network.sources.data();

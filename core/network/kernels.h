@@ -12,6 +12,7 @@
 namespace nsnt {
 
 // Fills the inputs and units of `signals`, a block for each signal, from the cells in it.
+// The signals of lookups are already filled; see lookups.h.
 void Forward(const FlatNetwork& network, const float* parameters, Block* signals);
 
 // Who reads each unit: a FlatNetwork's connections, turned round for the backward pass.

@@ -23,16 +23,17 @@ struct SoftRecipe {
   // The run takes `epochs` passes over its rows, or `least_steps` if that is more.
   int epochs = 1;
   int least_steps = 0;
-  size_t batch_rows = 64;
-  size_t replicas = 1;
+  double lookup_rate = 10;  // Multiplies `rate`. A rare category has few steps to move in.
+  int connections = 6000;   // Bounds the leaves; see AffordableLeaves.
 };
 
 // The most leaves worth their time in a committee's network or its pupil. A free split unit reads
 // every feature and category, so a wide table gets fewer.
-int AffordableLeaves(const Schema& schema);
+int AffordableLeaves(const SoftRecipe& recipe, const Schema& schema, const KnownEffects& effects);
 
 // The encoding that `recipe` trains on. Curves that learn get more pieces, the fewer they are.
-Encoding SoftEncoding(const SoftRecipe& recipe, const Dataset& data, RowSpan rows);
+Encoding SoftEncoding(const SoftRecipe& recipe, const TrainingSet& set,
+                      const KnownEffects& effects);
 
 // The schedule of `recipe` for `rows` rows. The penalties shrink with the rows, as a prior does.
 Schedule SoftSchedule(const SoftRecipe& recipe, size_t rows);

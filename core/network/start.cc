@@ -60,22 +60,25 @@ std::vector<double> SetLeafScores(Tree& tree, const TrainingSet& set, Scale outp
   return base;
 }
 
-// The signals that stand for the features: values and indicators, but not the ramps behind curves.
-std::vector<int> FeatureSignals(const Encoding& encoding) {
-  std::vector<int> signals;
-  for (int signal = 0; signal < encoding.SignalCount(); ++signal) {
-    const bool is_input = signal < std::ssize(encoding.front.inputs);
-    if (!is_input || encoding.front.inputs[signal].kind != Input::Kind::kRamp) {
-      signals.push_back(signal);
-    }
-  }
-  return signals;
+// The value and effects of one feature.
+std::vector<int> CurveSignals(const Encoding::Signals& signals) {
+  std::vector<int> curves = signals.effects;
+  if (signals.value != Encoding::kNone) curves.push_back(signals.value);
+  return curves;
 }
 
 // The signals that added connections read: those of every feature or, on a wide table, the first
-// that the `splits` read.
-std::vector<int> FreeSignals(const Encoding& encoding, const Layer& splits) {
-  std::vector<int> signals = FeatureSignals(encoding);
+// that the `splits` read. Of a feature with a trend, they read only whether it is missing.
+std::vector<int> FreeSignals(const Encoding& encoding, const Trends& trends, const Layer& splits) {
+  std::vector<int> signals;
+  for (int signal = 0; signal < std::ssize(encoding.front.inputs); ++signal) {
+    const Input::Kind kind = encoding.front.inputs[signal].kind;
+    if (kind == Input::Kind::kCategory || kind == Input::Kind::kMissing) signals.push_back(signal);
+  }
+  for (int feature = 0; feature < std::ssize(encoding.features); ++feature) {
+    if (trends[feature] != Trend::kFree) continue;
+    std::ranges::copy(CurveSignals(encoding.features[feature]), std::back_inserter(signals));
+  }
   if (signals.size() <= kMostFreeSignals) return signals;
   std::set<int> used;
   for (const Unit& unit : splits.units) {
@@ -137,9 +140,20 @@ NetworkSpec SoftStart(Tree tree, const TrainingSet& set, const Encoding& encodin
   NetworkSpec spec = Smooth(ToNetwork(tree, encoding), shape.contrast);
   spec.output = output;
   for (size_t i = 0; i < base.size(); ++i) OutputLayer(spec).units[i].bias = base[i];
-  const std::vector<int> features = FreeSignals(encoding, SplitLayer(spec));
+  const std::vector<int> features = FreeSignals(encoding, set.trends, SplitLayer(spec));
   if (shape.free_splits) AddIdleConnections(SplitLayer(spec), features);
-  if (shape.linear_term) AddIdleConnections(OutputLayer(spec), features);
+  if (shape.linear_term) {
+    for (int feature = 0; feature < std::ssize(encoding.features); ++feature) {
+      const Encoding::Signals& signals = encoding.features[feature];
+      if (signals.score_per_effect != 0) {
+        OutputLayer(spec).units[0].connections.push_back(
+            {signals.effects.front(), (1 - kLeafShare) * signals.score_per_effect});
+      }
+      if (set.trends[feature] != Trend::kFree)
+        AddIdleConnections(OutputLayer(spec), CurveSignals(signals));
+    }
+    AddIdleConnections(OutputLayer(spec), features);
+  }
   for (Unit& unit : LeafLayer(spec).units) {
     unit.bias += shape.leaf_lift * static_cast<double>(unit.connections.size());
   }

@@ -29,7 +29,9 @@ struct SoftShape {
 };
 
 // The untrained network of the soft recipe for the splits of `tree`. Its leaves start from the rows
-// of `set`. Connections that the tree did not ask for start at zero.
+// of `set`. Connections that the tree did not ask for start at zero, except that the output starts
+// from the known effects. `tree` does not split on a feature with a trend, and nor will any unit
+// but the output read its curves.
 NetworkSpec SoftStart(Tree tree, const TrainingSet& set, const Encoding& encoding, Scale output,
                       const SoftShape& shape);
 

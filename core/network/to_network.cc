@@ -1,7 +1,9 @@
 #include "core/network/to_network.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace nsnt {
@@ -24,9 +26,34 @@ Unit AxisUnit(const Split& split, const Encoding& encoding) {
   return unit;
 }
 
+// A threshold on the categories' values. It makes the split exactly where the two sides' values do
+// not overlap, as in a tree that was grown on them, and is otherwise only a start for training.
+Unit LookupUnit(const Split& split, const Encoding& encoding) {
+  const std::vector<float>& values = encoding.CategoryValues(split.feature);
+  std::array<std::vector<double>, 2> sides;
+  for (size_t i = 0; i < values.size(); ++i)
+    sides[split.right_categories[i] ? 1 : 0].push_back(values[i]);
+  if (sides[0].empty() || sides[1].empty()) return {};
+  const auto mean = [](const std::vector<double>& side) {
+    return std::reduce(side.begin(), side.end()) / static_cast<double>(side.size());
+  };
+  const bool rising = mean(sides[1]) >= mean(sides[0]);
+  const double top_of_lower = std::ranges::max(sides[rising ? 0 : 1]);
+  const double bottom_of_upper = std::ranges::min(sides[rising ? 1 : 0]);
+  const double threshold = top_of_lower < bottom_of_upper
+                               ? std::midpoint(top_of_lower, bottom_of_upper)
+                               : std::midpoint(mean(sides[0]), mean(sides[1]));
+  const Encoding::Signals& signals = encoding.features[split.feature];
+  Unit unit{.bias = -Sign(rising) * threshold};
+  Connect(unit, signals.effects.front(), Sign(rising));
+  Connect(unit, signals.missing, Sign(split.missing_right) - unit.bias);
+  return unit;
+}
+
 // An unseen category sets no indicator, so the bias alone routes it.
 Unit CategoryUnit(const Split& split, const Encoding& encoding) {
   const Encoding::Signals& signals = encoding.features[split.feature];
+  if (signals.first_category == Encoding::kNone) return LookupUnit(split, encoding);
   Unit unit{.bias = Sign(split.unseen_right) / 2};
   for (int category = 0; category < std::ssize(split.right_categories); ++category) {
     const double side = Sign(split.right_categories[category]);
@@ -50,6 +77,7 @@ Unit ObliqueUnit(const Split& split, const Encoding& encoding) {
         break;
       }
       case Term::Kind::kCategory:
+        if (signals.first_category == Encoding::kNone) break;  // Training makes up for it.
         Connect(unit, signals.first_category + term.category, term.coefficient);
         break;
       case Term::Kind::kMissing:

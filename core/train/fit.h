@@ -21,6 +21,9 @@ absl::StatusOr<Fit> FitCausal(const Problem& problem, const Job& job);
 // for FitExactTree.
 absl::StatusOr<Fit> FitNeuralTree(const Problem& problem, const Job& job);
 
+// Curves and a small tree that imitate the committee.
+absl::StatusOr<Fit> FitScorecard(const Problem& problem, const Job& job);
+
 // A tree with a formula in each leaf that imitates `network`, which FitNeuralTree gave.
 absl::StatusOr<Fit> FitExactTree(const Problem& problem, const Predictor& network, const Job& job);
 

@@ -7,6 +7,7 @@
 
 #include "core/base/advice.h"
 #include "core/data/table.h"
+#include "core/distill/recipe.h"
 #include "core/model/predictor.h"
 #include "core/objective/training_set.h"
 #include "core/tree/growth.h"
@@ -26,6 +27,7 @@ struct Problem {
   const Tree* start = nullptr;
   Objective objective = ChooseObjective(data.schema);
   Trends trends;
+  Recipe recipe;
 
   TrainingSet Set() const { return {data, objective, training, validation, trends}; }
 

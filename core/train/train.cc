@@ -42,6 +42,8 @@ absl::StatusOr<Fit> FitKind(const Problem& problem, const Job& job) {
       return FitOblique(problem, job);
     case v1::MODEL_KIND_CAUSAL:
       return FitCausal(problem, job);
+    case v1::MODEL_KIND_SCORECARD:
+      return FitScorecard(problem, job);
     default:
       return FitNeuralTree(problem, job);
   }

@@ -136,6 +136,14 @@ BinnedFeature BinCategories(const std::vector<double>& cells, size_t categories)
   return binned;
 }
 
+BinnedFeature BinCategoriesAndUnseen(const std::vector<double>& cells, size_t categories) {
+  BinnedFeature binned = BinCategories(cells, categories + 1);
+  for (size_t row = 0; row < cells.size(); ++row) {
+    if (cells[row] == kUnseenCategory) binned.bins[row] = static_cast<uint32_t>(categories);
+  }
+  return binned;
+}
+
 std::vector<BinnedFeature> BinFeatures(const Dataset& data, RowSpan rows, size_t exact_rows,
                                        const Job& job) {
   std::vector<BinnedFeature> features(data.schema.features.size());

@@ -32,6 +32,9 @@ std::vector<double> BinPlaces(const std::vector<double>& cells, const BinnedFeat
 // Bins every one of `cells`. An unseen category shares the bin of missing cells.
 BinnedFeature BinCategories(const std::vector<double>& cells, size_t categories);
 
+// The same, but unseen categories have a bin of their own, just before that of missing cells.
+BinnedFeature BinCategoriesAndUnseen(const std::vector<double>& cells, size_t categories);
+
 // Bins every feature over `rows`. With at most `exact_rows` rows, each distinct number has a bin of
 // its own; with more, bins are about a thousand quantiles. Incomplete if `job` is cancelled.
 std::vector<BinnedFeature> BinFeatures(const Dataset& data, RowSpan rows, size_t exact_rows,

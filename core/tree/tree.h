@@ -141,7 +141,12 @@ struct Tree {
   // The index of the leaf that `row` reaches. For many rows, see router.h.
   template <typename AnyRow>
   int FindLeaf(const AnyRow& row) const {
-    NodeId node = Root();
+    return FindLeaf(row, Root());
+  }
+
+  // The same for a row that enters the tree at `node`.
+  template <typename AnyRow>
+  int FindLeaf(const AnyRow& row, NodeId node) const {
     while (!IsLeaf(node)) {
       node = splits[node].GoesRight(row) ? children[node].right : children[node].left;
     }

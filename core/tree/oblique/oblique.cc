@@ -77,11 +77,7 @@ double TrainingError(const Tree& tree, const Dataset& data, RowSpan rows) {
 
 // The squared error, or half the Brier score, of `row` if it entered `tree` at `node`.
 double LossBelow(const Tree& tree, NodeId node, const Dataset& data, RowIndex row) {
-  while (!IsLeaf(node)) {
-    const Children& children = tree.children[node];
-    node = tree.splits[node].GoesRight(data.table.Row(row)) ? children.right : children.left;
-  }
-  const std::vector<Formula>& scores = tree.leaves[LeafIndex(node)].scores;
+  const std::vector<Formula>& scores = tree.leaves[tree.FindLeaf(data.table.Row(row), node)].scores;
   const double target = data.target[row];
   double loss = 0;
   for (size_t i = 0; i < scores.size(); ++i) {

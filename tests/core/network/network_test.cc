@@ -22,7 +22,7 @@ NetworkSpec RandomNetwork(const Dataset& data, int leaves, Random& random) {
   const RowList rows = AllRows(data.RowCount());
   const Tree tree = RandomTree(data, {.leaves = leaves, .oblique = true}, random);
   NetworkSpec spec =
-      SoftStart(tree, SetOf(data, rows), CurveEncoding(data, rows, 4),
+      SoftStart(tree, SetOf(data, rows), CurveEncoding(SetOf(data, rows), 4),
                 TargetScale(data, ChooseObjective(data.schema), rows), {.free_splits = true});
   for (Layer& layer : spec.layers) {
     for (Unit& unit : layer.units) {
@@ -82,7 +82,8 @@ TEST(SoftStartTest, OnAWideTableOnlyTheTreesFeaturesAreRead) {
   const RowList rows = AllRows(data.RowCount());
   Tree tree;
   tree.SplitLeaf(tree.SplitLeaf(0, {.feature = 7}), {.feature = 300});
-  NetworkSpec spec = SoftStart(tree, SetOf(data, rows), CurveEncoding(data, rows, 1), {}, {});
+  NetworkSpec spec =
+      SoftStart(tree, SetOf(data, rows), CurveEncoding(SetOf(data, rows), 1), {}, {});
   EXPECT_EQ(SplitLayer(spec).units[0].connections.size(), 2);
   EXPECT_EQ(OutputLayer(spec).units[0].connections.size(), 3 + 2);
 }

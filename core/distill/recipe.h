@@ -1,0 +1,135 @@
+#ifndef NSNT_CORE_DISTILL_RECIPE_H_
+#define NSNT_CORE_DISTILL_RECIPE_H_
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "core/curve/additive.h"
+#include "core/curve/simplify.h"
+#include "core/distill/booster.h"
+#include "core/distill/category_pairs.h"
+#include "core/distill/extra_rows.h"
+#include "core/network/soft_run.h"
+
+namespace nsnt {
+
+// The kinds of committee member, each with its settings.
+
+// The sum of the curves that FeatureCoder fits.
+struct CurvesMember {};
+
+struct BoosterMember {
+  BoostSettings settings;
+  // A smaller table gets fewer leaves than `settings` allows: one for this many rows.
+  size_t rows_per_leaf = 60;
+};
+
+// A soft neural tree, stopped early.
+struct NetworkMember {
+  SoftRecipe run;
+  int leaves = 32;
+  // On a larger table the leaves grow to this times the root of the rows, if its width allows.
+  double leaves_per_root_row = 0;
+};
+
+// Extremely randomised trees.
+struct ForestMember {
+  int trees = 12;
+  double feature_share = 1;  // Of the features, tried at each split.
+};
+
+struct MemberPlan {
+  std::variant<CurvesMember, BoosterMember, NetworkMember, ForestMember> kind;
+  // It is fitted on as many folds as keep the table's rows times those folds near this.
+  double row_budget = 0;
+  int least_folds = 1;
+};
+
+// The tuned numbers of the default recipe. docs/method.md describes its steps.
+struct Recipe {
+  // The committee.
+
+  // With fewer rows the network learns from the rows alone, as no fold could be checked.
+  size_t least_committee_rows = 10;
+  // It sees a sample of at most this many rows, which bounds its time and memory.
+  size_t most_committee_rows = 250'000;
+  int folds = 5;
+  std::vector<MemberPlan> members = {
+      {CurvesMember(), HUGE_VAL},
+      // Interactions on top of the curves: best where the target is noisy.
+      {BoosterMember{{.from_curves = true, .leaves = 16, .column_share = 0.5}}, 250'000},
+      // Best where the target is rough.
+      {BoosterMember{{.leaves = 63, .rate = 0.06, .patience = 40}}, 250'000},
+      // A smooth network, and a sharp one with curves of its own.
+      {NetworkMember{{.learn_curves = false, .rate = 0.01, .least_steps = 1000}, 32, 0.6}, 30'000},
+      {NetworkMember{
+           {.shape = {.contrast = {2, 1}, .leaf_lift = 0}, .penalty = 0.1, .least_steps = 1000},
+           32,
+           0.6},
+       30'000},
+      // These two pay only on small tables: one nearly linear, and one tiny but almost without
+      // penalties, which finds faint directions.
+      {NetworkMember{{.shape = {.leaf_lift = 1}, .learn_curves = false, .least_steps = 600}, 16},
+       5'000, 0},
+      {NetworkMember{{.shape = {.leaf_lift = 0},
+                      .learn_curves = false,
+                      .rate = 0.1,
+                      .penalty = 0.01,
+                      .least_steps = 2000},
+                     4},
+       5'000, 0},
+      {ForestMember{16, 0.6}, 25'000},
+  };
+  // A member network takes this many passes over its rows, but visits no more rows in all than
+  // this.
+  int member_epochs = 40;
+  size_t member_row_visits = 1'200'000;
+
+  // Curves and categories.
+
+  AdditiveSettings curves;
+  int curve_steps = 600;  // Rounds times scores: many classes get fewer rounds.
+  PairSearch pairs;
+  // A column of more categories is read as values. Indicators are more flexible, but cost time.
+  size_t most_indicators = 16;
+  size_t category_values = 3;         // Of many classes, how many get a value for each category.
+  double common_category_rows = 200;  // From here on a category's value needs no fold of its own.
+  size_t derived_bins = 64;           // For values and counts, which are too noisy for finer bins.
+  // A number's curve as the network first reads it. More pieces catch spikes, and slow serving.
+  CurveBudget effect_curve = {.most_parts = 48, .part_price = 2};
+
+  // The student: the network that is kept.
+
+  // Extra rows number this many, plus so many for each real row, within limits on rows and cells.
+  size_t least_extra_rows = 7000;
+  size_t extra_rows_per_row = 5;
+  size_t most_extra_rows = 100'000;
+  size_t most_extra_cells = 4'000'000;
+  Reach reach = {.neighbours = 10,
+                 .least_step = -0.2,
+                 .most_step = 1,
+                 .stray_share = 0.1,
+                 .unseen_share = 0.5};
+  // The student sees a real row up to this many more times in a pass, as it is sure to be typical.
+  size_t real_row_copies = 2;
+  // A real row's number moves this far from the committee's to its own, which keeps fine detail.
+  double truth_share = 0.15;
+  SoftRecipe student = {.penalty = 0.05, .epochs = 30};
+  size_t student_row_visits = 9'000'000;  // Fewer epochs keep to this, down to `least_epochs`.
+  int least_epochs = 5;
+  size_t category_width = 4;  // The numbers that it learns for each of many categories.
+  double leaves_per_root_row = 2.5;
+  // The rougher the target, the sharper its splits start: this times the tree members' weight.
+  double contrast_per_roughness = 3;
+  // A larger student must lower the loss by this share to be worth its longer rules.
+  double least_gain = 0.003;
+  // A student this close to the committee, as a share of the committee's own loss, is large enough.
+  double close_enough = 0.01;
+};
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_DISTILL_RECIPE_H_

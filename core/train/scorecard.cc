@@ -1,0 +1,38 @@
+#include "core/harden/scorecard.h"
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "core/base/status_macros.h"
+#include "core/train/distilled.h"
+#include "core/train/fit.h"
+
+namespace nsnt {
+
+absl::StatusOr<Fit> FitScorecard(const Problem& problem, const Job& job) {
+  constexpr double kTeacherShare = 0.6;
+  const Job teaching = job.Part(0, kTeacherShare);
+  CardOptions options{.seed = problem.options.seed()};
+  options.limits.min_leaf_rows = std::clamp(static_cast<int>(problem.training.size() / 50), 3, 20);
+  options.limits = problem.Limits(options.limits);
+  NSNT_ASSIGN_OR_RETURN(const std::optional<Committee> committee,
+                        TrainCommitteeFor(problem, teaching));
+  Teacher teacher = [&](const Table& table) { return committee->Scores(table, job); };
+  if (committee) {
+    options.teacher_loss = committee->unseen_loss;
+  } else {
+    NSNT_ASSIGN_OR_RETURN(const Fit network, FitNeuralTree(problem, teaching));
+    teacher = [predictor = network.predictor](const Table& table) {
+      return predictor.Scores(table);
+    };
+  }
+  NSNT_ASSIGN_OR_RETURN(FittedCard fitted,
+                        HardenToCard(problem.Set(), teacher, options, job.Part(kTeacherShare, 1)));
+  return Fit{.predictor = {.tree = std::move(fitted.tree),
+                           .card = std::make_shared<Scorecard>(std::move(fitted.card)),
+                           .objective = problem.objective,
+                           .floor = FloorOf(problem)}};
+}
+
+}  // namespace nsnt
