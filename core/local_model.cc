@@ -133,8 +133,19 @@ std::string LocalModel::Save() const { return EncodeModel(*state_->model).bytes;
 absl::StatusOr<v1::Predictions> LocalModel::Predict(const v1::Table& data,
                                                     const v1::RowOptions& row_options,
                                                     const v1::ReadOptions& read) const {
+  return PredictWithReasons(data, /*reasons=*/0, /*explained_class=*/"", row_options, read);
+}
+
+absl::StatusOr<v1::Predictions> LocalModel::PredictWithReasons(const v1::Table& data, int reasons,
+                                                               const std::string& explained_class,
+                                                               const v1::RowOptions& row_options,
+                                                               const v1::ReadOptions& read) const {
+  NSNT_ASSIGN_OR_RETURN(const ReasonPlan plan,
+                        BindReasons(*state_->model, reasons, explained_class));
   NSNT_ASSIGN_OR_RETURN(const Batch batch, state_->Read(data, row_options, read));
-  return nsnt::Predict(*state_->model, batch, /*with_rule_ids=*/true).predictions;
+  PredictedBatch predicted = nsnt::Predict(*state_->model, batch, /*with_rule_ids=*/true);
+  NSNT_RETURN_IF_ERROR(state_->explainer.AddReasons(batch, plan, Job(), predicted));
+  return std::move(predicted.predictions);
 }
 
 absl::StatusOr<std::vector<v1::Explanation>> LocalModel::Explain(

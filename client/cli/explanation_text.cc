@@ -54,14 +54,78 @@ std::string Headline(const v1::Explanation& explanation, const v1::GetModelRespo
   if (explanation.probabilities().empty()) return Paragraph(text);
   const double probability = Probability(explanation, explanation.prediction().string_value());
   std::string headline = Paragraph(text + ", with probability " + Percent(probability));
+  if (const v1::DecisionRule& decision = model.decision(); decision.has_threshold()) {
+    const std::string& positive = decision.positive_class();
+    const bool reached = explanation.prediction().string_value() == positive;
+    return headline +
+           Paragraph(absl::StrCat("The probability of ", model.schema().target(), " = ", positive,
+                                  " is ", Percent(Probability(explanation, positive)),
+                                  reached ? ", which reaches" : ", which is under",
+                                  " the threshold of ", Percent(decision.threshold()), "."),
+                     kSection);
+  }
   const auto likelier = [&](const auto& other) { return other.probability() > probability; };
   if (std::ranges::none_of(explanation.probabilities(), likelier)) return headline;
-  const std::string reason =
-      model.decision().has_threshold()
-          ? "decides at a threshold of " + Percent(model.decision().threshold())
-          : "was trained to favour rare classes";
   return headline +
-         Paragraph("That is not the likeliest class: the model " + reason + ".", kSection);
+         Paragraph("That is not the likeliest class: the model was trained to favour rare classes.",
+                   kSection);
+}
+
+// Such as "A1: age is 23, income is 20000".
+std::string ReasonLine(const v1::Reason& reason, const v1::Explanation& explanation) {
+  std::vector<std::string> facts;
+  for (const v1::Contribution& part : explanation.contributions()) {
+    if (std::ranges::count(reason.features(), part.feature()) == 0) continue;
+    facts.push_back(part.feature() + " is " + ValueText(part.input()));
+  }
+  const bool coded = reason.features_size() != 1 || reason.features(0) != reason.name();
+  return absl::StrCat(coded ? reason.name() + ": " : "", absl::StrJoin(facts, ", "));
+}
+
+std::string ReasonsText(const v1::Explanation& explanation, const v1::Schema& schema) {
+  if (explanation.reasons().empty()) return "";
+  const std::string& label = explanation.explained_class();
+  std::string heading = "The main reasons:";
+  if (label.empty()) {
+    heading = explanation.scale() == "effect" ? "What raised the effect most:"
+                                              : "What raised the prediction most:";
+  } else if (label != explanation.prediction().string_value()) {
+    heading = absl::StrCat("What still pointed most toward ", schema.target(), " = ", label, ":");
+  }
+  std::string text = Paragraph(heading, kSection);
+  for (int rank = 0; rank < explanation.reasons_size(); ++rank) {
+    text +=
+        Paragraph(absl::StrCat(rank + 1, ". ", ReasonLine(explanation.reasons(rank), explanation)),
+                  kDetail - 2, kDetail + 1);
+  }
+  return text;
+}
+
+// What happened to rows with a similar prediction or, where that is not known, to those of the
+// rule.
+std::string OutcomeText(const v1::Explanation& explanation, const v1::Schema& schema, int output) {
+  if (!explanation.has_similar_rows()) return EvidenceText(explanation.rule(), schema, output);
+  const v1::ScoreBand& band = explanation.similar_rows();
+  const bool classes = !band.class_name().empty();
+  const auto format = classes ? Percent : Rounded;
+  std::string range = format(band.least());
+  if (format(band.greatest()) != range) range += " to " + format(band.greatest());
+  const std::string rows = SampleRows(band.rows(), band.sample());
+  std::string text = classes
+                         ? absl::StrCat("Of ", rows, " given a probability of ", range, ", ",
+                                        Percent(band.observed()), " really had ", schema.target(),
+                                        " = ", band.class_name())
+                         : absl::StrCat("In ", rows, " predicted at ", range, ", ", schema.target(),
+                                        " really averaged ", Rounded(band.observed()));
+  if (band.has_observed_lower()) {
+    absl::StrAppend(&text, " (95% interval ", format(band.observed_lower()), " to ",
+                    format(band.observed_upper()), ")");
+  }
+  if (band.sample() != v1::SAMPLE_HELD_OUT)
+    text += ". Training saw those rows, so they flatter the model";
+  return Paragraph(absl::StrCat(text, ". The rule covers ",
+                                Count(explanation.rule().support(), "training row"), "."),
+                   kSection);
 }
 
 // The gap between a network's prediction and its rule.
@@ -85,9 +149,8 @@ std::string GapText(const v1::Explanation& explanation, const v1::Schema& schema
   return Paragraph(text, kSection);
 }
 
-std::string ReasonText(const v1::Explanation& explanation, const v1::GetModelResponse& model) {
-  return Paragraph(absl::StrCat(explanation.exact() ? "Because it meets rule " : "It meets rule ",
-                                explanation.rule().id(), " of ",
+std::string MetRuleText(const v1::Explanation& explanation, const v1::GetModelResponse& model) {
+  return Paragraph(absl::StrCat("It meets rule ", explanation.rule().id(), " of ",
                                 VersionName(model.summary().model()), ":"),
                    kSection) +
          ConditionsText(explanation.rule(), model, explanation.met_as_missing());
@@ -198,11 +261,12 @@ std::string ExplanationText(const v1::Explanation& explanation, const v1::GetMod
   }
   std::vector<std::string> sections = {
       Headline(explanation, model),
-      ReasonText(explanation, model) + ClosestCallText(explanation, schema),
+      ReasonsText(explanation, schema),
+      MetRuleText(explanation, model) + ClosestCallText(explanation, schema),
       explanation.exact() ? "" : GapText(explanation, schema, output),
       ContributionsText(explanation, schema),
       FormulaText(rule, schema, explanation.explained_class()),
-      EvidenceText(rule, schema, output) + warnings,
+      OutcomeText(explanation, schema, output) + warnings,
       CounterfactualText(explanation, schema)};
   std::erase(sections, "");
   return absl::StrJoin(sections, "\n");

@@ -16,6 +16,7 @@ using google::protobuf::Message;
 
 constexpr Field kModel = {"model", "", "NAME, NAME@3 or NAME@alias", "MODEL", true};
 constexpr Field kNewName = {"name", "", "The name to save the next version of", "NAME", true};
+constexpr Field kReasonClass = {"explained_class", "CLASS", "The class that reasons push toward"};
 
 Flag Required(Flag flag) {
   flag.required = true;
@@ -127,7 +128,11 @@ std::vector<FlagGroup> TrainFlags(Arguments& arguments) {
 }
 
 std::vector<FlagGroup> PredictFlags(Arguments& arguments) {
-  return {Basics(arguments.predict, {kModel, {"rule_ids", "", "Add each row's rule_id"}},
+  return {Basics(arguments.predict,
+                 {kModel,
+                  {"rule_ids", "", "Add each row's rule_id"},
+                  {"reasons", "N", "Add each row's N strongest reasons"},
+                  kReasonClass},
                  {CsvFile(arguments), FormatFlag("csv", arguments.json),
                   SwitchFlag("--raw", "Leave text that a spreadsheet would run", arguments.raw)}),
           RowFlags(arguments.predict), ReadingFlags(arguments.predict)};
@@ -231,7 +236,11 @@ std::vector<Subcommand> Subcommands(Arguments& arguments) {
        run(Delete)},
       {"export",
        "Write a model to a file",
-       {Basics(arguments.exported, {kModel, {"format", "", "What to write", nullptr, true}},
+       {Basics(arguments.exported,
+               {kModel,
+                {"format", "", "What to write", nullptr, true},
+                {"reasons", "N", "In a scorecard's SQL, add N reasons"},
+                kReasonClass},
                {Required(TextFlag("--output", "FILE", "Where to write it; - for standard output",
                                   arguments.output))})},
        run(Export)},

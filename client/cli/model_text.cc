@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -166,9 +167,28 @@ std::string TeacherText(const v1::TrainingReport& report) {
   return "\nThe teacher, on the same rows:\n" + Tabulate(rows, "lrl", 2);
 }
 
+std::string ImportanceText(const v1::TrainingReport& report) {
+  constexpr int kShown = 10;
+  constexpr int kBarWidth = 16;
+  const auto& ranked = report.importance();
+  if (ranked.empty() || !(ranked[0].mean_contribution() > 0)) return "";
+  const double largest = ranked[0].mean_contribution();
+  std::vector<TextRow> rows;
+  rows.reserve(kShown + 1);
+  for (int rank = 0; rank < std::min(kShown, ranked.size()); ++rank) {
+    const double size = ranked[rank].mean_contribution();
+    rows.push_back(
+        {ranked[rank].feature(), Fixed(size, PlacesFor(largest)),
+         std::string(std::lround(std::clamp(size / largest, 0.0, 1.0) * kBarWidth), '#')});
+  }
+  if (ranked.size() > kShown)
+    rows.push_back({absl::StrCat("and ", ranked.size() - kShown, " more")});
+  return "\nHow far each column moves a row's score, on average:\n" + Tabulate(rows, "lrl", 2);
+}
+
 std::string Description(const v1::GetModelResponse& model) {
   return absl::StrCat(Overview(model), "\n", ColumnsText(model.schema()), ReportText(model),
-                      TeacherText(model.report()));
+                      TeacherText(model.report()), ImportanceText(model.report()));
 }
 
 // What the model guarantees: its monotone directions and its floor.

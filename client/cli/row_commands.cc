@@ -87,6 +87,9 @@ class CsvWriter {
         csv += Cell(*column, row);
       }
       if (rule_ids_) absl::StrAppend(&csv, ",", Cell(predictions.rule_ids(row)));
+      for (const v1::Column& column : predictions.reasons()) {
+        absl::StrAppend(&csv, ",", Cell(column, row));
+      }
       csv += csv.size() == start ? "\"\"\n" : "\n";  // Readers drop a blank line.
     }
     return Print(csv);
@@ -101,6 +104,7 @@ class CsvWriter {
       names.push_back(Cell("p_" + column.name()));
     }
     if (rule_ids_) names.emplace_back("rule_id");
+    for (const v1::Column& column : predictions.reasons()) names.push_back(Cell(column.name()));
     for (int kept = 0; kept < predictions.kept_size(); ++kept) {
       if (std::ranges::count(names, names[kept]) > 1) {
         return absl::InvalidArgumentError("--keep would give the output two columns named " +
@@ -128,18 +132,23 @@ class CsvWriter {
 
 // The members of one row's object that hold its answer. They are named as in an explanation.
 std::string AnswerJson(const v1::Predictions& predictions, int row, bool answered) {
-  if (!answered) return R"("prediction":null,"probabilities":[],"rule_id":null)";
+  if (!answered) return R"("prediction":null,"probabilities":[],"rule_id":null,"reasons":[])";
   const v1::Column& answers = predictions.prediction();
   const auto probability = [row](std::string* json, const v1::Column& column) {
     absl::StrAppend(json, "{\"class_name\":", JsonString(column.name()),
                     ",\"probability\":", JsonNumber(column.numbers(row)), "}");
   };
+  std::vector<std::string> reasons;
+  for (const v1::Column& column : predictions.reasons()) {
+    if (!column.texts(row).empty()) reasons.push_back(JsonString(column.texts(row)));
+  }
   return absl::StrCat(
       "\"prediction\":",
       answers.texts().empty() ? JsonNumber(answers.numbers(row)) : JsonString(answers.texts(row)),
       ",\"probabilities\":[", absl::StrJoin(predictions.probabilities(), ",", probability),
       "],\"rule_id\":",
-      predictions.rule_ids().empty() ? "null" : JsonString(predictions.rule_ids(row)));
+      predictions.rule_ids().empty() ? "null" : JsonString(predictions.rule_ids(row)),
+      ",\"reasons\":[", absl::StrJoin(reasons, ","), "]");
 }
 
 std::string PredictionsJson(const v1::PredictStreamResponse& reply) {

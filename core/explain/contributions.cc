@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -10,6 +11,7 @@
 #include "core/explain/card_contributions.h"
 #include "core/explain/condition.h"
 #include "core/explain/domain.h"
+#include "core/model/predict.h"
 
 namespace nsnt {
 namespace {
@@ -74,8 +76,7 @@ class CardAttributor : public Attributor {
     const Table table = OneRowTable(row);
     const RowList only = {0};
     Attribution result{.baseline = sign * scores_[score].Baseline(),
-                       .values = scores_[score].Of(table, only, {&leaf, 1}).values};
-    for (double& value : result.values) value *= sign;
+                       .values = Values(table, only, {&leaf, 1}, label, Job()).values};
     if (std::isfinite(predictor_.floor)) {
       ScoreMatrix sum(1, 1);
       sum.values[0] = predictor_.tree.leaves[leaf].scores[0].intercept;
@@ -83,6 +84,14 @@ class CardAttributor : public Attributor {
       result.clamp = std::max(0.0, predictor_.floor - sum.values[0]);
     }
     return result;
+  }
+
+  ScoreMatrix Values(const Table& table, RowSpan rows, std::span<const int> leaves, int label,
+                     const Job& /*job*/) const override {
+    const auto [score, sign] = ScoreOfClass(predictor_, label);
+    ScoreMatrix values = scores_[score].Of(table, rows, leaves);
+    for (double& value : values.values) value *= sign;
+    return values;
   }
 
  private:
@@ -258,9 +267,49 @@ double ClassScore(const Predictor& predictor, std::span<const double> scores, in
   std::abort();
 }
 
-std::vector<Cells> ReferenceRows(const Model& model, std::span<const Path> paths) {
+ScoreMatrix Attributor::Values(const Table& table, RowSpan rows, std::span<const int> leaves,
+                               int label, const Job& job) const {
+  ScoreMatrix values(rows.size(), table.columns.size());
+  Cells row(table.columns.size());
+  for (size_t i = 0; i < rows.size() && !job.Cancelled(); ++i) {
+    for (size_t feature = 0; feature < row.size(); ++feature) {
+      row[feature] = table.columns[feature][rows[i]];
+    }
+    std::ranges::copy(Attribute(row, leaves[i], label).values, values.Row(i).begin());
+  }
+  return values;
+}
+
+ScoreMatrix Contributions(const Attributor& attributor, const Table& table, RowSpan rows,
+                          std::span<const int> leaves, std::span<const int> labels,
+                          const Job& job) {
+  std::map<int, RowList> places_by_label;
+  for (RowIndex place = 0; place < rows.size(); ++place) {
+    if (leaves[place] != kNoLeaf) places_by_label[labels[place]].push_back(place);
+  }
+  ScoreMatrix all(rows.size(), table.columns.size());
+  for (const auto& [label, places] : places_by_label) {
+    RowList own_rows(places.size());
+    std::vector<int> own_leaves(places.size());
+    for (size_t i = 0; i < places.size(); ++i) {
+      own_rows[i] = rows[places[i]];
+      own_leaves[i] = leaves[places[i]];
+    }
+    const ScoreMatrix values = attributor.Values(table, own_rows, own_leaves, label, job);
+    for (size_t i = 0; i < places.size(); ++i) {
+      std::ranges::copy(values.Row(i), all.Row(places[i]).begin());
+    }
+  }
+  return all;
+}
+
+size_t ReferenceRowCount(const Schema& schema) {
   constexpr int kWideTable = 64;
-  const size_t count = model.schema.FeatureCount() > kWideTable ? 4 : 16;
+  return schema.FeatureCount() > kWideTable ? 4 : 16;
+}
+
+std::vector<Cells> ReferenceRows(const Model& model, std::span<const Path> paths) {
+  const size_t count = ReferenceRowCount(model.schema);
   double total = 0;
   for (const v1::LeafEvidence& leaf : model.evidence) total += Support(leaf);
   std::vector<Cells> rows;

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "core/base/job.h"
 #include "core/explain/variants.h"
 #include "core/model/model.h"
 
@@ -31,11 +32,20 @@ class Attributor {
 
   // `row` reaches `leaf`.
   virtual Attribution Attribute(const Cells& row, int leaf, int label) const = 0;
+
+  // The `values` of each of `rows`, whose leaves are given. Incomplete if `job` is cancelled.
+  virtual ScoreMatrix Values(const Table& table, RowSpan rows, std::span<const int> leaves,
+                             int label, const Job& job) const;
 };
+
+// Attributor::Values, with a label for each row. A row whose leaf is kNoLeaf gets zeros.
+ScoreMatrix Contributions(const Attributor& attributor, const Table& table, RowSpan rows,
+                          std::span<const int> leaves, std::span<const int> labels, const Job& job);
 
 // The rows that a network's row is compared with. A model keeps no training rows, so each is a
 // typical row moved just far enough to meet a rule, and rules are taken in proportion to support.
 std::vector<Cells> ReferenceRows(const Model& model, std::span<const Path> paths);
+size_t ReferenceRowCount(const Schema& schema);
 
 // The method that suits `model`. The model and `paths`, one for each leaf, must outlive it.
 std::unique_ptr<const Attributor> MakeAttributor(const Model& model, std::span<const Path> paths);

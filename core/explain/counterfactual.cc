@@ -91,6 +91,11 @@ class Search {
     return std::move(best_);
   }
 
+  // How far the model's own scores for `row` are from the goal.
+  double ShortfallOf(const Cells& row) {
+    return Shortfall(model_.predictor.Scores(OneRowTable(row)).Row(0));
+  }
+
  private:
   // The part of the domains that meets a leaf's conditions on single features.
   struct Box {
@@ -348,6 +353,36 @@ class Search {
   std::optional<Counterfactual> best_;
 };
 
+// Forbids each feature with a trend to move the way that takes `row` further from the goal.
+void FollowTrends(const Model& model, const Cells& row, CounterfactualGoal& goal) {
+  if (!model.trends.Any()) return;
+  const bool score_must_rise =
+      PredictedClasses(model).empty()
+          ? model.predictor.Scores(OneRowTable(row)).values[0] < goal.at_least
+          : goal.label == 1;
+  for (int feature = 0; feature < model.schema.FeatureCount(); ++feature) {
+    const double sign = model.trends.Sign(feature);
+    if (sign == 0 || IsMissing(row[feature])) continue;
+    Freedom& freedom = goal.freedoms[feature];
+    ((sign > 0) == score_must_rise ? freedom.may_fall : freedom.may_rise) = false;
+  }
+}
+
+// The copies of `row` in which one of `sets` has switched as `freedoms` allow, each with its set.
+std::vector<std::pair<Cells, const OneHotSet*>> AllowedSwitches(
+    const Cells& row, std::span<const OneHotSet* const> sets, std::span<const Freedom> freedoms) {
+  std::vector<std::pair<Cells, const OneHotSet*>> switches;
+  for (const OneHotSet* set : sets) {
+    for (Cells& state : set->Switches(row)) {
+      const auto allowed = [&](const OneHotSet::Member& member) {
+        return freedoms[member.feature].Allows(row[member.feature], state[member.feature]);
+      };
+      if (std::ranges::all_of(set->members, allowed)) switches.emplace_back(std::move(state), set);
+    }
+  }
+  return switches;
+}
+
 }  // namespace
 
 void OrderCategories(const Model& model, CounterfactualGoal& goal) {
@@ -363,7 +398,45 @@ void OrderCategories(const Model& model, CounterfactualGoal& goal) {
 std::optional<Counterfactual> FindCounterfactual(const Model& model, const LeafConditions& rules,
                                                  const CounterfactualGoal& goal, const Cells& row,
                                                  const Job& job) {
-  return Search(model, rules, goal, row, job).Run();
+  constexpr int kMostSwitchedSets = 4;
+  const size_t most_tried = model.predictor.IsExact() ? 32 : 4;  // Of one round's switches.
+  CounterfactualGoal limited = goal;
+  FollowTrends(model, row, limited);
+
+  // A search holds the one-hot columns still. Each round starts it again with one more set
+  // switched, which costs 1, as a change of category does.
+  const std::vector<Freedom> freedoms = limited.freedoms;
+  std::vector<const OneHotSet*> open_sets;
+  open_sets.reserve(goal.one_hot_sets.size());
+  for (const OneHotSet& set : goal.one_hot_sets) {
+    open_sets.push_back(&set);
+    for (const OneHotSet::Member& member : set.members) limited.freedoms[member.feature] = {};
+  }
+  Search unswitched(model, rules, limited, row, job);
+  std::optional<Counterfactual> best = unswitched.Run();
+  Cells start = row;
+  for (int switched = 1; switched <= kMostSwitchedSets; ++switched) {
+    if (job.Cancelled() || (best && best->distance <= switched)) break;
+    auto switches = AllowedSwitches(start, open_sets, freedoms);
+    if (switches.empty()) break;
+    std::vector<std::pair<double, size_t>> order(switches.size());
+    for (size_t i = 0; i < order.size(); ++i) {
+      order[i] = {unswitched.ShortfallOf(switches[i].first), i};
+    }
+    std::ranges::sort(order);
+    order.resize(std::min(order.size(), most_tried));
+    for (const auto& [shortfall, i] : order) {
+      std::optional<Counterfactual> found =
+          Search(model, rules, limited, switches[i].first, job).Run();
+      if (!found) continue;
+      found->distance += switched;
+      if (!best || found->distance < best->distance) best = std::move(found);
+    }
+    auto& [nearest, set] = switches[order.front().second];
+    start = std::move(nearest);
+    std::erase(open_sets, set);
+  }
+  return best;
 }
 
 }  // namespace nsnt

@@ -21,7 +21,8 @@ struct Counterfactual {
 void OrderCategories(const Model& model, CounterfactualGoal& goal);
 
 // The nearest row found to which `model` gives the wanted prediction; the model itself has
-// confirmed it. If `job` is cancelled, the result must be discarded.
+// confirmed it. A feature with a trend moves only the way that helps, and a set of one-hot columns
+// only to another valid state. If `job` is cancelled, the result must be discarded.
 std::optional<Counterfactual> FindCounterfactual(const Model& model, const LeafConditions& rules,
                                                  const CounterfactualGoal& goal, const Cells& row,
                                                  const Job& job);

@@ -22,6 +22,11 @@ void SortUnique(std::vector<double>& cells) {
 
 }  // namespace
 
+bool Freedom::Allows(double from, double to) const {
+  if (from == to || std::ranges::count(categories, to) > 0) return true;
+  return min <= to && to <= max && (may_rise || to < from) && (may_fall || to > from);
+}
+
 Freedom TrainingRange(const Feature& feature) {
   if (!feature.IsCategorical()) return {.min = feature.min, .max = feature.max};
   Freedom freedom{.categories = std::vector<int>(feature.categories.size())};

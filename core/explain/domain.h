@@ -20,6 +20,9 @@ struct Freedom {
   bool may_rise = true;
   bool may_fall = true;
   std::vector<int> categories;  // New categories.
+
+  // Whether the cell `from` may become `to`, which is not missing.
+  bool Allows(double from, double to) const;
 };
 
 // Any value in the range, or among the categories, seen in training.

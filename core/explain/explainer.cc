@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "core/base/advice.h"
 #include "core/base/status_macros.h"
 #include "core/explain/classes.h"
 #include "core/explain/contributions.h"
@@ -36,12 +35,8 @@ absl::StatusOr<Plan> BindPlan(const Model& model, const v1::ExplainOptions& opti
     }
     plan.parts[part] = true;
   }
-  if (!options.explained_class().empty()) {
-    NSNT_ASSIGN_OR_RETURN(
-        plan.label, FindClass(model, options.explained_class(), Option("options.explained_class")));
-  } else if (const size_t classes = PredictedClasses(model).size(); classes <= 2) {
-    plan.label = classes == 2 ? model.decision.positive_class : 0;
-  }
+  NSNT_ASSIGN_OR_RETURN(
+      plan.label, BindExplainedClass(model, options.explained_class(), "options.explained_class"));
   if (options.has_counterfactual()) {
     NSNT_ASSIGN_OR_RETURN(plan.goal, BindGoal(model, options.counterfactual()));
   }
@@ -101,6 +96,7 @@ struct Explainer::State {
       : model(std::move(shared)),
         conditions(model->schema, model->predictor.tree),
         attributor(MakeAttributor(*model, conditions.Paths())),
+        reason_groups(ReasonGroups(*model)),
         rules(conditions.Paths().size()) {}
 
   const v1::Rule& RuleAt(int leaf) const {
@@ -127,7 +123,12 @@ struct Explainer::State {
     explanation.set_scale(ScaleName(*model));
     explanation.set_score(ClassScore(model->predictor, answers.scores.Row(index), label));
     if (plan.parts[v1::EXPLANATION_PART_CONTRIBUTIONS]) {
-      AddContributions(schema, row, attributor->Attribute(row, leaf, label), explanation);
+      const Attribution attribution = attributor->Attribute(row, leaf, label);
+      AddContributions(schema, row, attribution, explanation);
+      AddTopReasons(schema, reason_groups, attribution, explanation);
+    }
+    if (plan.parts[v1::EXPLANATION_PART_EVIDENCE]) {
+      AddSimilarRows(*model, outputs, label, explanation);
     }
     if (plan.parts[v1::EXPLANATION_PART_BOUNDARIES]) {
       AddBoundaries(schema, row, conditions.OnNumbers(leaf), explanation);
@@ -141,6 +142,7 @@ struct Explainer::State {
   std::shared_ptr<const Model> model;
   LeafConditions conditions;
   std::unique_ptr<const Attributor> attributor;
+  std::vector<ReasonGroup> reason_groups;
   mutable std::vector<LazyRule> rules;
 };
 
@@ -183,6 +185,26 @@ absl::StatusOr<Explanations> Explainer::Explain(const Batch& batch,
   }
   NSNT_RETURN_IF_ERROR(job.Check());
   return explanations;
+}
+
+absl::Status Explainer::AddReasons(const Batch& batch, const ReasonPlan& plan, const Job& job,
+                                   PredictedBatch& predicted) const {
+  if (plan.count == 0) return absl::OkStatus();
+  const RowList rows = AllRows(batch.table.RowCount());
+  const ScoreMatrix contributions =
+      Contributions(*state_->attributor, batch.table, rows, predicted.leaves,
+                    ExplainedLabels(*state_->model, plan.label, batch.table, rows), job);
+  auto& columns = *predicted.predictions.mutable_reasons();
+  for (int rank = 0; rank < plan.count; ++rank) columns.Add()->set_name(ReasonColumnName(rank));
+  const std::vector<ReasonGroup>& groups = state_->reason_groups;
+  for (const RowIndex row : rows) {
+    const std::vector<RankedReason> top = TopReasons(groups, contributions.Row(row), plan.count);
+    for (int rank = 0; rank < plan.count; ++rank) {
+      std::string& cell = *columns[rank].add_texts();
+      if (rank < std::ssize(top)) cell = groups[top[rank].group].name;
+    }
+  }
+  return job.Check();
 }
 
 }  // namespace nsnt

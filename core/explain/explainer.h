@@ -7,7 +7,9 @@
 #include "absl/status/statusor.h"
 #include "core/base/job.h"
 #include "core/data/batch.h"
+#include "core/explain/reasons.h"
 #include "core/model/model.h"
+#include "core/model/predict.h"
 #include "nsnt/v1/explanation.pb.h"
 
 namespace nsnt {
@@ -37,6 +39,10 @@ class Explainer {
   // microseconds to, with a counterfactual, many milliseconds; `job` can cancel between rows.
   absl::StatusOr<Explanations> Explain(const Batch& batch, const v1::ExplainOptions& options,
                                        const Job& job) const;
+
+  // Adds the columns of reasons that `plan` asks for to what Predict made of `batch`.
+  absl::Status AddReasons(const Batch& batch, const ReasonPlan& plan, const Job& job,
+                          PredictedBatch& predicted) const;
 
  private:
   struct State;

@@ -97,6 +97,39 @@ void AddContributions(const Schema& schema, const Cells& row, const Attribution&
   }
 }
 
+void AddTopReasons(const Schema& schema, std::span<const ReasonGroup> groups,
+                   const Attribution& attribution, v1::Explanation& explanation) {
+  constexpr size_t kGiven = 4;
+  for (const auto& [group, value] : TopReasons(groups, attribution.values, kGiven)) {
+    v1::Reason& reason = *explanation.add_reasons();
+    reason.set_name(groups[group].name);
+    reason.set_value(value);
+    for (const int feature : groups[group].features) {
+      if (attribution.values[feature] > 0) reason.add_features(schema.features[feature].name);
+    }
+  }
+}
+
+void AddSimilarRows(const Model& model, std::span<const double> outputs, int label,
+                    v1::Explanation& explanation) {
+  const std::span<const std::string> classes = PredictedClasses(model);
+  if (classes.size() == 2) label = model.decision.positive_class;
+  const double output = outputs[label];
+  const double threshold = model.decision.threshold;
+  const v1::ScoreBand* nearest = nullptr;
+  double least_gap = HUGE_VAL;
+  for (const v1::ScoreBand& band : model.report.score_bands()) {
+    if (!classes.empty() && band.class_name() != classes[label]) continue;
+    if (classes.size() == 2 && (band.least() >= threshold) != (output >= threshold)) continue;
+    const double gap = std::max(band.least() - output, output - band.greatest());
+    if (gap < least_gap) {
+      least_gap = gap;
+      nearest = &band;
+    }
+  }
+  if (nearest != nullptr) *explanation.mutable_similar_rows() = *nearest;
+}
+
 void AddBoundaries(const Schema& schema, const Cells& row, std::span<const Condition> conditions,
                    v1::Explanation& explanation) {
   for (const Condition& condition : conditions) {

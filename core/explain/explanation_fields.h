@@ -8,6 +8,7 @@
 #include "core/explain/condition.h"
 #include "core/explain/contributions.h"
 #include "core/explain/counterfactual.h"
+#include "core/explain/reasons.h"
 #include "core/model/model.h"
 #include "nsnt/v1/explanation.pb.h"
 
@@ -18,6 +19,13 @@ void AddPrediction(const Model& model, std::span<const double> outputs,
 
 void AddContributions(const Schema& schema, const Cells& row, const Attribution& attribution,
                       v1::Explanation& explanation);
+
+void AddTopReasons(const Schema& schema, std::span<const ReasonGroup> groups,
+                   const Attribution& attribution, v1::Explanation& explanation);
+
+// The report's band that is nearest to the row's `outputs`; of many classes, to that of `label`.
+void AddSimilarRows(const Model& model, std::span<const double> outputs, int label,
+                    v1::Explanation& explanation);
 
 // `row` meets `conditions`.
 void AddBoundaries(const Schema& schema, const Cells& row, std::span<const Condition> conditions,

@@ -7,10 +7,12 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/base/advice.h"
 #include "core/base/status_macros.h"
 #include "core/data/date.h"
 #include "core/explain/classes.h"
 #include "core/explain/rule_text.h"
+#include "core/model/predict.h"
 
 namespace nsnt {
 namespace {
@@ -31,6 +33,11 @@ absl::StatusOr<int> FindLabel(std::span<const std::string> labels, const std::st
   return InvalidArgument(what, " \"", label,
                          "\" is unknown; use one of: ", absl::StrJoin(listed, ", "),
                          listed.size() < labels.size() ? ", ..." : "");
+}
+
+absl::StatusOr<int> FindClass(const Model& model, const std::string& name, const Advice& option) {
+  if (!PredictedClasses(model).empty()) return FindLabel(model.schema.classes, name, option);
+  return InvalidArgument("this model predicts a number and has no classes; leave out ", option);
 }
 
 absl::StatusOr<double> ReadBound(const Feature& feature, const Value& value) {
@@ -135,12 +142,30 @@ absl::StatusOr<CounterfactualGoal> BindGoal(const Model& model,
                            " must be finite, and the first no more than the second");
   }
   NSNT_ASSIGN_OR_RETURN(goal.freedoms, BindFreedoms(model.schema, options));
+  goal.one_hot_sets = OneHotSetsOf(model);
   return goal;
 }
 
-absl::StatusOr<int> FindClass(const Model& model, const std::string& name, const Advice& option) {
-  if (!PredictedClasses(model).empty()) return FindLabel(model.schema.classes, name, option);
-  return InvalidArgument("this model predicts a number and has no classes; leave out ", option);
+std::optional<int> DefaultExplainedClass(const Model& model) {
+  const size_t classes = PredictedClasses(model).size();
+  if (classes > 2) return std::nullopt;
+  return classes == 2 ? model.decision.positive_class : 0;
+}
+
+absl::StatusOr<std::optional<int>> BindExplainedClass(const Model& model, const std::string& name,
+                                                      const char* field) {
+  if (name.empty()) return DefaultExplainedClass(model);
+  NSNT_ASSIGN_OR_RETURN(const int label, FindClass(model, name, Option(field)));
+  return std::optional(label);
+}
+
+std::vector<int> ExplainedLabels(const Model& model, std::optional<int> label, const Table& table,
+                                 RowSpan rows) {
+  std::vector<int> labels(rows.size(), label.value_or(0));
+  if (label) return labels;
+  const ScoreMatrix outputs = Answer(model.predictor, table, rows).outputs;
+  for (size_t i = 0; i < rows.size(); ++i) labels[i] = model.decision.Decide(outputs.Row(i));
+  return labels;
 }
 
 }  // namespace nsnt

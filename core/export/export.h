@@ -6,6 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "core/explain/reasons.h"
 #include "core/model/model.h"
 
 namespace nsnt {
@@ -13,8 +14,8 @@ namespace nsnt {
 // An ONNX model with an input for each feature.
 absl::StatusOr<std::string> ExportOnnx(const Model& model);
 
-// One SELECT over a table named input. Not for a network.
-absl::StatusOr<std::string> ExportSql(const Model& model);
+// One SELECT over a table named input. Not for a network. Only a scorecard can give reasons.
+absl::StatusOr<std::string> ExportSql(const Model& model, const ReasonPlan& reasons = {});
 
 // A picture of the tree, and of a scorecard's curves. Each node and edge is a <g> of class "node"
 // or "edge" whose data-rules attribute lists the ids of the rules that pass through it. A page's

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "core/base/advice.h"
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
+#include "core/explain/card_contributions.h"
 #include "core/explain/condition.h"
 #include "core/export/export.h"
 #include "core/export/limit.h"
@@ -26,6 +28,8 @@ using Texts = std::vector<std::string>;
 
 // Choosing the highest of n scores takes n squared comparisons.
 constexpr int kMostClasses = 200;
+// So does ranking n reasons.
+constexpr size_t kMostRankedReasons = 200;
 
 // A query built from the inside out. Each step adds working columns to those of the step before.
 class Query {
@@ -223,9 +227,121 @@ std::string Decision(const Model& model, Texts probabilities) {
   return AtHighest(probabilities, labels);
 }
 
+// What each feature that a scorecard reads contributes to one score, as in CardContributions.
+std::map<int, std::string> ContributionSums(const Model& model, size_t score,
+                                            const std::string& rule) {
+  const Scorecard& card = *model.predictor.card;
+  std::map<int, std::string> sums;
+  for (size_t item = 0; item < card.items.size(); ++item) {
+    sums[card.items[item].feature] = WeightedCurve(model, item, score, rule);
+  }
+  const CardContributions contributions(model, score);
+  std::map<int, std::string> shares;
+  for (int leaf = 0; leaf < model.predictor.tree.LeafCount(); ++leaf) {
+    const CardContributions::RuleShare& share = contributions.ShareOf(leaf);
+    for (const int feature : share.features) {
+      absl::StrAppend(&shares[feature], " WHEN ", SqlText(RuleId(leaf)), " THEN ",
+                      FormatNumber(share.each));
+    }
+  }
+  for (const auto& [feature, cases] : shares) {
+    std::string& sum = sums[feature];
+    absl::StrAppend(&sum, sum.empty() ? "" : " + ", "CASE ", rule, cases, " ELSE 0 END");
+  }
+  return sums;
+}
+
+// How far each group pushes a row toward class `label`; empty for one that the card does not read.
+Texts GroupPushes(const Model& model, const std::vector<ReasonGroup>& groups, int label,
+                  const std::string& rule) {
+  const bool one_score = model.predictor.objective.ScoreCount() == 1;
+  const bool negated = one_score && model.predictor.objective.PredictsClass() && label == 0;
+  const std::map<int, std::string> sums = ContributionSums(model, one_score ? 0 : label, rule);
+  Texts pushes;
+  pushes.reserve(groups.size());
+  for (const ReasonGroup& group : groups) {
+    std::string& push = pushes.emplace_back();
+    for (const int feature : group.features) {
+      const auto found = sums.find(feature);
+      if (found == sums.end()) continue;
+      absl::StrAppend(&push, negated ? " - (" : push.empty() ? "(" : " + (", found->second, ")");
+    }
+  }
+  return pushes;
+}
+
+// The same toward each row's own class, which the expression `prediction` gives.
+Texts PushesToPrediction(const Model& model, const std::vector<ReasonGroup>& groups,
+                         const std::string& rule, const std::string& prediction, Query& query) {
+  const std::string start = "CASE " + query.AddStep("class", {prediction}).front();
+  Texts cases(groups.size());
+  for (int label = 0; label < model.schema.ClassCount(); ++label) {
+    const Texts pushes = GroupPushes(model, groups, label, rule);
+    for (size_t i = 0; i < groups.size(); ++i) {
+      if (pushes[i].empty()) continue;
+      absl::StrAppend(&cases[i], label == 0 ? start : "", " WHEN ",
+                      SqlText(model.schema.classes[label]), " THEN ", pushes[i],
+                      label + 1 == model.schema.ClassCount() ? " END" : "");
+    }
+  }
+  return cases;
+}
+
+// The place of each of `pushes` among them, from 0, as in TopReasons. NULL unless it is adverse.
+Texts PushRanks(const Texts& pushes) {
+  Texts ranks;
+  ranks.reserve(pushes.size());
+  for (size_t own = 0; own < pushes.size(); ++own) {
+    std::string rank = absl::StrCat("CASE WHEN ", pushes[own], " > 0 THEN 0");
+    for (size_t other = 0; other < pushes.size(); ++other) {
+      if (other == own) continue;
+      absl::StrAppend(&rank, "\n    + CASE WHEN ", pushes[other], other < own ? " >= " : " > ",
+                      pushes[own], " THEN 1 ELSE 0 END");
+    }
+    ranks.push_back(rank + " END");
+  }
+  return ranks;
+}
+
+// The outputs that hold a scorecard's reasons.
+absl::StatusOr<Texts> ReasonOutputs(const Model& model, const ReasonPlan& plan,
+                                    const std::string& rule, const std::string& prediction,
+                                    Query& query) {
+  const std::vector<ReasonGroup> groups = ReasonGroups(model);
+  Texts pushes = plan.label ? GroupPushes(model, groups, *plan.label, rule)
+                            : PushesToPrediction(model, groups, rule, prediction, query);
+  Texts names;
+  for (size_t i = 0; i < groups.size(); ++i) {
+    if (!pushes[i].empty()) names.push_back(SqlText(groups[i].name));
+  }
+  std::erase(pushes, "");
+  if (pushes.size() > kMostRankedReasons) {
+    return Advice("SQL can rank at most ", kMostRankedReasons, " reasons; join some columns with ",
+                  Option("options.reason_codes"))
+        .ToStatus(absl::StatusCode::kFailedPrecondition);
+  }
+  const Texts ranks = query.AddStep("rank", PushRanks(query.AddStep("push", pushes)));
+  Texts outputs;
+  outputs.reserve(plan.count);
+  for (int rank = 0; rank < plan.count; ++rank) {
+    std::string cases;
+    for (size_t i = 0; i < ranks.size(); ++i) {
+      absl::StrAppend(&cases, "\n    WHEN ", ranks[i], " = ", rank, " THEN ", names[i]);
+    }
+    outputs.push_back(absl::StrCat(cases.empty() ? "NULL" : "CASE" + cases + "\n  END", " AS ",
+                                   ReasonColumnName(rank)));
+  }
+  return outputs;
+}
+
 }  // namespace
 
-absl::StatusOr<std::string> ExportSql(const Model& model) {
+absl::StatusOr<std::string> ExportSql(const Model& model, const ReasonPlan& reasons) {
+  if (reasons.count > 0 && !model.predictor.card) {
+    return Advice("only a scorecard gives reasons in SQL; leave out ", Option("reasons"),
+                  ", or train with ", Option("options.kind", "scorecard"))
+        .ToStatus(absl::StatusCode::kFailedPrecondition);
+  }
   if (!model.predictor.IsExact()) {
     return Advice("a neural tree has no SQL form; train it with ", Option("options.exact", true),
                   ", or export it as ONNX")
@@ -254,9 +370,16 @@ absl::StatusOr<std::string> ExportSql(const Model& model) {
                                      SqlIdentifier("p_" + model.schema.classes[label])));
     }
   }
-  absl::StrAppend(&outputs.front(), " AS ", kPredictionName);
   outputs.push_back(rule + " AS rule_id");
-  return query.Select(outputs);
+  if (reasons.count > 0) {
+    NSNT_ASSIGN_OR_RETURN(const Texts more,
+                          ReasonOutputs(model, reasons, rule, outputs.front(), query));
+    outputs.insert(outputs.end(), more.begin(), more.end());
+  }
+  absl::StrAppend(&outputs.front(), " AS ", kPredictionName);
+  std::string sql = query.Select(outputs);
+  if (reasons.count > 0) NSNT_RETURN_IF_ERROR(CheckExportSize(sql.size()));
+  return sql;
 }
 
 }  // namespace nsnt

@@ -1,8 +1,11 @@
 #include "core/train/evidence.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <memory>
 #include <span>
+#include <utility>
 
 #include "core/assess/intervals.h"
 #include "core/tree/growth.h"
@@ -121,14 +124,57 @@ v1::Outcome DescribeOutcome(const Dataset& data, const Objective& objective,
   return outcome;
 }
 
-// For a leaf that no row reaches: a tree's own constants, or else the model's outputs on `rows`.
+// For a leaf that no row reaches: what its own formula, or else the network, makes of `rows`.
 v1::LeafEvidence DescribeEmptyLeaf(const Predictor& predictor, int leaf, const Table& table,
                                    RowSpan rows) {
   rows = rows.first(std::min(kChunkRows, rows.size()));
   if (!predictor.IsExact()) return DescribeOutputs(predictor, table, rows);
-  const Predictor alone{.tree = {.leaves = {predictor.tree.leaves[leaf]}},
-                        .objective = predictor.objective};
+  Predictor alone{.tree = {.leaves = {predictor.tree.leaves[leaf]}},
+                  .objective = predictor.objective,
+                  .floor = predictor.floor};
+  if (predictor.card) {
+    alone.card = std::make_shared<Scorecard>(
+        Scorecard{.items = predictor.card->items, .weights = {predictor.card->weights[leaf]}});
+  }
   return DescribeOutputs(alone, table, rows);
+}
+
+// A predicted number or probability, and its row.
+using ScoredRow = std::pair<double, RowIndex>;
+
+// Cuts `sorted` into bands of about equal size, keeping equal predictions together. Smaller bands
+// would hold more similar rows, but say less about them.
+std::vector<std::span<const ScoredRow>> CutIntoBands(std::span<const ScoredRow> sorted) {
+  constexpr size_t kBandRows = 30;
+  constexpr size_t kMostBands = 10;
+  const size_t size = std::max(kBandRows, sorted.size() / kMostBands);
+  std::vector<std::span<const ScoredRow>> bands;
+  while (!sorted.empty()) {
+    size_t end = std::min(size, sorted.size());
+    while (end < sorted.size() && sorted[end].first == sorted[end - 1].first) ++end;
+    if (sorted.size() - end < size / 2) end = sorted.size();
+    bands.push_back(sorted.first(end));
+    sorted = sorted.subspan(end);
+  }
+  return bands;
+}
+
+v1::ScoreBand DescribeBand(const Dataset& data, std::span<const ScoredRow> scored, int output) {
+  RowList rows(scored.size());
+  std::ranges::transform(scored, rows.begin(), &ScoredRow::second);
+  v1::Outcome outcome;
+  (data.schema.IsClassification() ? AddShares : AddMean)(data, rows, outcome);
+  v1::ScoreBand band;
+  if (data.schema.IsClassification()) band.set_class_name(data.schema.classes[output]);
+  band.set_least(scored.front().first);
+  band.set_greatest(scored.back().first);
+  band.set_rows(std::ssize(rows));
+  band.set_observed(outcome.means(output));
+  if (output < outcome.intervals_size()) {
+    band.set_observed_lower(outcome.intervals(output).lower());
+    band.set_observed_upper(outcome.intervals(output).upper());
+  }
+  return band;
 }
 
 }  // namespace
@@ -159,6 +205,32 @@ std::vector<v1::LeafEvidence> GatherEvidence(const Fit& fit, const Dataset& data
     if (!fit.effects.empty()) *evidence.mutable_effect() = fit.effects[leaf];
   });
   return leaves;
+}
+
+std::vector<v1::ScoreBand> ScoreBands(const Model& model, const ScoreMatrix& outputs,
+                                      const Dataset& data, RowSpan rows, v1::Sample sample) {
+  constexpr size_t kMostClasses = 20;
+  const Objective& objective = model.predictor.objective;
+  if (objective.task == Task::kEffect || outputs.width > kMostClasses) return {};
+  // No band spans the probability at which the decision changes.
+  const double cut = outputs.width == 2 ? model.decision.threshold : 0.5;
+  std::vector<v1::ScoreBand> bands;
+  for (int output = 0; output < objective.OutputCount(); ++output) {
+    if (outputs.width == 2 && output != model.decision.positive_class) continue;
+    std::array<std::vector<ScoredRow>, 2> sides;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const double value = outputs.Row(i)[output];
+      if (!std::isfinite(value)) continue;
+      sides[objective.PredictsClass() && value >= cut ? 1 : 0].emplace_back(value, rows[i]);
+    }
+    for (std::vector<ScoredRow>& side : sides) {
+      std::ranges::sort(side);
+      for (const std::span<const ScoredRow> scored : CutIntoBands(side)) {
+        bands.emplace_back(DescribeBand(data, scored, output)).set_sample(sample);
+      }
+    }
+  }
+  return bands;
 }
 
 double RuleFidelity(const Model& model, const Answers& answers) {

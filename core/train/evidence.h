@@ -16,6 +16,10 @@ namespace nsnt {
 std::vector<v1::LeafEvidence> GatherEvidence(const Fit& fit, const Dataset& data,
                                              const Partition& parts, const Job& job = {});
 
+// v1::TrainingReport::score_bands for `rows`, which are of `sample` and gave `outputs`.
+std::vector<v1::ScoreBand> ScoreBands(const Model& model, const ScoreMatrix& outputs,
+                                      const Dataset& data, RowSpan rows, v1::Sample sample);
+
 // v1::TrainingReport::rule_fidelity on the rows that gave `answers`.
 double RuleFidelity(const Model& model, const Answers& answers);
 

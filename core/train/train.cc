@@ -1,5 +1,7 @@
 #include "core/train/train.h"
 
+#include <algorithm>
+#include <iterator>
 #include <optional>
 #include <string>
 #include <utility>
@@ -9,12 +11,14 @@
 #include "core/assess/metrics.h"
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
+#include "core/explain/one_hot.h"
 #include "core/model/check.h"
 #include "core/model/leaf_flags.h"
 #include "core/model/predict.h"
 #include "core/train/classes.h"
 #include "core/train/columns.h"
 #include "core/train/evidence.h"
+#include "core/train/findings.h"
 #include "core/train/fit.h"
 #include "core/train/prepare.h"
 #include "core/train/teacher.h"
@@ -137,6 +141,9 @@ void AddScores(const std::vector<Rival>& rivals, const TrainingTable& table, con
   model.report.set_sample(sample);
   *model.report.mutable_scores() = ScoreOutputs(answers.outputs, model.decision, data, rows);
   model.report.set_rule_fidelity(RuleFidelity(model, answers));
+  for (v1::ScoreBand& band : ScoreBands(model, answers.outputs, data, rows, sample)) {
+    *model.report.add_score_bands() = std::move(band);
+  }
   if (!table.teacher.name.empty()) {
     *model.report.mutable_teacher_agreement() =
         MeasureAgreement(table.teacher, answers.outputs, model.decision, data, rows);
@@ -173,6 +180,10 @@ absl::Status FinishModel(Fitted fitted, const TrainingTable& table, const Partit
   model.predictor = std::move(fitted.fit.predictor);
   FlagDoubtfulLeaves(CountLeafRows(model.predictor.tree, data.table, parts.training), model);
   AddScores(fitted.rivals, table, parts, model);
+  AddImportance(data.table, ReportRows(parts).second, job, model);
+  for (v1::OneHotSet& set : FindOneHotSets(model.schema, data.table, parts.training)) {
+    *model.report.add_one_hot_sets() = std::move(set);
+  }
   if (const absl::Status status = CheckModel(model); !status.ok()) {
     return absl::InternalError(absl::StrCat("training gave an unusable model: ", status.message()));
   }
@@ -210,6 +221,8 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
   const bool compare = ReportRows(parts).first != v1::SAMPLE_TRAINING;
   NSNT_ASSIGN_OR_RETURN(Fitted fitted,
                         FitModels(problem, teacher, compare, job.Part(0, kFittingShare)));
+  std::ranges::move(FindDisagreements(problem, fitted.fit.predictor),
+                    std::back_inserter(table.warnings));
   data.weights = std::move(row_weights);
 
   job.Report("writing the report", kFittingShare);

@@ -13,6 +13,7 @@
 #include "core/data/folds.h"
 #include "core/train/fit.h"
 #include "core/tree/cart.h"
+#include "core/tree/monotone_cart.h"
 #include "core/tree/prune.h"
 
 namespace nsnt {
@@ -159,8 +160,12 @@ TreeMethod CartMethod(const Problem& problem) {
   return {
       .honest = honest,
       .limits = TreeLimits(problem, honest, SetsSize(problem.options) ? 1 : steady_rows),
-      .grow = [&data](RowSpan rows, const GrowthLimits& limits,
-                      const Job& job) { return GrowCart(data, rows, limits, job); },
+      .grow =
+          [&data, &trends = problem.trends](RowSpan rows, const GrowthLimits& limits,
+                                            const Job& job) {
+            return trends.Any() ? GrowMonotoneCart(data, rows, trends, limits, job)
+                                : GrowCart(data, rows, limits, job);
+          },
       .gains = [&data](const Tree& tree,
                        RowSpan rows) { return ErrorGains(tree, data, rows, rows); },
       .held_out_gains = [&data](const Tree& tree, RowSpan fitted,
@@ -193,8 +198,11 @@ absl::StatusOr<Fit> FitSplits(const Problem& problem, const TreeMethod& method, 
 absl::StatusOr<Fit> FitMeans(const Problem& problem, const TreeMethod& method, const Job& job) {
   NSNT_ASSIGN_OR_RETURN(Fit fit, FitSplits(problem, method, job));
   Predictor& predictor = fit.predictor;
-  predictor.tree = WithLeafMeans(std::move(predictor.tree), problem.data,
-                                 method.honest ? fit.estimation : problem.training);
+  const RowList& rows = method.honest ? fit.estimation : problem.training;
+  predictor.tree =
+      problem.trends.Any()
+          ? WithMonotoneMeans(std::move(predictor.tree), problem.data, rows, problem.trends)
+          : WithLeafMeans(std::move(predictor.tree), problem.data, rows);
   predictor.objective = problem.objective.OfLeafMeans();
   return fit;
 }

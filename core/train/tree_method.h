@@ -37,7 +37,7 @@ struct TreeMethod {
 // The limits that the options set. By default a `guarded` tree makes no end cuts.
 GrowthLimits TreeLimits(const Problem& problem, bool guarded, int min_leaf_rows);
 
-// The method of CART, which keeps a reference to `problem.data`.
+// The method of CART, which keeps references into `problem`.
 TreeMethod CartMethod(const Problem& problem);
 
 // Chooses the splits, and for an honest tree the rows to estimate the leaves on. Leaves are empty.

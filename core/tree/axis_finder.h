@@ -46,8 +46,9 @@ class CutSearch {
         left_with_missing_(criterion.Width()) {}
 
   // The criterion is focused on `rows`, whose sums are `total`.
-  Cut Best(const BinnedFeature& binned, bool categorical, RowSpan rows, const double* total,
-           size_t min_child_rows) {
+  Cut Best(size_t feature, const BinnedFeature& binned, bool categorical, RowSpan rows,
+           const double* total, size_t min_child_rows) {
+    feature_ = feature;
     total_ = total;
     min_child_rows_ = static_cast<double>(min_child_rows);
     best_ = {};
@@ -108,6 +109,14 @@ class CutSearch {
     return true;
   }
 
+  // The same for a cut at a threshold, which a criterion may forbid.
+  bool ThresholdImproves(const std::vector<double>& left) {
+    if constexpr (requires { &Criterion::AllowsThreshold; }) {
+      if (!criterion_.AllowsThreshold(feature_, left.data(), total_)) return false;
+    }
+    return Improves(left);
+  }
+
   void SweepNumbers(bool has_missing) {
     const auto take = [&](uint32_t first_right_bin, bool missing_right) {
       best_.kind = Split::Kind::kAxis;
@@ -119,10 +128,10 @@ class CutSearch {
     const size_t present = filled_.size() - (has_missing ? 1 : 0);
     for (size_t i = 1; i < present; ++i) {
       AddTo(left_, Sums(filled_[i - 1]));
-      if (Improves(left_)) take(filled_[i], true);
+      if (ThresholdImproves(left_)) take(filled_[i], true);
       if (!has_missing) continue;
       AddTo(left_with_missing_, Sums(filled_[i - 1]));
-      if (Improves(left_with_missing_)) take(filled_[i], false);
+      if (ThresholdImproves(left_with_missing_)) take(filled_[i], false);
     }
   }
 
@@ -165,6 +174,7 @@ class CutSearch {
   std::vector<uint32_t> filled_;
   std::vector<double> left_;
   std::vector<double> left_with_missing_;
+  size_t feature_ = 0;
   const double* total_ = nullptr;
   double min_child_rows_ = 1;
   Cut best_;
@@ -203,9 +213,9 @@ class AxisFinder : public SplitFinder {
     const size_t tasks = IsWorthThreads(rows) ? searches_.size() : 1;
     job_.ParallelFor(tasks, [&](size_t task) {
       for (size_t feature = task; feature < cuts.size(); feature += tasks) {
-        cuts[feature] =
-            searches_[task].Best(features_[feature], data_.schema.features[feature].IsCategorical(),
-                                 rows, total.data(), min_child_rows);
+        cuts[feature] = searches_[task].Best(feature, features_[feature],
+                                             data_.schema.features[feature].IsCategorical(), rows,
+                                             total.data(), min_child_rows);
       }
     });
     const auto best = std::ranges::max_element(cuts, {}, &Cut::gain);

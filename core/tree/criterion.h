@@ -5,6 +5,8 @@
 //   Gain(left, total)         the drop in loss, or kNoGain for a split that is not allowed
 //   CategoryOrders(total)     which orders of the categories are worth sweeping
 //   CategoryKey(order, sums)  where a category stands in one of those
+// It may also have:
+//   AllowsThreshold(feature, left, total)  false for a threshold that must not be taken
 #ifndef NSNT_CORE_TREE_CRITERION_H_
 #define NSNT_CORE_TREE_CRITERION_H_
 
@@ -85,9 +87,10 @@ class SquaredError {
     return sums[order] / sums[kWeight];
   }
 
- private:
+ protected:
   static constexpr size_t kTarget = 2;
 
+ private:
   struct Observation {
     double weight;
     double weighted_target;

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "core/base/advice.h"
 #include "core/base/status_macros.h"
 #include "core/data/schema_proto.h"
 #include "core/explain/card.h"
@@ -100,14 +101,20 @@ absl::StatusOr<RulePlace> FindRulePlace(const Store& store, const v1::ListRulesR
   return place;
 }
 
-absl::StatusOr<std::string> Render(const ServedModel& served, v1::ExportFormat format) {
-  switch (format) {
+absl::StatusOr<std::string> Render(const ServedModel& served,
+                                   const v1::ExportModelRequest& request) {
+  NSNT_ASSIGN_OR_RETURN(const ReasonPlan reasons,
+                        BindReasons(*served.model, request.reasons(), request.explained_class()));
+  if (reasons.count > 0 && request.format() != v1::EXPORT_FORMAT_SQL) {
+    return InvalidArgument(Option("reasons"), " needs ", Option("format", "sql"));
+  }
+  switch (request.format()) {
     case v1::EXPORT_FORMAT_MODEL:
       return EncodeModel(*served.model, {.created = served.stamp.created}).bytes;
     case v1::EXPORT_FORMAT_ONNX:
       return ExportOnnx(*served.model);
     case v1::EXPORT_FORMAT_SQL:
-      return ExportSql(*served.model);
+      return ExportSql(*served.model, reasons);
     case v1::EXPORT_FORMAT_SVG:
       return ExportSvg(*served.model);
     default:
@@ -202,7 +209,7 @@ absl::StatusOr<v1::ExportModelResponse> ExportModel(Backend& backend,
   NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Find(request.model()));
   v1::ExportModelResponse response;
   Identify(*served, *response.mutable_model());
-  NSNT_ASSIGN_OR_RETURN(*response.mutable_data(), Render(*served, request.format()));
+  NSNT_ASSIGN_OR_RETURN(*response.mutable_data(), Render(*served, request));
   return response;
 }
 

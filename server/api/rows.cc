@@ -17,7 +17,10 @@ namespace {
 // Work is counted in multiply-adds of a network; this many take about a tenth of a millisecond.
 constexpr size_t kQuickWork = 200'000;
 constexpr size_t kWorkPerCell = 100;
+constexpr size_t kWorkPerCurve = 100;
+constexpr size_t kWorkPerReason = 200;
 constexpr size_t kWorkPerExplanation = 20'000;
+constexpr size_t kExplanationsPerStep = 256;
 
 // The reply for some rows, with the leaf that each reached.
 template <typename Response>
@@ -30,7 +33,10 @@ absl::StatusOr<Answered<v1::PredictResponse>> AnswerRows(const ServedModel& serv
                                                          const v1::PredictRequest& request,
                                                          const Batch& batch, const Job& job) {
   NSNT_RETURN_IF_ERROR(job.Check());
+  NSNT_ASSIGN_OR_RETURN(const ReasonPlan reasons,
+                        BindReasons(*served.model, request.reasons(), request.explained_class()));
   PredictedBatch predicted = nsnt::Predict(*served.model, batch, request.rule_ids());
+  NSNT_RETURN_IF_ERROR(served.explainer.AddReasons(batch, reasons, job, predicted));
   Answered<v1::PredictResponse> answered{.leaves = std::move(predicted.leaves)};
   Identify(served, *answered.reply.mutable_model());
   *answered.reply.mutable_predictions() = std::move(predicted.predictions);
@@ -53,13 +59,14 @@ absl::StatusOr<Answered<v1::ExplainResponse>> AnswerRows(const ServedModel& serv
 }
 
 // How many rows to answer in one step, between which a call can be cancelled or found too large.
-size_t RowsPerStep(const ServedModel& served, const v1::PredictRequest& /*request*/) {
+size_t RowsPerStep(const ServedModel& served, const v1::PredictRequest& request) {
+  if (request.reasons() > 0) return kExplanationsPerStep;
   constexpr size_t kOutputsPerStep = 1 << 16;
   return std::max<size_t>(1, kOutputsPerStep / (1 + served.model->schema.classes.size()));
 }
 
 size_t RowsPerStep(const ServedModel& /*served*/, const v1::ExplainRequest& /*request*/) {
-  return 256;
+  return kExplanationsPerStep;
 }
 
 size_t RowCountAtMost(const v1::Table& table) {
@@ -70,10 +77,18 @@ size_t RowCountAtMost(const v1::Table& table) {
   return rows + std::ranges::count_if(table.csv(), [](char c) { return c == '\n' || c == '\r'; });
 }
 
-size_t WorkPerRow(const ServedModel& served, const v1::PredictRequest& /*request*/) {
+size_t WorkPerRow(const ServedModel& served, const v1::PredictRequest& request) {
   const Model& model = *served.model;
-  return kWorkPerCell * (model.schema.features.size() + model.schema.classes.size()) +
-         (model.predictor.IsExact() ? 0 : served.size.parameters());
+  const Predictor& predictor = model.predictor;
+  size_t work = kWorkPerCell * (model.schema.features.size() + model.schema.classes.size());
+  if (predictor.network) work += served.size.parameters();
+  if (predictor.card) {
+    work += kWorkPerCurve * predictor.card->items.size() * predictor.objective.ScoreCount();
+  }
+  if (request.reasons() <= 0) return work;
+  if (predictor.network) return kQuickWork + 1;
+  // Reasons go over the row twice more: for its class, and for its contributions.
+  return 3 * work + kWorkPerReason * request.reasons();
 }
 
 size_t WorkPerRow(const ServedModel& served, const v1::ExplainRequest& request) {
@@ -180,6 +195,9 @@ absl::Status RowStream<Request, Response>::Start(const Request& first) {
   NSNT_ASSIGN_OR_RETURN(served_, backend_.store->Find(settings.model()));
   if constexpr (std::is_same_v<Request, v1::ExplainStreamRequest>) {
     NSNT_RETURN_IF_ERROR(served_->explainer.CheckOptions(settings.options()));
+  } else {
+    NSNT_RETURN_IF_ERROR(
+        BindReasons(*served_->model, settings.reasons(), settings.explained_class()).status());
   }
   reader_.emplace(served_->model->schema, settings.row_options(), settings.read(),
                   backend_.config.limits.table);

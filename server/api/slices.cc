@@ -44,6 +44,8 @@ void Append(v1::PredictResponse part, v1::PredictResponse& whole) {
   v1::Predictions& all = *whole.mutable_predictions();
   AppendColumns(more.probabilities(), *all.mutable_probabilities());
   AppendColumns(more.kept(), *all.mutable_kept());
+  AppendColumns(more.reasons(), *all.mutable_reasons());
+  more.clear_reasons();
   more.clear_probabilities();
   more.clear_kept();
   all.MergeFrom(more);

@@ -1,5 +1,8 @@
 #include "server/http/json_body.h"
 
+#include <cmath>
+#include <cstdint>
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <utility>
@@ -139,6 +142,16 @@ absl::Status StoreValue(const Value& value, const FieldDescriptor& field, Messag
       (reflection.*(add ? &Reflection::AddDouble : &Reflection::SetDouble))(&message, &field,
                                                                             value.number_value());
       return absl::OkStatus();
+    case FieldDescriptor::CPPTYPE_INT32: {
+      const double number = value.number_value();
+      if (!value.has_number_value() || std::trunc(number) != number ||
+          std::abs(number) > std::numeric_limits<int32_t>::max()) {
+        return Needs(field, "a whole number of 32 bits");
+      }
+      (reflection.*(add ? &Reflection::AddInt32 : &Reflection::SetInt32))(
+          &message, &field, static_cast<int32_t>(number));
+      return absl::OkStatus();
+    }
     case FieldDescriptor::CPPTYPE_STRING:
       if (!value.has_string_value()) return Needs(field, "text");
       (reflection.*(add ? &Reflection::AddString : &Reflection::SetString))(&message, &field,

@@ -91,6 +91,14 @@ std::string NotesJson(const google::protobuf::RepeatedPtrField<v1::RowNote>& not
   return absl::StrCat("[", absl::StrJoin(notes, ",", add_note), "]");
 }
 
+std::string ReasonsJson(const v1::Predictions& predictions, int row) {
+  std::vector<std::string> reasons;
+  for (const v1::Column& column : predictions.reasons()) {
+    if (!column.texts(row).empty()) reasons.push_back(CellJson(column, row));
+  }
+  return absl::StrCat("[", absl::StrJoin(reasons, ","), "]");
+}
+
 // An object a row, in place of the packed columns.
 std::string PredictionsJson(const v1::Predictions& predictions) {
   const v1::Column& prediction = predictions.prediction();
@@ -105,6 +113,9 @@ std::string PredictionsJson(const v1::Predictions& predictions) {
     }
     if (!bad[row] && !predictions.rule_ids().empty()) {
       absl::StrAppend(&json, R"(,"rule_id":)", JsonString(predictions.rule_ids(row)));
+    }
+    if (!bad[row] && !predictions.reasons().empty()) {
+      absl::StrAppend(&json, R"(,"reasons":)", ReasonsJson(predictions, row));
     }
     if (!predictions.kept().empty()) {
       absl::StrAppend(&json, R"(,"kept":)", RowJson(predictions.kept(), row));

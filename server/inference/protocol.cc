@@ -156,7 +156,10 @@ inference::ServerMetadataResponse ServerMetadata() {
 inference::ModelMetadataResponse ModelMetadata(const Backend& backend, const ServedModel& served) {
   inference::ModelMetadataResponse metadata;
   metadata.set_name(served.name);
-  metadata.set_platform(served.model->predictor.IsExact() ? "nsnt_tree" : "nsnt_network");
+  const Predictor& predictor = served.model->predictor;
+  metadata.set_platform(predictor.network ? "nsnt_network"
+                        : predictor.card  ? "nsnt_scorecard"
+                                          : "nsnt_tree");
   const VersionsPtr stored = backend.store->VersionsOf(served.name);
   for (const auto& [number, version] : stored->versions) {
     if (version.served) metadata.add_versions(absl::StrCat(number));

@@ -15,6 +15,9 @@ MODELS = {
     "cart": ["defaulted", "--kind", "cart", "--max-leaves", "4", "--threshold", "0.01"],
     "oblique": ["rate", "--kind", "oblique", "--max-leaves", "4"],
     "causal": ["rate", "--kind", "causal", "--treatment", "offer", "--max-leaves", "2"],
+    "rate-scorecard": ["rate", "--kind", "scorecard", "--epochs", "10"],
+    "defaults-scorecard": ["defaulted", "--kind", "scorecard", "--epochs", "10"],
+    "grades-scorecard": ["grade", "--kind", "scorecard", "--epochs", "10"],
     "scorecard-binary": ["defaulted"],
     "scorecard-classes": ["grade"],
 }

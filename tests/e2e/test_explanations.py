@@ -16,6 +16,7 @@ AUTOS = "regression/autompg"
 GRADES = ["--target", "grade", "--ignore", "rate", "--ignore", "defaulted"]
 DEFAULTS = ["--target", "defaulted", "--ignore", "rate", "--ignore", "grade"]
 SMALL = ["--max-leaves", 12]
+CARD = ["--kind", "scorecard", "--epochs", 10]
 
 # A table, and how to train on it. A shared table's target is its last column. Without flags, the
 # model is the golden file of that name.
@@ -35,6 +36,9 @@ CASES = {
         [*DEFAULTS, "--exact", "--positive-class", "no", "--threshold", 0.3, *SMALL],
     ),
     "causal": ("loans", [*DEFAULTS, "--kind", "causal", "--treatment", "offer", "--max-depth", 2]),
+    "odd-scorecard": ("odd", CARD),
+    "credit-scorecard": (CREDIT, [*CARD, "--positive-class", "+", "--monotone", "A11=increase"]),
+    "grades-scorecard": ("loans", [*GRADES, *CARD]),
     "scorecard": ("odd", []),
     "scorecard-binary": ("loans", []),
     "scorecard-classes": ("loans", []),

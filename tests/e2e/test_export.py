@@ -20,6 +20,7 @@ CARS = ("regression/automobile", "--target", "symboling", "--task", "regression"
 CAR_CLASSES = ("regression/automobile", "--target", "body-style")
 TRIAL = ("causal/lalonde-nsw", "--target", "re78", "--treatment", "treat")
 QUICK = ("--epochs", 30)
+CARD = ("--kind", "scorecard", "--epochs", 10)
 
 # A table, and how to train on it. Without flags, the model is the golden file of that name.
 TREES = {
@@ -31,6 +32,9 @@ TREES = {
     "exact": (*CARS, "--exact", *QUICK),
     "exact-binary": (*CREDIT, "--exact", "--threshold", 0.3, *QUICK),
     "exact-classes": (*CAR_CLASSES, "--exact", "--max-leaves", 8, *QUICK),
+    "cars-scorecard": (*CARS, *CARD, "--reason-code=width=size", "--reason-code=length=size"),
+    "credit-scorecard": (*CREDIT, *CARD, "--positive-class", "+"),
+    "styles-scorecard": (*CAR_CLASSES, *CARD, "--balanced"),
     "scorecard": ("odd",),
     "scorecard-binary": ("loans",),
     "scorecard-classes": ("loans",),
@@ -90,9 +94,9 @@ class Served:
                 value = math.nextafter(edge, toward)
                 yield index, float(math.floor(value)) if dated else value
 
-    def export(self, form):
+    def export(self, form, *flags):
         path = self.folder / f"{self.name}.{form}"
-        self.server.nsnt("export", self.name, "--format", form, "--output", path)
+        self.server.nsnt("export", self.name, "--format", form, "--output", path, *flags)
         return path
 
     def filled(self):
@@ -103,8 +107,8 @@ class Served:
             for (name, cells), gap in zip(self.columns.items(), gaps, strict=True)
         }
 
-    def by_server(self):
-        request = self.api.PredictRequest(model=self.name, rule_ids=True)
+    def by_server(self, **options):
+        request = self.api.PredictRequest(model=self.name, rule_ids=True, **options)
         for feature, cells in zip(self.features, self.filled().values(), strict=True):
             form = "texts" if feature.categories else "numbers"
             request.data.columns.add(name=feature.name, **{form: cells})
@@ -113,6 +117,7 @@ class Served:
             "prediction": list(reply.prediction.texts or reply.prediction.numbers),
             "probabilities": np.transpose([column.numbers for column in reply.probabilities]),
             "rule_id": list(reply.rule_ids),
+            "reasons": [[text or None for text in column.texts] for column in reply.reasons],
         }
 
     def by_onnx(self, python):
@@ -121,7 +126,7 @@ class Served:
         script = Path(__file__).with_name("run_onnx.py")
         return run(python, script, self.export("onnx"), stdin=json.dumps(columns)).json()
 
-    def by_sql(self):
+    def by_sql(self, *flags):
         database = sqlite3.connect(":memory:")
         database.row_factory = sqlite3.Row
         names = ['"{}"'.format(name.replace('"', '""')) for name in self.columns]
@@ -131,11 +136,13 @@ class Served:
         for feature, name in zip(self.features, names, strict=True):
             if feature.type == self.api.FEATURE_TYPE_DATE:
                 database.execute(f"UPDATE input SET {name} = date({name} + 2440587.5)")
-        rows = database.execute(self.export("sql").read_text()).fetchall()
+        rows = database.execute(self.export("sql", *flags).read_text()).fetchall()
+        reasons = [name for name in dict(rows[0]) if name.startswith("reason_")]
         return {
             "prediction": [row["prediction"] for row in rows],
             "probabilities": [[row[f"p_{label}"] for label in self.classes] for row in rows],
             "rule_id": [row["rule_id"] for row in rows],
+            "reasons": [[row[name] for row in rows] for name in reasons],
         }
 
     def check(self, answers, tolerance):
@@ -207,6 +214,16 @@ def test_onnxruntime_matches_the_server(trained, onnx_python, name):
 def test_sqlite_matches_the_server(trained, name):
     model = trained(name)
     model.check(model.by_sql(), 1e-12)
+
+
+@pytest.mark.parametrize("name", [name for name in TREES if "scorecard" in name])
+def test_sqlite_gives_a_scorecards_reasons(trained, name):
+    model = trained(name)
+    for label in ["", *model.classes[:2]]:
+        expected = model.by_server(reasons=5, explained_class=label)["reasons"]
+        answers = model.by_sql("--reasons", 5, "--explained-class", label)
+        assert answers["reasons"] == expected and any(expected[1])
+        model.check(answers, 1e-12)
 
 
 def write_shops(path, shops, rows=6000):

@@ -12,12 +12,19 @@ INFER = "/v2/models/sum/infer"
 
 
 @pytest.mark.parametrize(
-    ("table", "target", "first"),
-    [("classification/credit-a", "class", "A1"), ("regression/housing", "MEDV", "CRIM")],
+    ("table", "target", "first", "kind", "platform"),
+    [
+        ("classification/credit-a", "class", "A1", "neural-tree", "nsnt_network"),
+        ("classification/credit-a", "class", "A1", "scorecard", "nsnt_scorecard"),
+        ("regression/housing", "MEDV", "CRIM", "neural-tree", "nsnt_network"),
+    ],
 )
-def test_tritonclient_gets_the_predictions_of_the_command(server, table, target, first):
+def test_tritonclient_gets_the_predictions_of_the_command(
+    server, table, target, first, kind, platform
+):
     path, python = shared_table(table), tool("python")
-    server.nsnt("train", "real", path, "--target", target, "--max-leaves", 8)
+    server.nsnt("train", "real", path, "--target", target, "--kind", kind, "--max-leaves", 8)
+    assert answer(server, "/v2/models/real")["platform"] == platform
     script = Path(__file__).with_name("run_triton.py")
     done = run(python, script, server.grpc, server.http, "real", path, code=None)
     if "No module named" in done.stderr:

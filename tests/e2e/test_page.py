@@ -71,10 +71,12 @@ def explain(browser, row):
 def test_a_row_entered_for_a_picked_model_shows_its_rule_and_path(browser, server, loans):
     train_on_loans(server, loans, "grade", "grade", "--max-leaves", 4)
     train_on_loans(server, loans, "risk", "defaulted", "--kind", "cart", "--max-leaves", 8)
+    train_on_loans(server, loans, "card", "defaulted", "--kind", "scorecard", "--epochs", 5)
     browser.get(f"http://{server.http}/")
     row = {"age": 30, "income": "", "debt_ratio": 0.8, "region": "south", "offer": 1}
-    for model in ["risk@1", "grade@1"]:
+    for model in ["risk@1", "grade@1", "card@1"]:
         pick(browser, model)
+        assert texts(browser, "#picture-heading") == ["Scorecard" if model == "card@1" else "Tree"]
         (served,) = answer(server, f"/v1/models/{model}/explain", {"rows": [row]})["explanations"]
         assert explain(browser, row) == served["rule"]["text"]
         assert f"= {served['prediction']} (" in find(browser, "#prediction").text

@@ -23,7 +23,7 @@ def test_the_quick_start_explains_and_cleans_up(checkout):
     folder, printed = checkout
     assert "synthetic" in printed and "is a neural tree" in printed
     assert re.search(r"^applicant,prediction,p_no,p_yes\nA1,yes,.*\nA2,no,", printed, re.M)
-    assert "Because it meets rule" in printed and "The smallest change found" in printed
+    assert "It meets rule" in printed and "The smallest change found" in printed
     assert not any((folder / "scratch").iterdir())
 
 

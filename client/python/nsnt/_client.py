@@ -122,6 +122,8 @@ class Client:
         data: Data,
         *,
         rule_ids: bool = False,
+        reasons: int = 0,
+        explained_class: Any = None,
         keep: Sequence[str] = (),
         strict: bool = False,
         skip_bad_rows: bool = False,
@@ -130,7 +132,9 @@ class Client:
         """A frame with the index of `data`: prediction, and p_<class> for each class.
 
         `keep` copies input columns as text, `rule_ids` adds rule_id, and `skip_bad_rows` adds
-        error. `strict` makes an unseen category an error rather than an NsntWarning.
+        error. `strict` makes an unseen category an error rather than an NsntWarning. `reasons`
+        adds reason_1 and so on: the features, or reason codes, that pushed the row furthest toward
+        `explained_class` (by default the positive one) or a higher number.
         """
         model, table = self._bind(model, data)
         first = new(
@@ -139,6 +143,8 @@ class Client:
             row_options={"keep": keep, "strict": strict, "skip_bad_rows": skip_bad_rows},
             read=_tables.read_options(table, read),
             rule_ids=rule_ids,
+            reasons=reasons,
+            explained_class=explained_class,
         )
         requests = _parts("PredictStreamRequest", first, table)
         parts = [
@@ -221,8 +227,22 @@ class Client:
         """Deletes one version for good, or with `all_versions` every version of a bare name."""
         self._connection.call("DeleteModel", model=model, all_versions=all_versions)
 
-    def export(self, model: str | Model, format: Literal["model", "onnx", "sql", "svg"]) -> bytes:
-        request = new("ExportModelRequest", model=model, format=format)
+    def export(
+        self,
+        model: str | Model,
+        format: Literal["model", "onnx", "sql", "svg"],
+        *,
+        reasons: int = 0,
+        explained_class: Any = None,
+    ) -> bytes:
+        """The model in another form. A scorecard's SQL can give `reasons`, as `predict` does."""
+        request = new(
+            "ExportModelRequest",
+            model=model,
+            format=format,
+            reasons=reasons,
+            explained_class=explained_class,
+        )
         return b"".join(reply.data for reply in self._connection.stream("ExportModel", [request]))
 
     def import_model(self, name: str, file: bytes | File) -> Model:

@@ -99,6 +99,8 @@ class Explanation:
     warnings: list[str] = field(repr=False)
     error: str | None = field(repr=False)
     kept: dict[str, str] = field(repr=False)
+    reasons: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    similar_rows: dict[str, Any] | None = field(default=None, repr=False)
 
     def _repr_html_(self) -> str:
         return _notebook.draw([self])

@@ -180,6 +180,10 @@ def predictions_frame(parts: list[Message], rule_ids: bool, errors: bool) -> pd.
             series.append(
                 pd.Series([rule or None for rule in part.rule_ids], name="rule_id", dtype=object)
             )
+        series += [
+            pd.Series([reason or None for reason in column.texts], name=column.name, dtype=object)
+            for column in part.reasons
+        ]
         frames.append(pd.concat(series, axis="columns"))
     frame = pd.concat(frames, ignore_index=True)
     if errors:

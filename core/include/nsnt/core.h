@@ -69,6 +69,12 @@ class LocalModel {
                                           const v1::RowOptions& row_options = {},
                                           const v1::ReadOptions& read = {}) const;
 
+  // The same with `reasons` columns of reasons, as v1::PredictRequest describes them.
+  absl::StatusOr<v1::Predictions> PredictWithReasons(const v1::Table& data, int reasons,
+                                                     const std::string& explained_class = "",
+                                                     const v1::RowOptions& row_options = {},
+                                                     const v1::ReadOptions& read = {}) const;
+
   absl::StatusOr<std::vector<v1::Explanation>> Explain(const v1::Table& data,
                                                        const v1::ExplainOptions& options = {},
                                                        const v1::RowOptions& row_options = {},

@@ -236,6 +236,7 @@ async function showModel() {
     ...inputs.map(([name, input]) => element("label", { title: name }, element("span", {}, name), input)),
   );
   $("#answer").replaceChildren();
+  $("#picture-heading").textContent = model.scorecard ? "Scorecard" : "Tree";
   $("#tree").replaceChildren(picture);
   showReport(model);
   showRules(rules);

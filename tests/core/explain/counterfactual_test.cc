@@ -216,7 +216,7 @@ TEST(Counterfactual, RefusesOptionsThatDoNotFitTheModel) {
   const Explainer explainer(LoanModel());
   const std::string goal = "at_least: 1 constraints ";
   const std::vector<std::pair<std::string, std::string>> cases = {
-      {"", "needs at_least or at_most"},
+      {"", "needs options.counterfactual.at_least or"},
       {"target_class: 'yes'", "predicts a number"},
       {"at_least: 2 at_most: 1", "no more than"},
       {"at_least: nan", "finite"},

@@ -60,6 +60,20 @@ std::vector<double> RunSteps(const StepNetwork& network, std::vector<double> sig
   return signals;
 }
 
+TEST(LocalModelTest, PredictsWithTheReasonsOfItsExplanations) {
+  const v1::Table table = StepTable(0);
+  const LocalModel model = LocalModel::FromStepNetwork(DrawStepNetwork({6, 3, 1}), table).value();
+  const v1::Column first = model.PredictWithReasons(table, 1).value().reasons(0);
+  const std::vector<v1::Explanation> explanations = model.Explain(table).value();
+  std::vector<std::string> wanted;
+  wanted.reserve(explanations.size());
+  for (const v1::Explanation& why : explanations) {
+    wanted.emplace_back(why.reasons().empty() ? "" : why.reasons(0).name());
+  }
+  EXPECT_THAT(first.texts(), testing::ElementsAreArray(wanted));
+  EXPECT_THAT(wanted, testing::Contains("a"));
+}
+
 TEST(StepNetworkTest, ASavedTreeGivesTheNetworksOutputsAndExplainsThem) {
   for (const int classes : {0, 2, 3}) {
     const StepNetwork network = DrawStepNetwork({6, 3, classes == 3 ? 3U : 1U});

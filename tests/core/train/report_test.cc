@@ -235,5 +235,24 @@ TEST(Evidence, FidelityScoresTheRulesAgainstTheNetwork) {
   }
 }
 
+TEST(EvidenceTest, AScorecardsEmptyRuleHasItsWeightedCurvesAndFloor) {
+  const Dataset data{.schema = {.features = {{.name = "x"}}},
+                     .table = {{{0, 1}}},
+                     .target = {0, 1},
+                     .weights = {1, 1}};
+  Fit fit;
+  Predictor& predictor = fit.predictor;
+  predictor.tree.leaves[0].scores = {{.intercept = -1}};
+  predictor.tree.SplitLeaf(0, {.threshold = 5});
+  const Curve rising{.knots = {{0, 0}, {1, 2}}};
+  predictor.card = std::make_shared<Scorecard>(
+      Scorecard{.items = {{.curves = {rising}}}, .weights = {{1}, {3}}});
+  predictor.floor = 0;
+  const v1::LeafEvidence empty = GatherEvidence(fit, data, {.training = {0, 1}})[1];
+  EXPECT_EQ(empty.support(), 0);
+  EXPECT_EQ(empty.output_ranges(0).lower(), 0);
+  EXPECT_EQ(empty.output_ranges(0).upper(), 5);
+}
+
 }  // namespace
 }  // namespace nsnt

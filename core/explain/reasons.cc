@@ -1,0 +1,61 @@
+#include "core/explain/reasons.h"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/advice.h"
+#include "core/base/status_macros.h"
+#include "core/explain/goal.h"
+
+namespace nsnt {
+
+absl::StatusOr<ReasonPlan> BindReasons(const Model& model, int count,
+                                       const std::string& explained_class) {
+  constexpr int kMostReasons = 20;
+  if (count < 0 || count > kMostReasons) {
+    return InvalidArgument(Option("reasons"), " must be from 0 to ", kMostReasons, ", but is ",
+                           count);
+  }
+  if (count == 0 && explained_class.empty()) return ReasonPlan();
+  if (count == 0) return InvalidArgument(Option("explained_class"), " needs ", Option("reasons"));
+  ReasonPlan plan{.count = count};
+  NSNT_ASSIGN_OR_RETURN(plan.label, BindExplainedClass(model, explained_class, "explained_class"));
+  return plan;
+}
+
+std::vector<ReasonGroup> ReasonGroups(const Model& model) {
+  std::vector<ReasonGroup> groups;
+  std::map<std::string, size_t> places;
+  for (int feature = 0; feature < model.schema.FeatureCount(); ++feature) {
+    const bool coded = !model.reason_codes.empty() && !model.reason_codes[feature].empty();
+    const std::string& name =
+        coded ? model.reason_codes[feature] : model.schema.features[feature].name;
+    const auto [place, is_new] = places.emplace(name, groups.size());
+    if (is_new) groups.push_back({.name = name});
+    groups[place->second].features.push_back(feature);
+  }
+  return groups;
+}
+
+std::vector<RankedReason> TopReasons(std::span<const ReasonGroup> groups,
+                                     std::span<const double> contributions, size_t count) {
+  std::vector<RankedReason> adverse;
+  adverse.reserve(groups.size());
+  for (size_t group = 0; group < groups.size(); ++group) {
+    double sum = 0;
+    for (const int feature : groups[group].features) sum += contributions[feature];
+    if (sum > 0) adverse.push_back({group, sum});
+  }
+  count = std::min(count, adverse.size());
+  std::ranges::partial_sort(
+      adverse, adverse.begin() + static_cast<std::ptrdiff_t>(count), {},
+      [](const RankedReason& reason) { return std::pair(-reason.value, reason.group); });
+  adverse.resize(count);
+  return adverse;
+}
+
+std::string ReasonColumnName(int rank) { return absl::StrCat("reason_", rank + 1); }
+
+}  // namespace nsnt

@@ -1,0 +1,50 @@
+// Reasons: the features that pushed a row furthest toward the explained class, or a higher number.
+#ifndef NSNT_CORE_EXPLAIN_REASONS_H_
+#define NSNT_CORE_EXPLAIN_REASONS_H_
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/model/model.h"
+
+namespace nsnt {
+
+// A request for reasons, bound to a model.
+struct ReasonPlan {
+  int count = 0;
+  std::optional<int> label;  // Unset for each row's predicted class.
+};
+
+// INVALID_ARGUMENT for a count out of range, or a class that is unknown or has no use.
+absl::StatusOr<ReasonPlan> BindReasons(const Model& model, int count,
+                                       const std::string& explained_class);
+
+// The features that are given under one name: a reason code, or a feature's own.
+struct ReasonGroup {
+  std::string name;
+  std::vector<int> features;  // Ascending.
+};
+
+// In the order of their first features.
+std::vector<ReasonGroup> ReasonGroups(const Model& model);
+
+struct RankedReason {
+  size_t group = 0;
+  double value = 0;
+};
+
+// Of the groups whose `contributions` add up to more than zero, the `count` largest in descending
+// order. Of equals the earlier group comes first.
+std::vector<RankedReason> TopReasons(std::span<const ReasonGroup> groups,
+                                     std::span<const double> contributions, size_t count);
+
+// The name of the output that holds the reasons of `rank`, from 0.
+std::string ReasonColumnName(int rank);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_EXPLAIN_REASONS_H_

@@ -1,0 +1,124 @@
+#include "core/train/findings.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <utility>
+
+#include "core/assess/metrics.h"
+#include "core/base/printable.h"
+#include "core/explain/contributions.h"
+#include "core/explain/goal.h"
+#include "core/model/predict.h"
+#include "core/tree/summary.h"
+
+namespace nsnt {
+namespace {
+
+// More rows steady the ranking of features, and take longer. Work is in multiply-adds.
+constexpr double kMostImportanceRows = 1000;
+constexpr double kFewestImportanceRows = 8;
+constexpr double kUsualImportanceWork = 1e9;
+constexpr double kMostImportanceWork = 2e10;
+
+// A trend in the residuals is reported if it is this many standard errors from none, and its
+// correlation is large enough to matter. Lower values would raise false alarms.
+constexpr double kClearTrendErrors = 4;
+constexpr double kLeastTrendCorrelation = 0.05;
+constexpr size_t kMostTrendRows = 50'000;
+
+// The work of one row's contributions.
+double ContributionWork(const Model& model) {
+  constexpr double kWorkPerCell = 100;
+  const double features = model.schema.FeatureCount();
+  if (model.predictor.IsExact()) return kWorkPerCell * features;
+  const auto predictions = static_cast<double>(2 * ReferenceRowCount(model.schema)) * features;
+  return predictions * (static_cast<double>(SizeOf(model.predictor).parameters()) + features);
+}
+
+// Whether `residuals`, one for each of `rows`, clearly fall with `sign` times the rank of
+// `feature`.
+bool RunsAgainst(const Dataset& data, RowSpan rows, std::span<const double> residuals, int feature,
+                 double sign) {
+  const std::vector<double> cells = Gather(data.table.columns[feature], rows);
+  std::vector<double> sorted = cells;
+  std::erase_if(sorted, IsMissing);
+  std::ranges::sort(sorted);
+  std::vector<double> ranks(rows.size());
+  Moments rank;
+  Moments residual;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (IsMissing(cells[i])) continue;
+    const auto equals = std::ranges::equal_range(sorted, cells[i]);
+    ranks[i] = static_cast<double>(equals.begin() - sorted.begin()) + equals.size() / 2.0;
+    rank.Merge({data.weights[rows[i]], ranks[i]});
+    residual.Merge({data.weights[rows[i]], residuals[i]});
+  }
+  double against = 0;
+  double variance = 0;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (IsMissing(cells[i])) continue;
+    const double product =
+        data.weights[rows[i]] * (ranks[i] - rank.mean) * (residuals[i] - residual.mean);
+    against -= sign * product;
+    variance += product * product;
+  }
+  return against > kClearTrendErrors * std::sqrt(variance) &&
+         against > kLeastTrendCorrelation * std::sqrt(rank.squares * residual.squares);
+}
+
+}  // namespace
+
+void AddImportance(const Table& table, RowSpan rows, const Job& job, Model& model) {
+  const double work = ContributionWork(model);
+  if (work * kFewestImportanceRows > kMostImportanceWork) {
+    model.report.add_notices("the columns were not ranked, as there are too many for a network");
+    return;
+  }
+  const RowList sample =
+      EvenSample(rows, static_cast<size_t>(std::clamp(kUsualImportanceWork / work,
+                                                      kFewestImportanceRows, kMostImportanceRows)));
+  const Answers answers = Answer(model.predictor, table, sample);
+  const std::vector<Path> paths = model.predictor.tree.Paths();
+  const ScoreMatrix contributions =
+      Contributions(*MakeAttributor(model, paths), table, sample, answers.leaves,
+                    ExplainedLabels(model, DefaultExplainedClass(model), table, sample), job);
+
+  std::vector<std::pair<double, int>> ranked;
+  for (int feature = 0; feature < model.schema.FeatureCount(); ++feature) {
+    double mean = 0;
+    for (size_t i = 0; i < sample.size(); ++i) {
+      mean += std::abs(contributions.Row(i)[feature]) / static_cast<double>(sample.size());
+    }
+    if (std::isnormal(mean)) ranked.emplace_back(-mean, feature);
+  }
+  std::ranges::sort(ranked);
+  for (const auto& [negated, feature] : ranked) {
+    v1::FeatureImportance& entry = *model.report.add_importance();
+    entry.set_feature(model.schema.features[feature].name);
+    entry.set_mean_contribution(-negated);
+  }
+}
+
+std::vector<Advice> FindDisagreements(const Problem& problem, const Predictor& predictor) {
+  if (!problem.trends.Any()) return {};
+  const Dataset& data = problem.data;
+  const RowList rows = EvenSample(problem.training, kMostTrendRows);
+  const ScoreMatrix outputs = Answer(predictor, data.table, rows).outputs;
+  std::vector<double> residuals = Gather(data.target, rows);
+  for (size_t i = 0; i < rows.size(); ++i) residuals[i] -= outputs.Row(i).back();
+
+  std::vector<Advice> warnings;
+  for (int feature = 0; feature < data.schema.FeatureCount(); ++feature) {
+    const double sign = problem.trends.Sign(feature);
+    if (sign == 0 || !RunsAgainst(data, rows, residuals, feature, sign)) continue;
+    warnings.emplace_back("the data disagree with ", Option("options.monotone"), " for ",
+                          QuoteText(data.schema.features[feature].name),
+                          ": over some or all of its range, ", QuoteText(data.schema.target),
+                          " moves the other way (the model keeps to the direction; check that it "
+                          "is the right one)");
+  }
+  return warnings;
+}
+
+}  // namespace nsnt
