@@ -60,9 +60,9 @@ struct Recipe {
   std::vector<MemberPlan> members = {
       {CurvesMember(), HUGE_VAL},
       // Interactions on top of the curves: best where the target is noisy.
-      {BoosterMember{{.from_curves = true, .leaves = 16, .column_share = 0.5}}, 250'000},
+      {BoosterMember{{.from_curves = true, .leaves = 16, .column_share = 0.5}}, 150'000},
       // Best where the target is rough.
-      {BoosterMember{{.leaves = 63, .rate = 0.06, .patience = 40}}, 250'000},
+      {BoosterMember{{.leaves = 63, .rate = 0.06, .patience = 40}}, 150'000},
       // A smooth network, and a sharp one with curves of its own.
       {NetworkMember{{.learn_curves = false, .rate = 0.01, .least_steps = 1000}, 32, 0.6}, 30'000},
       {NetworkMember{
@@ -105,25 +105,25 @@ struct Recipe {
 
   // Extra rows number this many, plus so many for each real row, within limits on rows and cells.
   size_t least_extra_rows = 7000;
-  size_t extra_rows_per_row = 5;
-  size_t most_extra_rows = 100'000;
-  size_t most_extra_cells = 4'000'000;
+  size_t extra_rows_per_row = 8;
+  size_t most_extra_rows = 160'000;
+  size_t most_extra_cells = 5'000'000;
   Reach reach = {.neighbours = 10,
                  .least_step = -0.2,
                  .most_step = 1,
-                 .stray_share = 0.1,
+                 .stray_share = 0.08,
                  .unseen_share = 0.5};
   // The student sees a real row up to this many more times in a pass, as it is sure to be typical.
   size_t real_row_copies = 2;
   // A real row's number moves this far from the committee's to its own, which keeps fine detail.
   double truth_share = 0.15;
-  SoftRecipe student = {.penalty = 0.05, .epochs = 30};
+  SoftRecipe student = {.rate = 0.013, .penalty = 0.05, .epochs = 25, .connections = 8000};
   size_t student_row_visits = 9'000'000;  // Fewer epochs keep to this, down to `least_epochs`.
   int least_epochs = 5;
   size_t category_width = 4;  // The numbers that it learns for each of many categories.
   double leaves_per_root_row = 2.5;
   // The rougher the target, the sharper its splits start: this times the tree members' weight.
-  double contrast_per_roughness = 3;
+  double contrast_per_roughness = 2;
   // A larger student must lower the loss by this share to be worth its longer rules.
   double least_gain = 0.003;
   // A student this close to the committee, as a share of the committee's own loss, is large enough.

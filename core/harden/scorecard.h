@@ -19,17 +19,18 @@ struct CardRecipe {
 
   // The teacher answers a sample of the real rows, topped up with extra rows.
   size_t most_real_rows = 150'000;
-  ExtraRows extra = {.wanted_rows = 80'000,
+  ExtraRows extra = {.wanted_rows = 50'000,
                      .reach = {.neighbours = 10,
                                .least_step = -0.2,
                                .most_step = 1,
-                               .stray_share = 0.1,
+                               .stray_share = 0.04,
                                .unseen_share = 0.5}};
   size_t bins = 128;  // The places where a number's curve may bend.
-  // Each round grows the tree anew on what the curves leave. Each of its passes then polishes the
-  // splits and refits the curves.
-  int rounds = 4;
-  int most_passes = 8;
+  // Each round grows the tree on what the curves leave: all of it afresh, or later only its last
+  // splits. The round's passes then polish the splits and refit the curves.
+  int fresh_rounds = 4;
+  int regrowing_rounds = 3;
+  int most_passes = 4;
   size_t search_rows = 4000;  // Of a node, to find its split on.
   // A rare category's points are shrunk as if it had this many more rows, of no effect.
   double category_prior_rows = 1;

@@ -16,6 +16,7 @@ EXPECTED = Path(__file__).with_name("quality.csv")
 # The flags of each kind that is scored on every table without a treatment.
 KINDS = {
     "default": [],
+    "scorecard": ["--kind", "scorecard"],
     "exact": ["--exact"],
     "cart": ["--kind", "cart"],
     "oblique": ["--kind", "oblique"],

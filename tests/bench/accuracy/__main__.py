@@ -8,17 +8,21 @@ from pathlib import Path
 import pandas as pd
 
 from . import plots, report
+from .directions import DIRECTIONS
 from .learning_curve import run_learning_curve
 from .peers import PEERS
 from .results import Results
 from .runner import Plan, run
 from .service import METHOD_FLAGS
+from .stability import run_stability
 from .tables import Table, find_tables
 
 CHECKOUT = Path(__file__).resolve().parents[3]
 STUDY_METHODS = {
-    "compare": [*METHOD_FLAGS, "xgboost", "forest"],
-    "real-size": ["default", "exact", "catboost", "lightgbm", "ebm"],
+    "compare": ["default", "scorecard", "exact", "cart", "paper", "xgboost", "forest"],
+    "real-size": ["default", "scorecard", "catboost", "lightgbm", "ebm"],
+    "monotone": ["monotone_scorecard", "monotone_default", "monotone_lightgbm"],
+    "stability": ["scorecard", "xgboost"],
     "sizes": [*(f"exact-{leaves}" for leaves in (1, 4, 16, 64)), "default", "xgboost"],
     "learning-curve": ["default", "cart"],
 }
@@ -51,9 +55,14 @@ def parse_arguments() -> argparse.Namespace:
     add("--binaries", type=Path, default=CHECKOUT / "build/bin", help="holds nsnt and nsnt-server")
     arguments = parser.parse_args()
     arguments.methods = arguments.methods or STUDY_METHODS[arguments.study]
-    if arguments.study == "real-size":
+    real_size = arguments.study in ("real-size", "monotone", "stability")
+    if real_size:
         arguments.data /= "real-size"
-    arguments.splits = arguments.splits or (3 if arguments.study == "real-size" else 10)
+    if arguments.study == "monotone":
+        arguments.tables = arguments.tables or list(DIRECTIONS)
+    if arguments.study == "stability":
+        arguments.folders = ["classification"]
+    arguments.splits = arguments.splits or (3 if real_size else 10)
     arguments.seeds = range(arguments.first_seed, arguments.first_seed + arguments.splits)
     if arguments.study == "learning-curve" and set(arguments.methods) & set(PEERS):
         parser.error("the learning curve runs only nsnt's own methods")
@@ -89,6 +98,13 @@ def main() -> None:
         errors = run_learning_curve(arguments.methods, arguments.seeds, results, arguments.binaries)
         print(report.markdown(errors.map("{:.5f}".format)))
         plots.plot_learning_curve(errors, results.folder / "learning-curve.svg")
+        return
+    if arguments.study == "stability":
+        tables = chosen_tables(arguments)
+        changed = run_stability(
+            arguments.methods, tables, arguments.seeds, results, arguments.binaries
+        )
+        print(report.markdown(changed.map("{:.1%}".format)))
         return
     means = run_tables(arguments, results)
     paper_results = arguments.data / "paper_results.csv"

@@ -3,6 +3,7 @@
 Each imports its library on first use, so that a run needs only the peers that it names.
 """
 
+import itertools
 import time
 from typing import Any
 
@@ -16,6 +17,9 @@ from .tables import Split, labelled_features, targets
 LIGHTGBM_LEAVES = (8, 63)
 MOST_ROUNDS = 3000
 PATIENCE = 50
+# EBM keeps a dense table for each pair of columns, and takes hours where one has millions of cells.
+MOST_PAIR_CELLS = 50_000
+EBM_NUMBER_BINS = 64
 
 
 def fit_catboost(split: Split) -> Fit:
@@ -81,8 +85,20 @@ def fit_ebm(split: Split) -> Fit:
         if split.table.has_classes
         else glassbox.ExplainableBoostingRegressor
     )
+    bins = {
+        name: column.nunique() if name in split.table.categorical else EBM_NUMBER_BINS
+        for name, column in features.items()
+    }
+    huge = [
+        (a, b) for a, b in itertools.combinations(bins, 2) if bins[a] * bins[b] > MOST_PAIR_CELLS
+    ]
     model = kind(
-        outer_bags=2, learning_rate=0.06, interactions=30, random_state=split.seed, n_jobs=1
+        outer_bags=2,
+        learning_rate=0.06,
+        interactions=30,
+        exclude=huge,
+        random_state=split.seed,
+        n_jobs=1,
     )
     started = time.process_time()
     model.fit(features.iloc[split.fitted], target[split.fitted])

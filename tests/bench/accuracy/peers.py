@@ -7,6 +7,7 @@ import xgboost
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from .category_peers import fit_catboost, fit_ebm, fit_lightgbm
+from .directions import DIRECTIONS
 from .measures import Fit
 from .tables import Split, class_names, one_hot_features, targets
 
@@ -79,5 +80,6 @@ PEERS: dict[str, Callable[[Split], Fit]] = {
     "forest": fit_forest,
     "catboost": fit_catboost,
     "lightgbm": fit_lightgbm,
+    "monotone_lightgbm": lambda split: fit_lightgbm(split, DIRECTIONS[split.table.name]),
     "ebm": fit_ebm,
 }

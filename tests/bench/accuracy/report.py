@@ -19,9 +19,10 @@ FIGURES = {
     "parameters": ("parameters", ",.0f"),
     "conditions": ("conditions", ".1f"),
     "terms": ("terms", ".1f"),
+    "excess_megabytes": ("peak MB over 3 x the table", ".0f"),
     "cpu_seconds": ("CPU seconds", ".2f"),
 }
-SIZES = ("leaves", "parameters", "conditions", "terms")
+SIZES = ("leaves", "parameters", "conditions", "terms", "excess_megabytes")
 # The paper's column for each of our methods. Its networks are held against both of our recipes.
 PAPER_COLUMNS = {
     "forest": "random_forest",

@@ -12,12 +12,14 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .directions import DIRECTIONS
 from .measures import Fit
-from .tables import Split, class_names, read_cells
+from .tables import Split, Table, class_names, read_cells
 
 # What each of our methods adds to `nsnt train`.
 METHOD_FLAGS = {
@@ -25,15 +27,26 @@ METHOD_FLAGS = {
     "paper": ["--recipe", "paper"],
     "default": [],
     "exact": ["--exact"],
+    "scorecard": ["--kind", "scorecard"],
+    "monotone_default": [],
+    "monotone_scorecard": ["--kind", "scorecard"],
 }
 MODEL = "benchmark"
 START_SECONDS = 60
+# Peak memory is reported as what it exceeds this many copies of the table, as doubles, by.
+TABLE_COPIES = 3
 
 
-def method_flags(method: str) -> list[str]:
+def method_flags(method: str, table: Table) -> list[str]:
     """A method is one of METHOD_FLAGS, with a limit on leaves after a hyphen if wanted: exact-8."""
     name, _, leaves = method.partition("-")
-    return METHOD_FLAGS[name] + (["--max-leaves", leaves] if leaves else [])
+    flags = METHOD_FLAGS[name] + (["--max-leaves", leaves] if leaves else [])
+    if name.startswith("monotone"):
+        ways = {1: "increase", -1: "decrease"}
+        flags += [
+            f"--monotone={column}={ways[way]}" for column, way in DIRECTIONS[table.name].items()
+        ]
+    return flags
 
 
 @dataclass(frozen=True)
@@ -43,23 +56,31 @@ class Service:
     process_id: int
     scratch: Path
 
-    def fit(self, method: str, split: Split) -> Fit:
-        """Trains on the training and validation parts; the server does its own selection."""
-        table, cells = split.table, read_cells(split.table)
-        fitted, test = self.scratch / "fitted.csv", self.scratch / "test.csv"
-        cells.iloc[split.fitted].to_csv(fitted, index=False)
-        # Numbered, since a row with every feature missing could be skipped as a blank line.
-        cells.iloc[split.test].drop(columns=table.target).to_csv(test, index_label="test row")
-        flags = [f"--target={table.target}", f"--task={table.task}", f"--seed={split.seed}"]
+    def train(self, method: str, split: Split, seed: int) -> tuple[dict[str, Any], float]:
+        """Trains MODEL on the training and validation parts; gives the reply and the CPU time."""
+        table, fitted = split.table, self.scratch / "fitted.csv"
+        read_cells(table).iloc[split.fitted].to_csv(fitted, index=False)
+        flags = [f"--target={table.target}", f"--task={table.task}", f"--seed={seed}"]
         flags += [f"--categorical={column}" for column in table.categorical]
-        flags += ["--holdout=0", "--format=json", *method_flags(method)]
-
+        flags += ["--holdout=0", "--format=json", *method_flags(method, table)]
         started = cpu_seconds(self.process_id)
         trained = json.loads(self.run("train", MODEL, str(fitted), *flags))
-        seconds = cpu_seconds(self.process_id) - started
+        return trained, cpu_seconds(self.process_id) - started
 
-        predictions = self._predict(split, test)
+    def write_test_rows(self, split: Split) -> Path:
+        test = self.scratch / "test.csv"
+        rows = read_cells(split.table).iloc[split.test].drop(columns=split.table.target)
+        # Numbered, since a row with every feature missing could be skipped as a blank line.
+        rows.to_csv(test, index_label="test row")
+        return test
+
+    def fit(self, method: str, split: Split) -> Fit:
+        trained, seconds = self.train(method, split, split.seed)
+        peak = self._peak_bytes()
+        predictions = self._predict(split, self.write_test_rows(split))
         size = {name: float(trained["size"][name]) for name in ("leaves", "parameters")}
+        table_bytes = 8 * len(split.fitted) * read_cells(split.table).shape[1]
+        size["excess_megabytes"] = (peak - TABLE_COPIES * table_bytes) / 1e6
         if method.startswith("exact"):
             size |= self._rule_lengths()
         self.run("delete", MODEL, "--all-versions")
@@ -71,6 +92,10 @@ class Service:
         if done.returncode != 0:
             raise RuntimeError(f"nsnt {arguments[0]} failed: {done.stderr.strip()}")
         return done.stdout
+
+    def _peak_bytes(self) -> int:
+        status = Path(f"/proc/{self.process_id}/status").read_text()
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
 
     def _predict(self, split: Split, file: Path) -> np.ndarray:
         text = io.StringIO(self.run("predict", MODEL, str(file)))

@@ -6,8 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "core/distill/blend.h"
-#include "core/distill/forest.h"
+#include "core/network/reference.h"
 #include "core/network/start.h"
 #include "core/train/fit.h"
 #include "core/tree/cart.h"
@@ -43,17 +42,71 @@ TEST(NeuralTreeTest, LearnsASmoothTargetFarBetterThanItsTree) {
   EXPECT_LT(Error(network, truth), MeanSquaredError(tree, truth) / 5);
 }
 
-TEST(NeuralTreeTest, ATableTooLargeForACommitteeGivesOneGoodModelOnAnyThreads) {
+TEST(NeuralTreeTest, RowsThatTheCommitteeNeverSeesStillGiveOneGoodModelOnAnyThreads) {
   Random random(2);
-  const Dataset data = UniformDataset(51'000, 3, Wave, 0.2, random);
+  const Dataset data = UniformDataset(6000, 3, Wave, 0.2, random);
   const Dataset truth = UniformDataset(1000, 3, Wave, 0, random);
   v1::TrainOptions options;
   options.set_max_leaves(16);
   options.mutable_network()->set_epochs(8);
-  const Predictor alone = FitNetwork(data, options);
-  EXPECT_LT(Error(alone, truth), 0.002);
-  EXPECT_EQ(FitNetwork(data, options, {.threads = 2}).Scores(truth.table).values,
+  Problem problem{data, options, AllRows(data.RowCount())};
+  problem.recipe.most_committee_rows = 2000;
+  const Predictor alone = FitNeuralTree(problem, {}).value().predictor;
+  EXPECT_LT(Error(alone, truth), 0.004);
+  EXPECT_EQ(FitNeuralTree(problem, {.threads = 2})->predictor.Scores(truth.table).values,
             alone.Scores(truth.table).values);
+}
+
+// Column 0 has `categories` categories, each with an effect of its own, and column 1 is a number.
+Dataset ManyCategories(size_t rows, int categories, double noise, Random& random) {
+  const auto effect = [categories](Table::RowView row) {
+    return Random(0).Fork(static_cast<uint64_t>(row[0] * categories)).Normal() + row[1];
+  };
+  Dataset data = UniformDataset(rows, 2, effect, noise, random);
+  data.schema.features[0] = {.type = FeatureType::kCategorical,
+                             .categories = std::vector<std::string>(categories)};
+  for (double& cell : data.table.columns[0]) cell = std::floor(cell * categories);
+  return data;
+}
+
+TEST(NeuralTreeTest, ManyCategoriesAreLookedUpRatherThanConnected) {
+  Random random(15);
+  const Dataset data = ManyCategories(3000, 300, 0.3, random);
+  const Predictor predictor = FitNetwork(data, {});
+  EXPECT_LT(Error(predictor, ManyCategories(1000, 300, 0, random)), 0.03);
+  const NetworkSpec& spec = predictor.network->Spec();
+  EXPECT_EQ(std::ranges::count(spec.inputs, Input::Kind::kCategory, &Input::kind), 0);
+  const ScoreMatrix scores = predictor.Scores(data.table);
+  for (size_t row = 0; row < 100; ++row) {
+    EXPECT_NEAR(scores.values[row], ReferenceScores(spec, data.table.Row(row))[0], 1e-4);
+  }
+}
+
+TEST(NeuralTreeTest, LearnsASpikeAtOneValueAmongMany) {
+  Random random(16);
+  const auto spike = [](Table::RowView row) { return std::floor(row[0] * 100) == 37 ? 3 : row[1]; };
+  Dataset data = UniformDataset(5000, 2, spike, 0.1, random);
+  for (double& cell : data.table.columns[0]) cell = std::floor(cell * 100) / 100;
+  const Table probes{.columns = {{0.36, 0.37, 0.38}, {0.5, 0.5, 0.5}}};
+  const std::vector<double> scores = FitNetwork(data, {}).Scores(probes).values;
+  EXPECT_NEAR(scores[0], 0.5, 0.3);
+  EXPECT_NEAR(scores[1], 3, 0.3);
+  EXPECT_NEAR(scores[2], 0.5, 0.3);
+}
+
+TEST(NeuralTreeTest, ATargetThatWasNeverNegativeIsNeverPredictedNegative) {
+  Random random(17);
+  Dataset data = UniformDataset(300, 3, Wave, 0.2, random);
+  const Table fresh = UniformDataset(2000, 3, Wave, 0, random).table;
+  EXPECT_LT(std::ranges::min(FitNetwork(data, {}).Scores(fresh).values), -0.5);
+  for (double& target : data.target) target = std::max(0.0, target);
+  const v1::TrainOptions options;
+  const Problem problem{data, options, AllRows(data.RowCount())};
+  const Predictor network = FitNeuralTree(problem, {}).value().predictor;
+  for (const Predictor& predictor : {network, FitExactTree(problem, network, {}).value().predictor,
+                                     FitScorecard(problem, {}).value().predictor}) {
+    EXPECT_GE(std::ranges::min(predictor.Scores(fresh).values), 0);
+  }
 }
 
 TEST(NeuralTreeTest, NeverFitsTheCallersValidationRows) {
@@ -183,35 +236,6 @@ TEST(PaperRecipeTest, TheTargetsUnitsDoNotMatter) {
   const double error = Error(FitNetwork(data, options), data);
   for (double& target : data.target) target /= 4096;
   EXPECT_DOUBLE_EQ(Error(FitNetwork(data, options), data) * 4096 * 4096, error);
-}
-
-TEST(BlendTest, CancelsOppositeErrorsAndDropsAUselessCandidate) {
-  Random random(10);
-  const Dataset data = UniformDataset(2000, 3, Wave, 0, random);
-  std::vector<ScoreMatrix> outputs(3, ScoreMatrix(data.RowCount(), 1));
-  for (size_t row = 0; row < data.RowCount(); ++row) {
-    const double error = random.Normal();
-    outputs[0].values[row] = data.target[row] + error;
-    outputs[1].values[row] = data.target[row] - 3 * error;
-    outputs[2].values[row] = 10 * random.Normal();
-  }
-  const Blend blend = ChooseBlend(data, AllRows(data.RowCount()), outputs, 1);
-  EXPECT_NEAR(blend.weights[0], 0.75, 0.02);
-  EXPECT_NEAR(blend.weights[1], 0.25, 0.02);
-  EXPECT_EQ(blend.weights[2], 0);
-  EXPECT_LT(blend.loss, 0.01);
-}
-
-TEST(ForestTest, RecallsItsRowsInAnyOrder) {
-  Random random(11);
-  const Dataset data = RandomDataset({.rows = 200, .classes = 3}, random);
-  RowList rows = AllRows(data.RowCount());
-  const Forest forest = Forest::Grow(data, rows, 8, 1, random, {}).value();
-  random.Shuffle(rows);
-  const ScoreMatrix outputs = forest.Outputs(data.table, rows);
-  for (size_t i = 0; i < rows.size(); ++i) {
-    EXPECT_GT(outputs.Row(i)[static_cast<size_t>(data.target[rows[i]])], 0.7);
-  }
 }
 
 TEST(RouterTest, AgreesWithTheTraversalAtThresholdsAndGaps) {
