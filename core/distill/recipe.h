@@ -69,7 +69,7 @@ struct Recipe {
            {.shape = {.contrast = {2, 1}, .leaf_lift = 0}, .penalty = 0.1, .least_steps = 1000},
            32,
            0.6},
-       30'000},
+       60'000},
       // These two pay only on small tables: one nearly linear, and one tiny but almost without
       // penalties, which finds faint directions.
       {NetworkMember{{.shape = {.leaf_lift = 1}, .learn_curves = false, .least_steps = 600}, 16},

@@ -128,6 +128,7 @@ def serve(binaries: Path, threads: int = 1) -> Iterator[Service]:
         listen, metrics, http = _free_addresses(3)
         command = [str(binaries / "nsnt-server"), "--listen", listen, "--metrics", metrics]
         command += ["--http", http, "--store", f"{scratch}/store", "--threads", str(threads)]
+        command += ["--training-niceness", "0"]  # Or a busy machine would starve it.
         log = Path(scratch, "server.log")
         with (
             log.open("w") as output,

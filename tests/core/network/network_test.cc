@@ -68,7 +68,7 @@ TEST(EncodingTest, ACurveStartsCloseToTheSquash) {
   Dataset data = RandomDataset({.numeric = 1, .categorical = 0}, random);
   Feature& feature = data.schema.features[0];
   feature.max = 1e4;
-  const Encoding encoding = CurveEncoding(data, AllRows(data.RowCount()), 8);
+  const Encoding encoding = CurveEncoding(SetOf(data, AllRows(data.RowCount())), 8);
   for (const double z : {-1.0, 0.0, 0.5, 2.0, 30.0, 5000.0}) {
     const double value = encoding.Value(0, feature.typical + z * feature.spread);
     EXPECT_NEAR(value, 2 * std::asinh(z / 2), 0.3) << z;
