@@ -39,19 +39,23 @@ until [[ $(<"$scratch/log") =~ \"grpc\":\"([^\"]+)\" ]]; do
 done
 export NSNT_SERVER=${BASH_REMATCH[1]}
 
-say "Train the default model, a neural tree."
-nsnt train loans $loans --target defaulted
+say "Train a scorecard in which more income or less debt never raises the risk."
+nsnt train loans $loans --target defaulted --kind scorecard --monotone income=decrease \
+  --monotone debt_ratio=increase
 
-say "Train an exact tree, whose rules are the whole model."
-nsnt train loans-exact $loans --target defaulted --exact
+say "Decide on two new applicants, with the reasons that count against each."
+nsnt predict loans $applicants --keep applicant --reasons 3
 
-say "Predict for two new applicants."
-nsnt predict loans-exact $applicants --keep applicant
+say "Say why in full, and what would change the answer."
+nsnt explain loans $applicants --target-class no --fixed age
 
-say "Say why, and what would change the answer."
-nsnt explain loans-exact $applicants --target-class no --fixed age
+say "Print the whole card."
+nsnt show loans
+
+say "Train the default kind, a neural tree, which is the most accurate."
+nsnt train loans-network $loans --target defaulted
 
 say "That server and its models end here. To keep one running, with its web page:"
 echo "$bin/nsnt-server --store nsnt-store"
 say "Then, in another terminal:"
-echo "$bin/nsnt train loans $loans --target defaulted --exact"
+echo "$bin/nsnt train loans $loans --target defaulted --kind scorecard"

@@ -270,7 +270,7 @@ std::string FidelityText(const v1::GetModelResponse& model) {
   }
   return absl::StrCat("Its rules are only a guide, because a network makes each prediction: ",
                       Agreement(model.report().rule_fidelity(), model.schema()),
-                      ". Train with --exact for rules that are the whole model.");
+                      ". Train with --kind scorecard or --exact for an exact model.");
 }
 
 std::string TrainingText(const v1::TrainResponse& reply, v1::ModelKind kind) {

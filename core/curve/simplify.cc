@@ -177,8 +177,10 @@ std::vector<double> FitGroups(std::span<const CurveTarget> targets, CurveBudget 
   std::vector<double> points;
   points.reserve(targets.size());
   for (const CurveTarget& target : targets) {
-    const auto end = std::ranges::upper_bound(ends, slice_of(target.points));
-    points.push_back(groups[end - ends.begin() - 1].points);
+    const auto distance = [&](const CurveTarget& group) {
+      return group.weight > 0 ? std::abs(group.points - target.points) : HUGE_VAL;
+    };
+    points.push_back(std::ranges::min(groups, {}, distance).points);
   }
   return points;
 }

@@ -30,6 +30,7 @@ std::vector<Curve::Knot> FitPieces(std::vector<CurveTarget> targets, CurveBudget
                                    Trend trend);
 
 // The points of each of `targets` once they are pooled into few groups, each at its weighted mean.
+// A target of no weight joins the nearest.
 std::vector<double> FitGroups(std::span<const CurveTarget> targets, CurveBudget budget);
 
 }  // namespace nsnt

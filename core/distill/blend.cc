@@ -4,8 +4,7 @@
 
 namespace nsnt {
 
-Blend ChooseBlend(const Dataset& data, RowSpan rows, const std::vector<ScoreMatrix>& outputs,
-                  double target_scale) {
+Blend ChooseBlend(const Dataset& data, RowSpan rows, const std::vector<ScoreMatrix>& outputs) {
   constexpr int kVotes = 16;
   // A choice made on few rows, or swayed by a few, is mostly noise. So each candidate starts with
   // this many votes times the relative variance of the even blend's mean loss.
@@ -24,8 +23,7 @@ Blend ChooseBlend(const Dataset& data, RowSpan rows, const std::vector<ScoreMatr
     row_weights[i] = data.weights[rows[i]];
     for (Eigen::Index candidate = 0; candidate < merits.cols(); ++candidate) {
       const std::span<const double> output = outputs[candidate].Row(i);
-      merits(i, candidate) =
-          classes ? output[static_cast<size_t>(target)] : (output[0] - target) / target_scale;
+      merits(i, candidate) = classes ? output[static_cast<size_t>(target)] : output[0] - target;
     }
   }
   row_weights /= row_weights.sum();

@@ -14,9 +14,8 @@ struct Blend {
 };
 
 // Weighs candidates by greedy selection with replacement. `outputs` holds each one's numbers or
-// class probabilities for `rows`, which it was not fitted on.
-Blend ChooseBlend(const Dataset& data, RowSpan rows, const std::vector<ScoreMatrix>& outputs,
-                  double target_scale);
+// class probabilities for `rows`, which it was not fitted on. A number is in standard units.
+Blend ChooseBlend(const Dataset& data, RowSpan rows, const std::vector<ScoreMatrix>& outputs);
 
 }  // namespace nsnt
 

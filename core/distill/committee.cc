@@ -64,7 +64,7 @@ void BlendSeats(std::vector<Seat> seats, const CodedRows& coded, const std::vect
     const std::vector<double> part = seat.outputs(coded, folds[seat.fold].check).values;
     unseen.back().values.insert(unseen.back().values.end(), part.begin(), part.end());
   }
-  const Blend blend = ChooseBlend(coded.data, checked, unseen, 1);
+  const Blend blend = ChooseBlend(coded.data, checked, unseen);
   committee.unseen_loss = blend.loss;
   for (Seat& seat : seats) {
     const size_t index = std::ranges::find(plans, seat.plan) - plans.begin();
@@ -130,8 +130,11 @@ absl::StatusOr<Committee> TrainCommittee(const TrainingSet& set, const Recipe& r
                                          Random random, const Job& job) {
   Committee committee{.objective = set.objective,
                       .target_scale = TargetScale(set.data, set.objective, set.rows)};
-  const RowList sample = SampleRows(set.data, set.rows, recipe.most_committee_rows, random.Fork(0));
-  Dataset copy = CopyForCommittee(set, sample, committee.target_scale, recipe.most_committee_rows);
+  const size_t most_rows = std::min(recipe.most_committee_rows,
+                                    recipe.most_committee_scores / set.objective.ScoreCount());
+  const RowList sample = SampleRows(set.data, set.rows, most_rows, random.Fork(0));
+  committee.seen_rows = sample.size();
+  Dataset copy = CopyForCommittee(set, sample, committee.target_scale, most_rows);
   const RowList all = AllRows(copy.RowCount());
   const TrainingSet copied{copy, set.objective, RowSpan(all).first(sample.size()),
                            RowSpan(all).subspan(sample.size()), set.trends};

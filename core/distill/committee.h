@@ -22,8 +22,9 @@ struct Committee {
   Scale target_scale;  // The members predict a standardised target.
   FeatureCoder coder;
   std::vector<Member> members;  // Their weights sum to 1.
-  double unseen_loss = 0;       // See Blend::loss.
-  double roughness = 0;         // The weight of the forests and boosted trees.
+  size_t seen_rows = 0;
+  double unseen_loss = 0;  // See Blend::loss.
+  double roughness = 0;    // The weight of the forests and boosted trees.
 
   // The blend's number, or probabilities, for `rows`. Incomplete if `job` is cancelled.
   ScoreMatrix Outputs(const Table& table, RowSpan rows, const Job& job) const;

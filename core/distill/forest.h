@@ -12,7 +12,7 @@
 
 namespace nsnt {
 
-// The mean of extremely randomised trees (see random_tree.h). It only ever teaches a network, and
+// The mean of extremely randomised trees (see random_tree.h). It only ever teaches, and
 // is never stored or served.
 class Forest {
  public:

@@ -54,8 +54,10 @@ struct Recipe {
 
   // With fewer rows the network learns from the rows alone, as no fold could be checked.
   size_t least_committee_rows = 10;
-  // It sees a sample of at most this many rows, which bounds its time and memory.
+  // It sees a sample of at most this many rows, and rows times classes, which bounds its time and
+  // memory.
   size_t most_committee_rows = 250'000;
+  size_t most_committee_scores = 5'000'000;
   int folds = 5;
   std::vector<MemberPlan> members = {
       {CurvesMember(), HUGE_VAL},

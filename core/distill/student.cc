@@ -47,15 +47,16 @@ void BlendInTruth(const Dataset& data, RowSpan rows, double share, ScoreMatrix& 
 // Adds the real `rows` to the examples, and returns each one's GuideScore.
 std::vector<double> TeachRealRows(const TrainingSet& set, RowSpan rows, const Committee& committee,
                                   const Recipe& recipe, const Job& job, Examples& examples) {
-  constexpr size_t kChunkRows = 131'072;
+  constexpr size_t kChunkAnswers = 1'000'000;
+  const size_t chunk_rows = kChunkAnswers / set.objective.OutputCount();
   // Rows that the committee has not seen know something that it does not.
   const double unseen =
-      1 - static_cast<double>(recipe.most_committee_rows) / static_cast<double>(rows.size());
+      1 - static_cast<double>(committee.seen_rows) / static_cast<double>(rows.size());
   const double truth_share =
       std::max(unseen, set.objective.PredictsClass() ? 0 : recipe.truth_share);
   std::vector<double> scores;
-  for (size_t first = 0; first < rows.size(); first += kChunkRows) {
-    const RowSpan chunk = rows.subspan(first, std::min(kChunkRows, rows.size() - first));
+  for (size_t first = 0; first < rows.size(); first += chunk_rows) {
+    const RowSpan chunk = rows.subspan(first, std::min(chunk_rows, rows.size() - first));
     ScoreMatrix outputs = committee.Outputs(set.data.table, chunk, job);
     for (size_t i = 0; i < chunk.size(); ++i) scores.push_back(GuideScore(outputs.Row(i)));
     BlendInTruth(set.data, chunk, truth_share, outputs);
