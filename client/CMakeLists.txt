@@ -10,6 +10,8 @@ file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(nsnt ${sources})
 target_link_libraries(nsnt PRIVATE nsnt_client nsnt_core CLI11::CLI11)
 nsnt_compile_by_folder(nsnt)
+# The command only words what the server computes.
+target_compile_options(nsnt PRIVATE -O1)
 # CLI11 is slow to optimise, and runs once.
 set_source_files_properties(cli/parser.cc PROPERTIES
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS NSNT_VERSION="${PROJECT_VERSION}")

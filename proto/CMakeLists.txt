@@ -17,6 +17,8 @@ function(nsnt_proto_library name)
       list(APPEND outputs ${stem}.grpc.pb.cc ${stem}.grpc.pb.h)
       set(plugin --grpc_out=${NSNT_GENERATED}
                  --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
+      # Stubs only forward calls, and are slow to optimise.
+      set_source_files_properties(${stem}.grpc.pb.cc PROPERTIES COMPILE_OPTIONS -O1)
     endif()
     add_custom_command(
       OUTPUT ${outputs}
