@@ -54,7 +54,7 @@ def fit_lightgbm(split: Split, directions: dict[str, int] | None = None) -> Fit:
 
     features, target = labelled_features(split.table), targets(split.table)
     kind = lightgbm.LGBMClassifier if split.table.has_classes else lightgbm.LGBMRegressor
-    settings = {"learning_rate": 0.05, "subsample": 0.8, "subsample_freq": 1}
+    settings: dict[str, Any] = {"learning_rate": 0.05, "subsample": 0.8, "subsample_freq": 1}
     settings |= {"colsample_bytree": 0.7, "random_state": split.seed, "n_jobs": 1, "verbose": -1}
     if directions:
         settings["monotone_constraints"] = [directions.get(name, 0) for name in features]

@@ -1,7 +1,7 @@
-"""The directions that a lender would ask for: 1 where risk rises with a column, -1 where it falls."""
+"""The directions that a lender would ask for: 1 where risk rises with a column, else -1."""
 
-_HELOC_SAFER = """ExternalRiskEstimate MSinceOldestTradeOpen MSinceMostRecentTradeOpen AverageMInFile
-    NumSatisfactoryTrades PercentTradesNeverDelq"""
+_HELOC_SAFER = """ExternalRiskEstimate MSinceOldestTradeOpen MSinceMostRecentTradeOpen
+    AverageMInFile NumSatisfactoryTrades PercentTradesNeverDelq"""
 _HELOC_RISKIER = """NumTrades60Ever2DerogPubRec NumTrades90Ever2DerogPubRec NumTradesOpeninLast12M
     NumInqLast6M NumInqLast6Mexcl7days NetFractionRevolvingBurden NetFractionInstallBurden
     NumBank2NatlTradesWHighUtilization"""

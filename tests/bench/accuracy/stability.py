@@ -18,9 +18,6 @@ RISKIEST_SHARE = 0.3
 XGBOOST_TREES = 200
 XGBOOST = {"max_depth": 4, "eta": 0.05, "subsample": 0.8, "colsample_bytree": 0.8, "nthread": 1}
 
-# For each test row, its `risk` and its top `reason`.
-Reasons = pd.DataFrame
-
 
 def run_stability(
     methods: list[str], tables: list[Table], seeds: range, results: Results, binaries: Path
@@ -31,7 +28,7 @@ def run_stability(
         for table, method in itertools.product(tables, methods):
             if kept.has(method, table, seeds[0]):
                 continue
-            reasons: Callable[[Split, int], Reasons] = (
+            reasons: Callable[[Split, int], pd.DataFrame] = (
                 _shap_reasons if method == "xgboost" else partial(_own_reasons, service, method)
             )
             split = make_split(table, seeds[0])
@@ -43,12 +40,13 @@ def run_stability(
     return shares
 
 
-def changed_share(first: Reasons, second: Reasons) -> float:
+def changed_share(first: pd.DataFrame, second: pd.DataFrame) -> float:
+    """Each frame holds every test row's `risk` and its top `reason`."""
     risky = [one["risk"].rank(pct=True) > 1 - RISKIEST_SHARE for one in (first, second)]
     return float((first["reason"] != second["reason"])[risky[0] & risky[1]].mean())
 
 
-def _own_reasons(service: Service, method: str, split: Split, seed: int) -> Reasons:
+def _own_reasons(service: Service, method: str, split: Split, seed: int) -> pd.DataFrame:
     service.train(method, split, seed)
     text = service.run("predict", MODEL, str(service.write_test_rows(split)), "--reasons=1")
     answers = pd.read_csv(io.StringIO(text), keep_default_na=False)
@@ -56,7 +54,7 @@ def _own_reasons(service: Service, method: str, split: Split, seed: int) -> Reas
     return pd.DataFrame({"risk": risk, "reason": answers["reason_1"]})
 
 
-def _shap_reasons(split: Split, seed: int) -> Reasons:
+def _shap_reasons(split: Split, seed: int) -> pd.DataFrame:
     features, target = labelled_features(split.table), targets(split.table)
     fitted, test = (
         xgboost.DMatrix(features.iloc[rows], target[rows], enable_categorical=True, nthread=1)
