@@ -148,6 +148,16 @@ absl::StatusOr<v1::Predictions> LocalModel::PredictWithReasons(const v1::Table& 
   return std::move(predicted.predictions);
 }
 
+absl::StatusOr<v1::Predictions> LocalModel::PredictWithInterval(const v1::Table& data, double level,
+                                                                const v1::RowOptions& row_options,
+                                                                const v1::ReadOptions& read) const {
+  NSNT_ASSIGN_OR_RETURN(const double multiple, BindInterval(*state_->model, level));
+  NSNT_ASSIGN_OR_RETURN(const Batch batch, state_->Read(data, row_options, read));
+  PredictedBatch predicted = nsnt::Predict(*state_->model, batch, /*with_rule_ids=*/true);
+  AddIntervals(*state_->model, batch, multiple, predicted.predictions);
+  return std::move(predicted.predictions);
+}
+
 absl::StatusOr<std::vector<v1::Explanation>> LocalModel::Explain(
     const v1::Table& data, const v1::ExplainOptions& options, const v1::RowOptions& row_options,
     const v1::ReadOptions& read) const {

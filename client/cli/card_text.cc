@@ -1,6 +1,7 @@
 #include "client/cli/card_text.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -63,28 +64,34 @@ std::string CurveTable(const v1::ScorecardCurve& curve, const v1::Schema& schema
   for (const PointsLine& line : lines) {
     const std::string points = ExactPoints(line.points);
     const size_t indent = kDetail + width + 2;
-    text += Paragraph(line.what, indent).replace(kDetail, points.size(), points);
+    text += Paragraph(HasLogLink(schema) ? Multiplier(line.points) + "  " + line.what : line.what,
+                      indent)
+                .replace(kDetail, points.size(), points);
   }
   return text;
 }
 
 std::string CardIntroduction(const v1::GetModelResponse& model) {
   const v1::Schema& schema = model.schema();
-  const std::string sum = schema.classes().empty() ? "A row's predicted " + schema.target()
-                          : schema.classes_size() > 2
-                              ? "A row's score for each class"
-                              : absl::StrCat("A row's score for ", schema.target(), " = ",
-                                             model.decision().positive_class());
-  return Paragraph(sum +
-                   " is the sum of the points of each column below and of the one rule that it "
-                   "meets. Between two listed values, a column's points follow a straight line. A "
-                   "column that is not listed adds none.");
+  const std::string sum =
+      HasLogLink(schema)          ? "The logarithm of a row's predicted " + RateName(schema)
+      : schema.classes().empty()  ? "A row's predicted " + schema.target()
+      : schema.classes_size() > 2 ? "A row's score for each class"
+                                  : absl::StrCat("A row's score for ", schema.target(), " = ",
+                                                 model.decision().positive_class());
+  return Paragraph(
+      sum +
+      " is the sum of the points of each column below and of the one rule that it "
+      "meets. Between two listed values, a column's points follow a straight line. A "
+      "column that is not listed adds none." +
+      (HasLogLink(schema) ? " Beside the points is what they multiply the prediction by." : ""));
 }
 
 std::string RulePoints(const v1::Rule& rule, const v1::GetModelResponse& model) {
   std::vector<std::string> points;
   for (const v1::RuleFormula& formula : rule.formulas()) {
-    points.push_back(ExactPoints(formula.intercept()) +
+    const std::string base = " (a base of " + Rounded(std::exp(formula.intercept())) + ")";
+    points.push_back(ExactPoints(formula.intercept()) + (HasLogLink(model.schema()) ? base : "") +
                      (rule.formulas_size() > 1 ? " for " + formula.class_name() : ""));
   }
   return absl::StrCat(

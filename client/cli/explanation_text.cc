@@ -111,12 +111,12 @@ std::string OutcomeText(const v1::Explanation& explanation, const v1::Schema& sc
   std::string range = format(band.least());
   if (format(band.greatest()) != range) range += " to " + format(band.greatest());
   const std::string rows = SampleRows(band.rows(), band.sample());
-  std::string text = classes
-                         ? absl::StrCat("Of ", rows, " given a probability of ", range, ", ",
-                                        Percent(band.observed()), " really had ", schema.target(),
-                                        " = ", band.class_name())
-                         : absl::StrCat("In ", rows, " predicted at ", range, ", ", schema.target(),
-                                        " really averaged ", Rounded(band.observed()));
+  std::string text =
+      classes ? absl::StrCat("Of ", rows, " given a probability of ", range, ", ",
+                             Percent(band.observed()), " really had ", schema.target(), " = ",
+                             band.class_name())
+              : absl::StrCat("In ", rows, " predicted at ", range, ", ", RateName(schema),
+                             " really averaged ", Rounded(band.observed()));
   if (band.has_observed_lower()) {
     absl::StrAppend(&text, " (95% interval ", format(band.observed_lower()), " to ",
                     format(band.observed_upper()), ")");
@@ -139,8 +139,9 @@ std::string GapText(const v1::Explanation& explanation, const v1::Schema& schema
         classes ? "puts " + schema.target() + " = " + schema.classes(output) + " at " : "predicts ",
         TypicalText(evidence, schema, output), "; for this row, ",
         classes ? Percent(explanation.probabilities(output).probability())
-                : Rounded(explanation.prediction().number_value()),
-        ".");
+                : Rounded(HasLogLink(schema) ? std::exp(explanation.score())
+                                             : explanation.prediction().number_value()),
+        schema.exposure().empty() ? "." : ", per unit of " + schema.exposure() + ".");
   }
   if (explanation.has_rule_fidelity()) {
     absl::StrAppend(&text, " Across the model, ", Agreement(explanation.rule_fidelity(), schema),
@@ -165,6 +166,7 @@ bool InPoints(const v1::Explanation& explanation, const v1::Schema& schema) {
 std::string ContributionsHeading(const v1::Explanation& explanation, const v1::Schema& schema) {
   const std::string unit = InPoints(explanation, schema) ? ", in percentage points:" : ":";
   if (explanation.scale() == "effect") return "What moved the effect" + unit;
+  if (HasLogLink(schema)) return "What multiplied the prediction:";
   if (explanation.explained_class().empty()) return "What moved the prediction:";
   return absl::StrCat("What pushed toward (+) or away from (-) ", schema.target(), " = ",
                       explanation.explained_class(),
@@ -178,19 +180,23 @@ std::string ContributionsText(const v1::Explanation& explanation, const v1::Sche
   constexpr int kShown = 6;
   constexpr int kBarWidth = 16;
   const auto& contributions = explanation.contributions();
-  if (contributions.empty()) return "";
+  if (contributions.empty() && !(explanation.has_baseline() && explanation.has_exposure()))
+    return "";
   const int shown = contributions.size() <= kShown + 1 ? contributions.size() : kShown;
   const double unit = InPoints(explanation, schema) ? 100 : 1;
-  const double largest =
-      std::max(std::abs(contributions[0].value()), std::abs(explanation.clamp()));
+  const double largest = std::max(contributions.empty() ? 0 : std::abs(contributions[0].value()),
+                                  std::abs(explanation.clamp()));
   const int places = PlacesFor(largest * unit);
+  const bool multiplies = HasLogLink(schema);
 
   std::vector<TextRow> rows = {{explanation.exact() ? "an average row" : "a typical row",
-                                Fixed(explanation.baseline() * unit, places)}};
+                                multiplies ? Rounded(std::exp(explanation.baseline()))
+                                           : Fixed(explanation.baseline() * unit, places)}};
   const auto add = [&](const std::string& label, double value) {
     const char sign = value < 0 ? '-' : '+';
     const double length = largest > 0 ? std::min(1.0, std::abs(value) / largest) * kBarWidth : 0;
-    rows.push_back({label, sign + Fixed(std::abs(value) * unit, places),
+    rows.push_back({label,
+                    multiplies ? Multiplier(value) : sign + Fixed(std::abs(value) * unit, places),
                     std::string(std::lround(length), sign)});
   };
   double rest = 0;
@@ -204,7 +210,12 @@ std::string ContributionsText(const v1::Explanation& explanation, const v1::Sche
   }
   if (shown < contributions.size()) add(Count(contributions.size() - shown, "other column"), rest);
   if (explanation.clamp() != 0) add("the formula's limits", explanation.clamp());
-  rows.push_back({"this row", Fixed(explanation.score() * unit, places)});
+  if (explanation.has_exposure()) {
+    rows.push_back({schema.exposure() + " is " + FormatNumber(explanation.exposure()),
+                    "×" + Rounded(explanation.exposure())});
+  }
+  rows.push_back({"this row", multiplies ? Rounded(explanation.prediction().number_value())
+                                         : Fixed(explanation.score() * unit, places)});
   return Paragraph(ContributionsHeading(explanation, schema), kSection) +
          Tabulate(rows, "lrl", kDetail);
 }

@@ -21,6 +21,8 @@ namespace {
 
 std::string ThreePlaces(double value) { return Fixed(value, 3); }
 
+std::string SignedShare(double share) { return Fixed(100 * share, 2) + "%"; }
+
 struct Measure {
   const char* name;
   const char* meaning;
@@ -30,7 +32,13 @@ struct Measure {
 };
 
 using S = v1::Scores;
-constexpr std::array<Measure, 9> kMeasures = {{
+constexpr std::array<Measure, 13> kMeasures = {{
+    {"deviance explained", "100% is perfect, 0% no better than one rate",
+     &S::has_deviance_explained, &S::deviance_explained, SignedShare},
+    {"mean deviance", "lower is better", &S::has_mean_deviance, &S::mean_deviance, Rounded},
+    {"predicted total", "the sum of the predictions", &S::has_predicted_total, &S::predicted_total,
+     Rounded},
+    {"actual total", "the sum of the target", &S::has_actual_total, &S::actual_total, Rounded},
     {"R²", "1 is perfect, 0 no better than the mean", &S::has_r2, &S::r2, ThreePlaces},
     {"RMSE", "typical error, large ones counting more", &S::has_rmse, &S::rmse, Rounded},
     {"MAE", "average error", &S::has_mae, &S::mae, Rounded},
@@ -86,6 +94,15 @@ std::string Purpose(const v1::Schema& schema) {
   if (!schema.treatment().empty()) {
     return absl::StrCat("estimates what ", schema.treatment(), " = ", schema.treated_arm(),
                         " rather than ", schema.control_arm(), " does to ", OutcomeName(schema));
+  }
+  if (HasLogLink(schema)) {
+    const std::string loss = schema.loss() == v1::LOSS_POISSON ? "Poisson loss"
+                             : schema.loss() == v1::LOSS_GAMMA
+                                 ? "gamma loss"
+                                 : "Tweedie loss of power " + FormatNumber(schema.tweedie_power());
+    return absl::StrCat("predicts ", schema.target(),
+                        schema.exposure().empty() ? "" : " for each row's " + schema.exposure(),
+                        ", by the ", loss);
   }
   if (schema.classes().empty()) return "predicts " + schema.target();
   return absl::StrCat("predicts ", schema.target(), " (", Labels(schema.classes()), ")");
@@ -152,6 +169,33 @@ std::string ReportText(const v1::GetModelResponse& model) {
                       Tabulate(rows, "l" + std::string(scores.size(), 'r') + "l", 2));
 }
 
+std::string DivisionText(const v1::TrainingReport& report) {
+  const v1::RowDivision& division = report.division();
+  const bool held_out = report.held_out_rows() > 0;
+  std::vector<std::string> sentences;
+  if (!division.time().empty()) {
+    if (held_out)
+      sentences.push_back(absl::StrCat("The held-out rows are the latest, with ", division.time(),
+                                       " from ", division.held_out_from(), " on."));
+    if (report.validation_rows() == 0)
+      sentences.push_back(
+          absl::StrCat("Training checked its choices on rows of a later ", division.time(), "."));
+  } else if (held_out) {
+    sentences.emplace_back("The held-out rows were drawn at random.");
+  }
+  if (!division.group().empty()) {
+    sentences.push_back(absl::StrCat(
+        "Rows of one ", division.group(),
+        " stayed together: ", Count(division.training_groups(), "group"), " in training",
+        held_out ? " and " + Count(division.held_out_groups(), "other") + " held out." : "."));
+  }
+  if (division.unused_rows() > 0) {
+    sentences.push_back(absl::StrCat("That left out ", Count(division.unused_rows(), "row"),
+                                     " of groups that span the cut in time."));
+  }
+  return sentences.empty() ? "" : Paragraph(absl::StrJoin(sentences, " "));
+}
+
 // How closely the model follows the teacher, and the teacher's own scores.
 std::string TeacherText(const v1::TrainingReport& report) {
   if (!report.has_teacher_agreement()) return "";
@@ -188,7 +232,8 @@ std::string ImportanceText(const v1::TrainingReport& report) {
 
 std::string Description(const v1::GetModelResponse& model) {
   return absl::StrCat(Overview(model), "\n", ColumnsText(model.schema()), ReportText(model),
-                      TeacherText(model.report()), ImportanceText(model.report()));
+                      DivisionText(model.report()), TeacherText(model.report()),
+                      ImportanceText(model.report()));
 }
 
 // What the model guarantees: its monotone directions and its floor.
@@ -245,6 +290,12 @@ bool IsDate(const v1::Schema& schema, const std::string& feature) {
 std::string OutcomeName(const v1::Schema& schema) {
   if (schema.classes().empty()) return schema.target();
   return absl::StrCat("the chance of ", schema.target(), " = ", *schema.classes().rbegin());
+}
+
+bool HasLogLink(const v1::Schema& schema) { return schema.loss() != v1::LOSS_UNSPECIFIED; }
+
+std::string RateName(const v1::Schema& schema) {
+  return schema.target() + (schema.exposure().empty() ? "" : " per unit of " + schema.exposure());
 }
 
 std::string SampleRows(int64_t rows, v1::Sample sample) {

@@ -17,6 +17,11 @@ bool IsDate(const v1::Schema& schema, const std::string& feature);
 // What a causal tree's effect is on: the target, or the chance of the later of its two classes.
 std::string OutcomeName(const v1::Schema& schema);
 
+bool HasLogLink(const v1::Schema& schema);
+
+// What a rule's evidence measures: the target, or "claims per unit of years".
+std::string RateName(const v1::Schema& schema);
+
 // Such as "25 held-out rows".
 std::string SampleRows(int64_t rows, v1::Sample sample);
 

@@ -73,6 +73,7 @@ class CsvWriter {
     std::vector<const v1::Column*> columns;
     for (const v1::Column& column : predictions.kept()) columns.push_back(&column);
     columns.push_back(&predictions.prediction());
+    for (const v1::Column& column : predictions.interval()) columns.push_back(&column);
     for (const v1::Column& column : predictions.probabilities()) columns.push_back(&column);
 
     std::string csv;
@@ -100,6 +101,7 @@ class CsvWriter {
     std::vector<std::string> names;
     for (const v1::Column& column : predictions.kept()) names.push_back(Cell(column.name()));
     names.emplace_back("prediction");
+    for (const v1::Column& column : predictions.interval()) names.push_back(column.name());
     for (const v1::Column& column : predictions.probabilities()) {
       names.push_back(Cell("p_" + column.name()));
     }
@@ -151,6 +153,16 @@ std::string AnswerJson(const v1::Predictions& predictions, int row, bool answere
       ",\"reasons\":[", absl::StrJoin(reasons, ","), "]");
 }
 
+// The members for an interval's ends, each after a comma.
+std::string IntervalJson(const v1::Predictions& predictions, int row, bool answered) {
+  std::string json;
+  for (const v1::Column& end : predictions.interval()) {
+    absl::StrAppend(&json, ",", JsonString(end.name()), ":",
+                    answered ? JsonNumber(end.numbers(row)) : "null");
+  }
+  return json;
+}
+
 std::string PredictionsJson(const v1::PredictStreamResponse& reply) {
   const v1::Predictions& predictions = reply.part().predictions();
   const std::string model = ToJson(reply.part().model());
@@ -169,7 +181,8 @@ std::string PredictionsJson(const v1::PredictStreamResponse& reply) {
       absl::StrAppend(members, JsonString(column.name()), ":", JsonString(column.texts(row)));
     };
     absl::StrAppend(&json, "{\"row\":", index, ",", AnswerJson(predictions, row, answered),
-                    ",\"warnings\":[", absl::StrJoin(warnings, ","),
+                    IntervalJson(predictions, row, answered), ",\"warnings\":[",
+                    absl::StrJoin(warnings, ","),
                     "],\"error\":", answered ? "null" : ToJson(WithFlags(*error++)), ",\"kept\":{",
                     absl::StrJoin(predictions.kept(), ",", kept), "},\"model\":", model, "}\n");
   }

@@ -85,7 +85,7 @@ std::string RuleHeadline(const v1::Rule& rule, const v1::GetModelResponse& model
   const v1::Schema& schema = model.schema();
   if (rule.evidence().has_effect()) return EffectText(rule.evidence().effect().effect(), schema);
   const std::string typical = TypicalText(rule.evidence(), schema, output);
-  if (schema.classes().empty()) return absl::StrCat(schema.target(), " is ", typical);
+  if (schema.classes().empty()) return absl::StrCat(RateName(schema), " is ", typical);
   std::string text = absl::StrCat("the probability of ", schema.target(), " = ",
                                   schema.classes(output), " is ", typical);
   if (model.decision().has_threshold()) {
@@ -149,7 +149,8 @@ std::string FormulaText(const v1::Rule& rule, const v1::Schema& schema,
                                kSection);
   for (const v1::RuleFormula& formula : rule.formulas()) {
     if (several && !only_class.empty() && formula.class_name() != only_class) continue;
-    const std::string name = schema.classes().empty() ? schema.target() : "score";
+    const std::string name =
+        schema.classes().empty() && !HasLogLink(schema) ? schema.target() : "score";
     text += EquationText(several ? "score(" + formula.class_name() + ")" : name, formula, schema);
   }
   if (several && !only_class.empty()) {
@@ -177,7 +178,7 @@ std::string EvidenceText(const v1::Rule& rule, const v1::Schema& schema, int out
     absl::StrAppend(&text, " Of ", rows, ", ", Percent(outcome.means(output)), " really had ",
                     schema.target(), " = ", schema.classes(output));
   } else {
-    absl::StrAppend(&text, " In ", rows, ", ", schema.target(),
+    absl::StrAppend(&text, " In ", rows, ", ", RateName(schema),
                     outcome.rows() == 1 ? " really was " : " really averaged ",
                     Rounded(outcome.means(output)));
   }

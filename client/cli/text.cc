@@ -80,6 +80,11 @@ std::string Rounded(double value) {
 
 std::string Signed(double value) { return (value > 0 ? "+" : "") + Rounded(value); }
 
+std::string Multiplier(double points) {
+  const double factor = std::exp(points);
+  return "×" + Fixed(factor, PlacesFor(factor));
+}
+
 int PlacesFor(double size) {
   return size > 0 ? std::max(0, 2 - static_cast<int>(std::floor(std::log10(size)))) : 0;
 }

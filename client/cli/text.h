@@ -28,6 +28,9 @@ std::string Rounded(double value);
 // Rounded, with its sign.
 std::string Signed(double value);
 
+// What adding `points` to a logarithm multiplies by: "×1.80".
+std::string Multiplier(double points);
+
 // The decimal places that show three digits of `size`, for a column of numbers up to it.
 int PlacesFor(double size);
 std::string Fixed(double value, int places);

@@ -71,6 +71,33 @@ void ScoreNumbers(Cases cases, v1::Scores& scores) {
   scores.set_mae(unit * (absolute_error / weight));
 }
 
+// `cases` are rates, weighted by their exposures.
+void ScoreDeviance(const Cases& cases, const Dataset& data, v1::Scores& scores) {
+  const Objective objective = ChooseObjective(data.schema);
+  double weight = 0;
+  double predicted = 0;
+  double actual = 0;
+  double deviance = 0;
+  for (const Case& one : cases) {
+    weight += one.weight;
+    predicted += one.weight * one.predicted;
+    actual += one.weight * one.actual;
+    deviance += one.weight * objective.Deviance(one.actual, one.predicted);
+  }
+  const auto set = [&](void (v1::Scores::*setter)(double), double value) {
+    if (std::isfinite(value)) (scores.*setter)(value);
+  };
+  set(&v1::Scores::set_predicted_total, predicted * data.weight_unit);
+  set(&v1::Scores::set_actual_total, actual * data.weight_unit);
+  set(&v1::Scores::set_mean_deviance, deviance / weight);
+  if (std::ranges::all_of(cases, [&](const Case& one) { return one.actual == cases[0].actual; }))
+    return;
+  double of_constant = 0;
+  for (const Case& one : cases)
+    of_constant += one.weight * objective.Deviance(one.actual, actual / weight);
+  set(&v1::Scores::set_deviance_explained, 1 - deviance / of_constant);
+}
+
 // The curve is the outcome that treatment added among the rows ranked highest so far: the treated
 // rows' total, less the control rows' total scaled to as many rows.
 void ScoreEffects(Cases cases, v1::Scores& scores) {
@@ -235,6 +262,12 @@ v1::Scores ScoreOutputs(const ScoreMatrix& outputs, const DecisionRule& decision
                 .actual = data.target[rows[i]],
                 .weight = data.weights[rows[i]],
                 .treated = causal && data.treated[rows[i]] != 0};
+  }
+  if (data.schema.HasLogLink()) ScoreDeviance(cases, data, scores);
+  for (size_t i = 0; i < rows.size() && !data.exposures.empty(); ++i) {
+    const double exposure = data.exposures[rows[i]];
+    cases[i] = {cases[i].predicted * exposure, cases[i].actual * exposure,
+                cases[i].weight / exposure};
   }
   (causal ? ScoreEffects : ScoreNumbers)(std::move(cases), scores);
   return scores;

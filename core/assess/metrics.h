@@ -11,7 +11,8 @@ namespace nsnt {
 // How well `model` predicts `data`, which was read by its schema. Rows count by their weights.
 v1::Scores Evaluate(const Model& model, const Dataset& data);
 
-// The same for `outputs` (see Answers), which has an entry for each of `rows`.
+// The same for `outputs` (see Answers), which has an entry for each of `rows`. Errors are those of
+// the totals for the rows' exposures.
 v1::Scores ScoreOutputs(const ScoreMatrix& outputs, const DecisionRule& decision,
                         const Dataset& data, RowSpan rows);
 

@@ -101,6 +101,7 @@ class AdditiveFitter {
 
   // Within a round the loss is taken as quadratic, which spares its exponentials.
   void Round() {
+    ++model_.rounds;
     const double variance = Differentiate();
     for (size_t input = 0; input < inputs_.size(); ++input) {
       for (size_t score = 0; score < scores_.width; ++score) Step(input, score, variance);
@@ -139,7 +140,9 @@ class AdditiveFitter {
     std::vector<double> steps =
         ordered ? PiecewiseStep(sums, settings_.noise_price * variance)
                 : RidgeStep(sums, values, variance, ridges_[input * scores_.width + score]);
+    const double longest = set_.objective.LongestStep();
     for (size_t bin = 0; bin < steps.size(); ++bin) {
+      steps[bin] = std::clamp(steps[bin], -longest, longest);
       steps[bin] *= ordered ? settings_.number_rate : settings_.category_rate;
       table.Row(bin)[score] += steps[bin];
     }
@@ -183,7 +186,7 @@ absl::StatusOr<AdditiveModel> FitAdditive(std::span<const AdditiveInput> inputs,
   for (int round = 0; round < settings.most_rounds && !stop.Done(); ++round) {
     NSNT_RETURN_IF_ERROR(job.Check());
     fitter.Round();
-    if (stop.IsBest(fitter.CheckLoss())) best = fitter.Model();
+    if (set.validation.empty() || stop.IsBest(fitter.CheckLoss())) best = fitter.Model();
   }
   return best;
 }

@@ -33,13 +33,14 @@ struct AdditiveSettings {
 struct AdditiveModel {
   std::vector<double> constant;
   std::vector<ScoreMatrix> tables;  // For each input, a row for each bin.
+  int rounds = 0;                   // That fitted it.
 
   // The scores of the first `rows` rows of `inputs`.
   ScoreMatrix Scores(std::span<const AdditiveInput> inputs, size_t rows) const;
 };
 
-// Boosts one input at a time, in turn, and stops early on the validation rows of `set`, of which
-// there are some. A number takes steps of up to three flat pieces. Categories move toward their
+// Boosts one input at a time, in turn, and stops early on the validation rows of `set`, if
+// it has any. A number takes steps of up to three flat pieces. Categories move toward their
 // ridge estimates, with a ridge that is estimated as for random effects. Fails only when cancelled.
 absl::StatusOr<AdditiveModel> FitAdditive(std::span<const AdditiveInput> inputs,
                                           const TrainingSet& set, const AdditiveSettings& settings,

@@ -17,6 +17,9 @@ struct Batch {
   std::vector<v1::Column> kept;
   std::vector<v1::RowNote> warnings;  // In row order.
   std::vector<v1::RowNote> errors;    // In row order, one for each bad row.
+  std::vector<double> exposures;      // Of each row; empty where the model has no exposure.
+
+  double ExposureOf(size_t row) const { return exposures.empty() ? 1 : exposures[row]; }
 };
 
 }  // namespace nsnt

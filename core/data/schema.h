@@ -41,10 +41,22 @@ struct Schema {
   std::string treatment;             // Empty unless the model is causal.
   std::string control_arm;
   std::string treated_arm;
+  // The power of the mean in the target's variance, which names the loss: 0 for the squared error
+  // and for classes, 1 for Poisson, 2 for gamma, and between those for Tweedie.
+  double loss_power = 0;
+  std::string exposure;  // Empty without one.
 
   bool IsClassification() const { return !classes.empty(); }
+  bool HasLogLink() const { return loss_power != 0; }
   int FeatureCount() const { return static_cast<int>(features.size()); }
   int ClassCount() const { return static_cast<int>(classes.size()); }
+
+  // The columns that a prediction needs: the features, then any exposure.
+  std::vector<Feature> Inputs() const {
+    std::vector<Feature> inputs = features;
+    if (!exposure.empty()) inputs.push_back({.name = exposure});
+    return inputs;
+  }
 };
 
 }  // namespace nsnt

@@ -82,7 +82,33 @@ absl::Status CheckTarget(const Schema& schema, v1::Task task) {
   return absl::OkStatus();
 }
 
+absl::Status CheckLoss(const Schema& schema, const v1::Schema& message) {
+  const bool tweedie = message.loss() == v1::LOSS_TWEEDIE;
+  if (tweedie != message.has_tweedie_power() ||
+      (tweedie && !(schema.loss_power > 1 && schema.loss_power < 2))) {
+    return Invalid("the Tweedie loss, and no other, needs a power above 1 and below 2");
+  }
+  if (!schema.HasLogLink()) {
+    return message.loss() == v1::LOSS_UNSPECIFIED && schema.exposure.empty()
+               ? absl::OkStatus()
+               : Invalid("a loss or an exposure needs a log link");
+  }
+  if (schema.IsClassification() || !schema.treatment.empty()) {
+    return Invalid("a log link cannot go with classes or a treatment");
+  }
+  if (std::ranges::count(schema.features, schema.exposure, &Feature::name) > 0) {
+    return Invalid("the exposure is also a feature");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
+
+double LossPower(v1::Loss loss, double tweedie_power) {
+  if (loss == v1::LOSS_POISSON) return 1;
+  if (loss == v1::LOSS_GAMMA) return 2;
+  return loss == v1::LOSS_TWEEDIE ? tweedie_power : 0;
+}
 
 v1::Schema ToProto(const Schema& schema) {
   v1::Schema message;
@@ -104,6 +130,13 @@ v1::Schema ToProto(const Schema& schema) {
   message.set_treatment(schema.treatment);
   message.set_control_arm(schema.control_arm);
   message.set_treated_arm(schema.treated_arm);
+  if (schema.loss_power == 1 || schema.loss_power == 2) {
+    message.set_loss(schema.loss_power == 1 ? v1::LOSS_POISSON : v1::LOSS_GAMMA);
+  } else if (schema.HasLogLink()) {
+    message.set_loss(v1::LOSS_TWEEDIE);
+    message.set_tweedie_power(schema.loss_power);
+  }
+  message.set_exposure(schema.exposure);
   return message;
 }
 
@@ -112,7 +145,9 @@ absl::StatusOr<Schema> FromProto(const v1::Schema& message) {
                 .classes = {message.classes().begin(), message.classes().end()},
                 .treatment = message.treatment(),
                 .control_arm = message.control_arm(),
-                .treated_arm = message.treated_arm()};
+                .treated_arm = message.treated_arm(),
+                .loss_power = LossPower(message.loss(), message.tweedie_power()),
+                .exposure = message.exposure()};
   std::vector<std::string> names;
   for (const v1::Feature& entry : message.features()) {
     NSNT_ASSIGN_OR_RETURN(Feature feature, FromProto(entry));
@@ -122,6 +157,7 @@ absl::StatusOr<Schema> FromProto(const v1::Schema& message) {
   if (names.empty()) return Invalid("it has no features");
   if (!AreDistinctNames(names)) return Invalid("a feature's name is empty or repeated");
   NSNT_RETURN_IF_ERROR(CheckTarget(schema, message.task()));
+  NSNT_RETURN_IF_ERROR(CheckLoss(schema, message));
   return schema;
 }
 

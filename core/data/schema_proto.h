@@ -13,6 +13,9 @@ v1::Schema ToProto(const Schema& schema);
 // must be distinct, and keep the order given.
 absl::StatusOr<Schema> FromProto(const v1::Schema& message);
 
+// The Schema::loss_power of `loss`.
+double LossPower(v1::Loss loss, double tweedie_power);
+
 }  // namespace nsnt
 
 #endif  // NSNT_CORE_DATA_SCHEMA_PROTO_H_

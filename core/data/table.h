@@ -76,12 +76,30 @@ struct Dataset {
   std::vector<double> target;    // The number, or the index of the class. Never missing.
   std::vector<double> weights;   // Above zero.
   std::vector<uint8_t> treated;  // 1 for the treated arm; empty without a treatment column.
+  // Empty without an exposure column. With one, `target` is a rate, the row's total divided by its
+  // exposure, and `weights` have been multiplied by the exposure.
+  std::vector<double> exposures;
+  // Each is empty without its column. Only folds.h reads them, and never those of validation rows.
+  std::vector<double> times;
+  std::vector<uint32_t> groups;
+  double weight_unit = 1;  // What a weight of 1 was in the caller's table.
 
   size_t RowCount() const { return target.size(); }
+  double ExposureOf(size_t row) const { return exposures.empty() ? 1 : exposures[row]; }
 
   // A copy of `rows`, in their order, for a model that has no treatment.
   Dataset Select(RowSpan rows) const {
-    return {schema, table.Select(rows), Gather(target, rows), Gather(weights, rows)};
+    const auto any = [&](const auto& values) {
+      return values.empty() ? values : Gather(values, rows);
+    };
+    return {.schema = schema,
+            .table = table.Select(rows),
+            .target = Gather(target, rows),
+            .weights = Gather(weights, rows),
+            .exposures = any(exposures),
+            .times = any(times),
+            .groups = any(groups),
+            .weight_unit = weight_unit};
   }
 };
 

@@ -4,7 +4,7 @@
 
 namespace nsnt {
 
-Blend ChooseBlend(const Dataset& data, RowSpan rows, const std::vector<ScoreMatrix>& outputs) {
+Blend ChooseBlend(const TrainingSet& set, const std::vector<ScoreMatrix>& outputs) {
   constexpr int kVotes = 16;
   // A choice made on few rows, or swayed by a few, is mostly noise. So each candidate starts with
   // this many votes times the relative variance of the even blend's mean loss.
@@ -14,7 +14,12 @@ Blend ChooseBlend(const Dataset& data, RowSpan rows, const std::vector<ScoreMatr
   // Keeps one row that a forest calls impossible from deciding the blend.
   constexpr double kLeastProbability = 1e-4;
 
-  // For each row and candidate, the probability of the true class, or the error.
+  const Dataset& data = set.data;
+  const RowSpan rows = set.rows;
+  const bool deviance = set.objective.link == Link::kLog;
+
+  // For each row and candidate, the probability of the true class, the error, or for a deviance the
+  // number.
   const bool classes = data.schema.IsClassification();
   Eigen::MatrixXd merits(rows.size(), outputs.size());
   Eigen::ArrayXd row_weights(rows.size());
@@ -23,14 +28,21 @@ Blend ChooseBlend(const Dataset& data, RowSpan rows, const std::vector<ScoreMatr
     row_weights[i] = data.weights[rows[i]];
     for (Eigen::Index candidate = 0; candidate < merits.cols(); ++candidate) {
       const std::span<const double> output = outputs[candidate].Row(i);
-      merits(i, candidate) = classes ? output[static_cast<size_t>(target)] : output[0] - target;
+      merits(i, candidate) = classes    ? output[static_cast<size_t>(target)]
+                             : deviance ? output[0]
+                                        : output[0] - target;
     }
   }
   row_weights /= row_weights.sum();
   const auto row_losses = [&](const Eigen::VectorXd& votes) -> Eigen::ArrayXd {
     const Eigen::ArrayXd merit = merits * votes / votes.sum();
     if (classes) return -row_weights * merit.max(kLeastProbability).log();
-    return row_weights * merit.square();
+    if (!deviance) return row_weights * merit.square();
+    Eigen::ArrayXd losses = merit.max(kLeastProbability);
+    for (Eigen::Index i = 0; i < losses.size(); ++i) {
+      losses[i] = row_weights[i] * set.objective.Deviance(data.target[rows[i]], losses[i]);
+    }
+    return losses;
   };
   const auto loss_of = [&](const Eigen::VectorXd& votes) { return row_losses(votes).sum(); };
 

@@ -3,19 +3,19 @@
 
 #include <vector>
 
-#include "core/data/table.h"
-#include "core/objective/objective.h"
+#include "core/objective/training_set.h"
 
 namespace nsnt {
 
 struct Blend {
   std::vector<double> weights;  // They sum to 1.
-  double loss = 0;              // The mean squared error in standard units, or the log loss.
+  double loss = 0;  // The mean squared error or deviance in standard units, or the log loss.
 };
 
 // Weighs candidates by greedy selection with replacement. `outputs` holds each one's numbers or
-// class probabilities for `rows`, which it was not fitted on. A number is in standard units.
-Blend ChooseBlend(const Dataset& data, RowSpan rows, const std::vector<ScoreMatrix>& outputs);
+// class probabilities for the rows of `set`, which it was not fitted on. A number is in standard
+// units.
+Blend ChooseBlend(const TrainingSet& set, const std::vector<ScoreMatrix>& outputs);
 
 }  // namespace nsnt
 

@@ -91,7 +91,11 @@ absl::StatusOr<Booster> Booster::Fit(const CodedRows& coded, const TrainingSet& 
   std::vector<BoostedTree>& trees = booster.trees_;
   size_t best_count = 0;
   EarlyStop stop(settings.patience);
-  stop.IsBest(MeanLoss(set.On(set.validation), scores));
+  const auto is_best = [&] {
+    return set.validation.empty() || stop.IsBest(MeanLoss(set.On(set.validation), scores));
+  };
+  const double longest = settings.rate * set.objective.LongestStep();
+  is_best();
   while (std::ssize(trees) < settings.most_trees && !stop.Done()) {
     const RowList rows = DrawRows(set.rows, settings.row_share, random);
     Differentiate(set.On(rows), scores, derivatives);
@@ -101,9 +105,10 @@ absl::StatusOr<Booster> Booster::Fit(const CodedRows& coded, const TrainingSet& 
       finder.Begin(RowSpan(columns).first(drawn_columns));
       NSNT_RETURN_IF_ERROR(Grow(set.data.table, rows, finder, limits, job).status());
       trees.emplace_back(finder.Finish(settings.rate)).score = score;
+      for (double& value : trees.back().values) value = std::clamp(value, -longest, longest);
     }
     blocks.Add(std::span(trees).last(scores.width), scores);
-    if (stop.IsBest(MeanLoss(set.On(set.validation), scores))) best_count = trees.size();
+    if (is_best()) best_count = trees.size();
   }
   trees.resize(best_count);
   return booster;

@@ -29,12 +29,14 @@ struct BoostSettings {
 // Gradient-boosted trees. They only ever teach, and are never stored or served.
 class Booster {
  public:
-  // `set` is over `coded.data`. Boosting stops early on its validation rows, of which there are
-  // some. Fails only when cancelled.
+  // `set` is over `coded.data`. Boosting stops early on its validation rows, if it has
+  // any. Fails only when cancelled.
   static absl::StatusOr<Booster> Fit(const CodedRows& coded, const TrainingSet& set,
                                      const BoostSettings& settings, Random random, const Job& job);
 
   ScoreMatrix Scores(const CodedRows& coded, RowSpan rows) const;
+
+  int TreeCount() const { return static_cast<int>(trees_.size()); }
 
  private:
   std::vector<double> constant_;  // Empty where the trees start from the curves.

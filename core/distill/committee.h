@@ -36,7 +36,9 @@ struct Committee {
 // Whether `set` has enough rows for a committee, and a target that varies.
 bool CanTrainCommittee(const TrainingSet& set, const Recipe& recipe);
 
-// `options` and `deadline` apply to its networks. Fails only when cancelled.
+// `options` and `deadline` apply to its networks. Where the data has times, a trial on the latest
+// rows settles the members' rounds and weights, and they are then fitted on all rows. Fails when
+// cancelled, or where the times and groups leave no rows to check on.
 absl::StatusOr<Committee> TrainCommittee(const TrainingSet& set, const Recipe& recipe,
                                          const v1::NetworkOptions& options, Deadline deadline,
                                          Random random, const Job& job);

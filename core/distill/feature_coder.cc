@@ -61,7 +61,8 @@ std::vector<size_t> LeadingScores(const ScoreMatrix& table, std::span<const doub
 }  // namespace
 
 absl::StatusOr<FeatureCoder> FeatureCoder::Fit(const TrainingSet& set, std::span<const Fold> folds,
-                                               const Recipe& recipe, const Job& job) {
+                                               const Recipe& recipe, const Job& job,
+                                               const Fold* trial) {
   FeatureCoder coder;
   coder.recipe_ = recipe;
   coder.features_ = set.data.schema.features;
@@ -75,20 +76,24 @@ absl::StatusOr<FeatureCoder> FeatureCoder::Fit(const TrainingSet& set, std::span
   AdditiveSettings settings = recipe.curves;
   settings.most_rounds =
       std::clamp(recipe.curve_steps / set.objective.ScoreCount(), 1, settings.most_rounds);
-  const auto fit = [&](size_t fold) {
-    coder.fold_models_[fold] =
-        FitAdditive(inputs, set.On(folds[fold]), settings, job).value_or(AdditiveModel());
+  const auto fit = [&](const TrainingSet& part) {
+    return FitAdditive(inputs, part, settings, job).value_or(AdditiveModel());
   };
-
-  coder.fold_models_.resize(folds.size());
-  fit(0);
+  const TrainingSet first = set.On(trial != nullptr ? *trial : folds[0]);
+  const AdditiveModel of_first = fit(first);
   NSNT_RETURN_IF_ERROR(job.Check());
-  coder.pairs_ =
-      FindPairs(inputs, set.On(folds[0]), coder.fold_models_[0].Scores(inputs, set.data.RowCount()),
-                set.rows, recipe.pairs);
+  coder.pairs_ = FindPairs(inputs, first, of_first.Scores(inputs, set.data.RowCount()), set.rows,
+                           recipe.pairs);
   for (const CategoryPair& pair : coder.pairs_) inputs.push_back(pair.Bin(inputs));
-  const size_t fitted = coder.pairs_.empty() ? 1 : 0;
-  job.ParallelFor(folds.size() - fitted, [&](size_t fold) { fit(fitted + fold); });
+  if (trial != nullptr)
+    settings.most_rounds = coder.pairs_.empty() ? of_first.rounds : fit(first).rounds;
+
+  coder.fold_models_.resize(folds.size(), of_first);
+  const size_t fitted = trial == nullptr && coder.pairs_.empty() ? 1 : 0;
+  job.ParallelFor(folds.size() - fitted, [&](size_t task) {
+    const Fold& fold = folds[fitted + task];
+    coder.fold_models_[fitted + task] = fit(trial != nullptr ? set.On(fold.fit) : set.On(fold));
+  });
   NSNT_RETURN_IF_ERROR(job.Check());
   coder.mean_ = MeanOf(coder.fold_models_);
   coder.Summarize(set, inputs);

@@ -19,9 +19,12 @@ namespace nsnt {
 // into CodedRows, in which a category is a shrunk value and a count rather than an indicator.
 class FeatureCoder {
  public:
-  // `folds` are over the rows of `set`; each has rows to check. Fails only when cancelled.
+  // `folds` are over the rows of `set`; each has rows to check. With a `trial`, the rounds and
+  // pairs are chosen on that alone, and the folds' rows to check choose nothing. Fails only when
+  // cancelled.
   static absl::StatusOr<FeatureCoder> Fit(const TrainingSet& set, std::span<const Fold> folds,
-                                          const Recipe& recipe, const Job& job);
+                                          const Recipe& recipe, const Job& job,
+                                          const Fold* trial = nullptr);
 
   // Codes the rows that this was fitted on. Each gets the values of the fold that left it out, as a
   // value that had seen the row's own target would be trusted too much. It must be called first.

@@ -19,28 +19,30 @@ struct MemberFitter {
   Random random;
   const Job& job;
 
-  absl::StatusOr<MemberOutputs> operator()(const CurvesMember& /*member*/) const {
-    return [objective = set.objective](const CodedRows& coded, RowSpan rows) {
+  absl::StatusOr<FittedMember> operator()(const CurvesMember& /*member*/) const {
+    return FittedMember{[objective = set.objective](const CodedRows& coded, RowSpan rows) {
       ScoreMatrix outputs(rows.size(), objective.OutputCount());
       for (size_t i = 0; i < rows.size(); ++i)
         objective.ToOutputs(coded.curve_scores.Row(rows[i]), outputs.Row(i));
       return outputs;
-    };
+    }};
   }
 
-  absl::StatusOr<MemberOutputs> operator()(const BoosterMember& member) const {
+  absl::StatusOr<FittedMember> operator()(const BoosterMember& member) const {
     BoostSettings settings = member.settings;
     const auto rows = static_cast<int>(set.rows.size());
     settings.leaves = std::clamp(rows / static_cast<int>(member.rows_per_leaf), 4, settings.leaves);
     settings.min_leaf_rows = std::clamp(rows / 50, 1, settings.min_leaf_rows);
     NSNT_ASSIGN_OR_RETURN(Booster booster, Booster::Fit(context.coded, set, settings, random, job));
-    return [booster = std::make_shared<Booster>(std::move(booster)), objective = set.objective](
-               const CodedRows& coded, RowSpan some) {
-      return objective.ToOutputs(booster->Scores(coded, some));
-    };
+    const int trees = booster.TreeCount();
+    return FittedMember{[booster = std::make_shared<Booster>(std::move(booster)),
+                         objective = set.objective](const CodedRows& coded, RowSpan some) {
+                          return objective.ToOutputs(booster->Scores(coded, some));
+                        },
+                        trees};
   }
 
-  absl::StatusOr<MemberOutputs> operator()(const NetworkMember& member) const {
+  absl::StatusOr<FittedMember> operator()(const NetworkMember& member) const {
     const Dataset& data = set.data;
     const size_t rows = set.rows.size();
     const int grown = std::min(static_cast<int>(member.leaves_per_root_row * std::sqrt(rows)),
@@ -58,26 +60,27 @@ struct MemberFitter {
             SoftStart(tree, set, encoding, output, run.shape),
             Examples(data, set.objective, encoding.front.scales, output), set.rows, set.validation,
             WithOptions(SoftSchedule(run, rows), context.options, context.deadline), random, job));
-    return [network = std::make_shared<Network>(WithoutIdleConnections(std::move(tuned.spec))),
-            objective = set.objective](const CodedRows& coded, RowSpan some) {
-      return objective.ToOutputs(network->Scores(coded.data.table, some));
-    };
+    return FittedMember{
+        [network = std::make_shared<Network>(WithoutIdleConnections(std::move(tuned.spec))),
+         objective = set.objective](const CodedRows& coded, RowSpan some) {
+          return objective.ToOutputs(network->Scores(coded.data.table, some));
+        }};
   }
 
-  absl::StatusOr<MemberOutputs> operator()(const ForestMember& member) const {
+  absl::StatusOr<FittedMember> operator()(const ForestMember& member) const {
     NSNT_ASSIGN_OR_RETURN(Forest forest, Forest::Grow(set.data, set.rows, member.trees,
                                                       member.feature_share, random, job));
-    return [forest = std::make_shared<Forest>(std::move(forest))](const CodedRows& coded,
-                                                                  RowSpan rows) {
+    return FittedMember{[forest = std::make_shared<Forest>(std::move(forest))](
+                            const CodedRows& coded, RowSpan rows) {
       return forest->Outputs(coded.data.table, rows);
-    };
+    }};
   }
 };
 
 }  // namespace
 
-absl::StatusOr<MemberOutputs> FitMember(const MemberPlan& plan, const MemberContext& context,
-                                        const TrainingSet& set, Random random, const Job& job) {
+absl::StatusOr<FittedMember> FitMember(const MemberPlan& plan, const MemberContext& context,
+                                       const TrainingSet& set, Random random, const Job& job) {
   return std::visit(MemberFitter{context, set, random, job}, plan.kind);
 }
 

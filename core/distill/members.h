@@ -13,6 +13,11 @@ namespace nsnt {
 // Gives the predicted number, or each class's probability, for some rows.
 using MemberOutputs = std::function<ScoreMatrix(const CodedRows&, RowSpan)>;
 
+struct FittedMember {
+  MemberOutputs outputs;
+  int trees = 0;  // Those that a booster kept.
+};
+
 // What every member of one committee is fitted with.
 struct MemberContext {
   const CodedRows& coded;
@@ -21,10 +26,10 @@ struct MemberContext {
   Deadline deadline;
 };
 
-// Fits a member on the rows of `set`, which is over `context.coded.data` and has validation rows to
-// stop on. Fails only when cancelled.
-absl::StatusOr<MemberOutputs> FitMember(const MemberPlan& plan, const MemberContext& context,
-                                        const TrainingSet& set, Random random, const Job& job);
+// Fits a member on the rows of `set`, which is over `context.coded.data` and stops on its
+// validation rows, if it has any. Fails only when cancelled.
+absl::StatusOr<FittedMember> FitMember(const MemberPlan& plan, const MemberContext& context,
+                                       const TrainingSet& set, Random random, const Job& job);
 
 }  // namespace nsnt
 

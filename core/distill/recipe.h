@@ -59,6 +59,9 @@ struct Recipe {
   size_t most_committee_rows = 250'000;
   size_t most_committee_scores = 5'000'000;
   int folds = 5;
+  // With a time column, every choice is made on this share of the rows, the latest. More steadies
+  // the choices, but makes them for a model that has seen less.
+  double trial_share = 0.2;
   std::vector<MemberPlan> members = {
       {CurvesMember(), HUGE_VAL},
       // Interactions on top of the curves: best where the target is noisy.

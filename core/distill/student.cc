@@ -25,9 +25,10 @@ SoftRecipe WithShapeOptions(SoftRecipe run, const v1::NetworkOptions& options) {
   return run;
 }
 
-// The number itself, or the log-odds of two classes.
-double GuideScore(std::span<const double> outputs) {
+// The number or its logarithm, or the log-odds of two classes.
+double GuideScore(const Objective& objective, std::span<const double> outputs) {
   constexpr double kSmoothing = 0.01;
+  if (objective.link == Link::kLog) return std::log(outputs[0] + kSmoothing);
   return outputs.size() == 1 ? outputs[0]
                              : std::log((outputs[1] + kSmoothing) / (outputs[0] + kSmoothing));
 }
@@ -53,12 +54,13 @@ std::vector<double> TeachRealRows(const TrainingSet& set, RowSpan rows, const Co
   const double unseen =
       1 - static_cast<double>(committee.seen_rows) / static_cast<double>(rows.size());
   const double truth_share =
-      std::max(unseen, set.objective.PredictsClass() ? 0 : recipe.truth_share);
+      std::max(unseen, set.objective.link == Link::kIdentity ? recipe.truth_share : 0);
   std::vector<double> scores;
   for (size_t first = 0; first < rows.size(); first += chunk_rows) {
     const RowSpan chunk = rows.subspan(first, std::min(chunk_rows, rows.size() - first));
     ScoreMatrix outputs = committee.Outputs(set.data.table, chunk, job);
-    for (size_t i = 0; i < chunk.size(); ++i) scores.push_back(GuideScore(outputs.Row(i)));
+    for (size_t i = 0; i < chunk.size(); ++i)
+      scores.push_back(GuideScore(set.objective, outputs.Row(i)));
     BlendInTruth(set.data, chunk, truth_share, outputs);
     examples.Append(set.data.table, chunk, Gather(set.data.weights, chunk), outputs);
   }

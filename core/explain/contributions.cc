@@ -256,6 +256,7 @@ double LogOddsAgainstRest(std::span<const double> logits, size_t label) {
 double ClassScore(const Predictor& predictor, std::span<const double> scores, int label) {
   switch (predictor.objective.link) {
     case Link::kIdentity:
+    case Link::kLog:
     case Link::kShares:
       return scores[label];
     case Link::kLogistic:

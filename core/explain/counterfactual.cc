@@ -20,6 +20,13 @@ constexpr size_t kNetworkStarts = 4;
 // Keeps the gap to a goal that is not reached above zero, even after underflow or overflow.
 double Open(double gap) { return std::isnan(gap) ? HUGE_VAL : std::max(gap, kTiny); }
 
+// The predicted number at `score`, as `goal` measures it.
+double TotalOf(const Model& model, double score, const CounterfactualGoal& goal) {
+  double output = 0;
+  model.predictor.objective.ToOutputs({&score, 1}, {&output, 1});
+  return output * goal.exposure;
+}
+
 // A network's scores before its floor, which would hide progress toward the goal.
 Predictor WithoutFloor(const Predictor& predictor) {
   return {.network = predictor.network, .objective = predictor.objective};
@@ -105,7 +112,8 @@ class Search {
 
   bool Reaches(std::span<const double> outputs) const {
     if (outputs_.size() > 1) return model_.decision.Decide(outputs) == goal_.label;
-    return goal_.at_least <= outputs[0] && outputs[0] <= goal_.at_most;
+    const double total = outputs[0] * goal_.exposure;
+    return goal_.at_least <= total && total <= goal_.at_most;
   }
 
   bool ScoresReach(std::span<const double> scores) {
@@ -123,6 +131,7 @@ class Search {
     const double log_factor = std::log(std::max(factor, kTiny));
     switch (model_.predictor.objective.link) {
       case Link::kIdentity:
+      case Link::kLog:
       case Link::kShares:
         return factor * scores[label];
       case Link::kLogistic:
@@ -136,7 +145,8 @@ class Search {
   // How far `scores`, which do not reach the goal, are from it.
   double Gap(std::span<const double> scores) const {
     if (outputs_.size() == 1) {
-      return Open(std::max(goal_.at_least - scores[0], scores[0] - goal_.at_most));
+      const double total = TotalOf(model_, scores[0], goal_);
+      return Open(std::max(goal_.at_least - total, total - goal_.at_most));
     }
     const double wanted = Merit(scores, goal_.label);
     double gap = 0;
@@ -358,7 +368,7 @@ void FollowTrends(const Model& model, const Cells& row, CounterfactualGoal& goal
   if (!model.trends.Any()) return;
   const bool score_must_rise =
       PredictedClasses(model).empty()
-          ? model.predictor.Scores(OneRowTable(row)).values[0] < goal.at_least
+          ? TotalOf(model, model.predictor.Scores(OneRowTable(row)).values[0], goal) < goal.at_least
           : goal.label == 1;
   for (int feature = 0; feature < model.schema.FeatureCount(); ++feature) {
     const double sign = model.trends.Sign(feature);

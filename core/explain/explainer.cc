@@ -106,12 +106,12 @@ struct Explainer::State {
     return lazy.rule;
   }
 
-  void ExplainRow(const Cells& row, const Answers& answers, size_t index, const Plan& plan,
-                  const Job& job, v1::Explanation& explanation) const {
+  void ExplainRow(const Cells& row, const Answers& answers, size_t index, double exposure,
+                  const Plan& plan, const Job& job, v1::Explanation& explanation) const {
     const Schema& schema = model->schema;
     const int leaf = answers.leaves[index];
     const auto outputs = answers.outputs.Row(index);
-    AddPrediction(*model, outputs, explanation);
+    AddPrediction(*model, outputs, exposure, explanation);
     explanation.set_exact(model->predictor.IsExact());
     if (!explanation.exact()) explanation.set_rule_fidelity(model->report.rule_fidelity());
     CopyRule(RuleAt(leaf), plan, *explanation.mutable_rule());
@@ -134,8 +134,8 @@ struct Explainer::State {
       AddBoundaries(schema, row, conditions.OnNumbers(leaf), explanation);
     }
     if (plan.goal) {
-      AddCounterfactual(*model, row, FindCounterfactual(*model, conditions, *plan.goal, row, job),
-                        explanation);
+      AddCounterfactual(*model, row, exposure,
+                        FindCounterfactual(*model, conditions, *plan.goal, row, job), explanation);
     }
   }
 
@@ -181,7 +181,9 @@ absl::StatusOr<Explanations> Explainer::Explain(const Batch& batch,
     for (size_t feature = 0; feature < row.size(); ++feature) {
       row[feature] = batch.table.columns[feature][index];
     }
-    state_->ExplainRow(row, answers, index, plan, job, explanations[index]);
+    if (plan.goal) plan.goal->exposure = batch.ExposureOf(index);
+    state_->ExplainRow(row, answers, index, batch.ExposureOf(index), plan, job,
+                       explanations[index]);
   }
   NSNT_RETURN_IF_ERROR(job.Check());
   return explanations;

@@ -30,11 +30,12 @@ void SetCell(const Feature& feature, double cell, Value& value) {
   }
 }
 
-void SetPrediction(const Model& model, std::span<const double> outputs, Value& value) {
+void SetPrediction(const Model& model, std::span<const double> outputs, double exposure,
+                   Value& value) {
   if (!PredictedClasses(model).empty()) {
     value.set_string_value(model.schema.classes[model.decision.Decide(outputs)]);
   } else {
-    value.set_number_value(outputs[0]);
+    value.set_number_value(outputs[0] * exposure);
   }
 }
 
@@ -66,9 +67,10 @@ std::string PredictionText(const Value& prediction) {
 
 }  // namespace
 
-void AddPrediction(const Model& model, std::span<const double> outputs,
+void AddPrediction(const Model& model, std::span<const double> outputs, double exposure,
                    v1::Explanation& explanation) {
-  SetPrediction(model, outputs, *explanation.mutable_prediction());
+  SetPrediction(model, outputs, exposure, *explanation.mutable_prediction());
+  if (!model.schema.exposure.empty()) explanation.set_exposure(exposure);
   for (int label = 0; label < std::ssize(PredictedClasses(model)); ++label) {
     v1::ClassProbability& entry = *explanation.add_probabilities();
     entry.set_class_name(model.schema.classes[label]);
@@ -93,6 +95,7 @@ void AddContributions(const Schema& schema, const Cells& row, const Attribution&
     v1::Contribution& contribution = *explanation.add_contributions();
     contribution.set_feature(schema.features[feature].name);
     contribution.set_value(values[feature]);
+    if (schema.HasLogLink()) contribution.set_multiplier(std::exp(values[feature]));
     SetCell(schema.features[feature], row[feature], *contribution.mutable_input());
   }
 }
@@ -176,7 +179,7 @@ void AddWarnings(const Schema& schema, const Cells& row, const v1::Rule& rule,
   for (const std::string& warning : rule.warnings()) AddWarning("", warning, explanation);
 }
 
-void AddCounterfactual(const Model& model, const Cells& row,
+void AddCounterfactual(const Model& model, const Cells& row, double exposure,
                        const std::optional<Counterfactual>& found, v1::Explanation& explanation) {
   v1::Counterfactual& message = *explanation.mutable_counterfactual();
   if (!found) {
@@ -187,7 +190,7 @@ void AddCounterfactual(const Model& model, const Cells& row,
   message.set_found(true);
   message.set_distance(found->distance);
   message.set_rule_id(RuleId(answers.leaves[0]));
-  SetPrediction(model, answers.outputs.Row(0), *message.mutable_prediction());
+  SetPrediction(model, answers.outputs.Row(0), exposure, *message.mutable_prediction());
 
   std::vector<std::string> phrases;
   for (size_t index = 0; index < row.size(); ++index) {

@@ -14,7 +14,7 @@
 
 namespace nsnt {
 
-void AddPrediction(const Model& model, std::span<const double> outputs,
+void AddPrediction(const Model& model, std::span<const double> outputs, double exposure,
                    v1::Explanation& explanation);
 
 void AddContributions(const Schema& schema, const Cells& row, const Attribution& attribution,
@@ -39,7 +39,7 @@ void AddMetAsMissing(const Schema& schema, const Cells& row, std::span<const Con
 void AddWarnings(const Schema& schema, const Cells& row, const v1::Rule& rule,
                  v1::Explanation& explanation);
 
-void AddCounterfactual(const Model& model, const Cells& row,
+void AddCounterfactual(const Model& model, const Cells& row, double exposure,
                        const std::optional<Counterfactual>& found, v1::Explanation& explanation);
 
 }  // namespace nsnt

@@ -19,6 +19,7 @@ struct CounterfactualGoal {
   int label = 0;  // For classification.
   double at_least = -HUGE_VAL;
   double at_most = HUGE_VAL;
+  double exposure = 1;            // The row's. The two bounds are on the total for it.
   std::vector<Freedom> freedoms;  // One for each feature.
   std::vector<OneHotSet> one_hot_sets;
 };

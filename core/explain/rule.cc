@@ -102,6 +102,8 @@ std::vector<Equation> Equations(const Model& model, const Leaf& leaf) {
   switch (objective.link) {
     case Link::kIdentity:
       return {{objective.task == Task::kEffect ? "effect" : "prediction", "", leaf.scores[0]}};
+    case Link::kLog:
+      return {{"score", "", leaf.scores[0]}};
     case Link::kLogistic:
       return {
           {"score", classes[positive], positive == 1 ? leaf.scores[0] : Negated(leaf.scores[0])}};
@@ -127,6 +129,10 @@ std::string LinkText(const Model& model) {
     case Link::kIdentity:
     case Link::kShares:
       return "";
+    case Link::kLog:
+      return model.schema.exposure.empty()
+                 ? "prediction = exp(score)"
+                 : absl::StrCat("prediction = ", NameText(model.schema.exposure), " * exp(score)");
     case Link::kLogistic:
       return Probability(model.schema.classes[model.decision.positive_class]) +
              " = 1 / (1 + exp(-score))";
@@ -226,6 +232,8 @@ const char* ScaleName(const Model& model) {
   switch (predictor.objective.link) {
     case Link::kIdentity:
       return predictor.objective.task == Task::kEffect ? "effect" : "value";
+    case Link::kLog:
+      return "log";
     case Link::kShares:
       return "probability";
     case Link::kLogistic:

@@ -26,7 +26,7 @@ constexpr char kRuleIdName[] = "rule_id";
 // The inputs' names, then the outputs'. A feature that is named like an output gains underscores.
 Texts TensorNames(const Schema& schema) {
   Texts names;
-  for (const Feature& feature : schema.features) names.push_back(feature.name);
+  for (const Feature& feature : schema.Inputs()) names.push_back(feature.name);
   for (const char* output : {kPredictionName, kProbabilitiesName, kRuleIdName}) {
     const auto clash = std::ranges::find(names, output);
     if (clash != names.end()) {
@@ -225,6 +225,8 @@ Value ToOutputs(OnnxGraph& graph, const Value& scores, Link link) {
     case Link::kIdentity:
     case Link::kShares:
       return scores;
+    case Link::kLog:
+      return graph.Op("Exp", {scores});
     case Link::kLogistic:  // Log-odds are the second class's score where the first class's is 0.
       return softmax(graph.Op("Mul", {scores, graph.Constant(Doubles{0, 1})}));
     case Link::kSoftmax:
@@ -266,8 +268,12 @@ absl::StatusOr<std::string> ExportOnnx(const Model& model) {
   NSNT_ASSIGN_OR_RETURN(const Value scores, PredictorScores(graph, inputs, leaves, predictor));
   const Value outputs = ToOutputs(graph, scores, predictor.objective.link);
   if (!predictor.objective.PredictsClass()) {
-    graph.Output(kPredictionName, graph.Op("Squeeze", {outputs, graph.Constant(Integers{1})}),
-                 OnnxGraph::kDouble);
+    Value numbers = graph.Op("Squeeze", {outputs, graph.Constant(Integers{1})});
+    if (!model.schema.exposure.empty()) {
+      numbers = graph.Op(
+          "Mul", {numbers, graph.Input(names[model.schema.features.size()], OnnxGraph::kDouble)});
+    }
+    graph.Output(kPredictionName, numbers, OnnxGraph::kDouble);
   } else {
     graph.Output(kPredictionName, Decide(graph, outputs, model), OnnxGraph::kText);
     graph.Output(kProbabilitiesName, outputs, OnnxGraph::kDouble, model.schema.ClassCount());

@@ -35,18 +35,19 @@ constexpr size_t kMostRankedReasons = 200;
 class Query {
  public:
   explicit Query(const Schema& schema) {
+    const std::vector<Feature> inputs = schema.Inputs();
     const auto clashes = [&](const Feature& feature) {
       return absl::StartsWithIgnoreCase(feature.name, prefix_);
     };
-    for (int n = 2; std::ranges::any_of(schema.features, clashes); ++n) {
+    for (int n = 2; std::ranges::any_of(inputs, clashes); ++n) {
       prefix_ = absl::StrCat("nsnt", n, "_");
     }
     // SQLite reads the quoted name of an absent column as a text, but refuses a qualified one.
     const auto qualify = [](std::string* text, const Feature& feature) {
       *text += "input." + SqlIdentifier(feature.name);
     };
-    source_ = absl::StrCat("input WHERE EXISTS (SELECT ",
-                           absl::StrJoin(schema.features, ", ", qualify), ")");
+    source_ =
+        absl::StrCat("input WHERE EXISTS (SELECT ", absl::StrJoin(inputs, ", ", qualify), ")");
   }
 
   // Adds a column for each expression, and returns their names.
@@ -203,6 +204,8 @@ Texts AddOutputs(Link link, const Texts& scores, Query& query) {
     case Link::kIdentity:
     case Link::kShares:
       return scores;
+    case Link::kLog:
+      return {absl::StrCat("EXP(", scores[0], ")")};
     case Link::kLogistic:
       return query.AddStep("p", {absl::StrCat("1 / (1 + EXP(", scores[0], "))"),
                                  absl::StrCat("1 / (1 + EXP(-", scores[0], "))")});
@@ -362,6 +365,7 @@ absl::StatusOr<std::string> ExportSql(const Model& model, const ReasonPlan& reas
   }
 
   Texts outputs = AddOutputs(model.predictor.objective.link, scores, query);
+  if (!model.schema.exposure.empty()) outputs[0] += " * " + SqlIdentifier(model.schema.exposure);
   if (model.predictor.objective.PredictsClass()) {
     const Texts probabilities = outputs;
     outputs = {Decision(model, probabilities)};

@@ -82,6 +82,7 @@ std::string AnswerText(const Model& model, int leaf) {
       absl::StrAppend(&text, "log-odds of ",
                       LabelText(card ? PrintedClass(model, 0) : model.schema.classes[1]), ": ");
     }
+    if (model.schema.HasLogLink()) text += "its logarithm: ";
     text += card ? CardFormulaText(model, leaf, 0) : FormulaText(model.schema, scores[0]);
   }
   return text;

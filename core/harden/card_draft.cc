@@ -13,7 +13,7 @@
 namespace nsnt::hardening {
 namespace {
 
-// How much each score of each row counts: for classes, about the curvature of the loss there.
+// How much each score of each row counts: about the curvature of the loss there.
 ScoreMatrix ScoreWeights(const TaughtRows& taught, double least_curvature) {
   const size_t width = taught.scores.width;
   ScoreMatrix weights(taught.scores.RowCount(), width);
@@ -23,7 +23,9 @@ ScoreMatrix ScoreWeights(const TaughtRows& taught, double least_curvature) {
     std::ranges::transform(taught.scores.Row(row), scores.begin(), [&](double score) {
       return taught.score_scale.center + taught.score_scale.scale * score;
     });
-    taught.objective.Derivatives(scores, 0, slopes, weights.Row(row));
+    // Only a deviance's curvature depends on the target, for which the teacher's mean stands in.
+    const double target = taught.objective.link == Link::kLog ? std::exp(scores[0]) : 0;
+    taught.objective.Derivatives(scores, target, slopes, weights.Row(row));
     for (double& weight : weights.Row(row))
       weight = taught.weights[row] * (weight + least_curvature);
   }

@@ -187,8 +187,9 @@ absl::Status CheckPredictor(const Predictor& predictor, const Schema& schema) {
       NSNT_RETURN_IF_ERROR(Require(IsSound(formula, link, schema), "a leaf's score is invalid"));
     }
   }
-  const bool may_have_floor =
-      (predictor.network || predictor.card) && predictor.objective.task == Task::kRegression;
+  const bool may_have_floor = (predictor.network || predictor.card) &&
+                              predictor.objective.task == Task::kRegression &&
+                              link == Link::kIdentity;
   NSNT_RETURN_IF_ERROR(Require(
       predictor.floor == -HUGE_VAL || (may_have_floor && std::abs(predictor.floor) < kMaxCardScore),
       "the floor is invalid, or the model cannot have one"));
@@ -299,6 +300,22 @@ bool IsSound(const v1::LeafEvidence& evidence, const Model& model) {
          evidence.has_effect() != model.schema.treatment.empty();
 }
 
+absl::Status CheckIntervals(const Model& model) {
+  const OutcomeIntervals& intervals = model.intervals;
+  const std::vector<double>& multiples = intervals.multiples;
+  if (multiples.empty()) return absl::OkStatus();
+  NSNT_RETURN_IF_ERROR(Require(
+      model.predictor.objective.task == Task::kRegression && std::isfinite(intervals.log_spread) &&
+          std::ranges::all_of(multiples, [](double m) { return std::isfinite(m) && m >= 0; }) &&
+          std::ranges::is_sorted(multiples),
+      "the intervals are invalid, or the model cannot have any"));
+  const Schema schema = SpreadSchema(model.schema);
+  for (const Tree& tree : intervals.trees) {
+    NSNT_RETURN_IF_ERROR(CheckPredictor({.tree = tree}, schema));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckEvidence(const Model& model) {
   NSNT_RETURN_IF_ERROR(Require(model.evidence.size() == model.predictor.tree.leaves.size(),
                                "the leaves and their evidence differ in number"));
@@ -347,6 +364,7 @@ absl::Status CheckModel(const Model& model) {
   NSNT_RETURN_IF_ERROR(
       Require(IsSound(model.decision, model.schema), "the decision rule is invalid"));
   NSNT_RETURN_IF_ERROR(CheckEvidence(model));
+  NSNT_RETURN_IF_ERROR(CheckIntervals(model));
   NSNT_RETURN_IF_ERROR(
       Require((model.options.kind() == v1::MODEL_KIND_CAUSAL) != model.schema.treatment.empty(),
               "the model's kind does not suit its columns"));

@@ -18,7 +18,8 @@ using StoredTerms = google::protobuf::RepeatedPtrField<v1::StoredTerm>;
 constexpr std::array kLinks = {std::pair{Link::kIdentity, v1::STORED_LINK_IDENTITY},
                                std::pair{Link::kShares, v1::STORED_LINK_SHARES},
                                std::pair{Link::kLogistic, v1::STORED_LINK_LOGISTIC},
-                               std::pair{Link::kSoftmax, v1::STORED_LINK_SOFTMAX}};
+                               std::pair{Link::kSoftmax, v1::STORED_LINK_SOFTMAX},
+                               std::pair{Link::kLog, v1::STORED_LINK_LOG}};
 constexpr std::array kSplitKinds = {
     std::pair{Split::Kind::kAxis, v1::StoredSplit::KIND_AXIS},
     std::pair{Split::Kind::kCategory, v1::StoredSplit::KIND_CATEGORY},

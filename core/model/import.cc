@@ -190,6 +190,10 @@ absl::StatusOr<std::shared_ptr<const Model>> ImportTree(const v1::OutsideTree& o
   if (outside.nodes().empty()) return absl::InvalidArgumentError("the tree has no nodes");
   auto model = std::make_shared<Model>();
   NSNT_ASSIGN_OR_RETURN(model->schema, ReadSchema(outside.schema()));
+  if (model->schema.HasLogLink()) {
+    return absl::InvalidArgumentError(
+        "an outside tree's leaves are its predictions, so its schema has no loss");
+  }
   model->predictor.objective = ChooseObjective(model->schema).OfLeafMeans();
   model->options.set_kind(v1::MODEL_KIND_CART);
   model->options.set_target(model->schema.target);

@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/data/schema.h"
+#include "core/model/outcome_intervals.h"
 #include "core/model/predictor.h"
 #include "core/objective/trend.h"
 #include "nsnt/v1/explanation.pb.h"
@@ -48,6 +49,7 @@ struct Model {
   // For each feature, the code under which it is given as a reason, or empty for its own name.
   // Empty where no feature has a code.
   std::vector<std::string> reason_codes;
+  OutcomeIntervals intervals;
   std::vector<v1::LeafEvidence> evidence;  // One for each leaf.
   v1::TrainOptions options;                // As given, with the kind filled in.
   v1::TrainingReport report;

@@ -54,7 +54,7 @@ bool HasVersion2Parts(const Model& model) {
   const Predictor& predictor = model.predictor;
   const auto is_lookup = [](const Input& input) { return input.kind == Input::Kind::kLookup; };
   return predictor.card || std::isfinite(predictor.floor) || model.trends.Any() ||
-         !model.reason_codes.empty() ||
+         !model.reason_codes.empty() || model.schema.HasLogLink() ||
          (predictor.network && std::ranges::any_of(predictor.network->Spec().inputs, is_lookup));
 }
 
@@ -81,6 +81,7 @@ v1::ModelContent ContentOf(const Model& model, uint32_t version) {
   if (std::isfinite(model.predictor.floor)) content.set_floor(model.predictor.floor);
   for (const Trend trend : model.trends.of_feature) content.add_trends(static_cast<int>(trend));
   content.mutable_reason_codes()->Add(model.reason_codes.begin(), model.reason_codes.end());
+  if (!model.intervals.multiples.empty()) *content.mutable_intervals() = ToStored(model.intervals);
   content.set_link(ToStored(model.predictor.objective.link));
   v1::StoredDecision& decision = *content.mutable_decision();
   decision.set_positive_class(model.decision.positive_class);
@@ -123,6 +124,9 @@ absl::StatusOr<std::shared_ptr<const Model>> ReadContent(const v1::ModelContent&
     model->trends.of_feature.push_back(static_cast<Trend>(trend));
   }
   model->reason_codes.assign(content.reason_codes().begin(), content.reason_codes().end());
+  if (content.has_intervals()) {
+    NSNT_ASSIGN_OR_RETURN(model->intervals, FromStored(content.intervals(), model->schema));
+  }
   // A release that reads only version 1 would ignore those parts and answer differently.
   if (version == 1 && HasVersion2Parts(*model)) {
     return absl::InvalidArgumentError("it has parts that its format version does not");

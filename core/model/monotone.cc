@@ -112,6 +112,7 @@ bool HasOneDirection(const Objective& objective) {
   switch (objective.link) {
     case Link::kIdentity:
     case Link::kLogistic:
+    case Link::kLog:
       return true;
     case Link::kShares:
       return objective.classes == 2;

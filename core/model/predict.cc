@@ -1,8 +1,12 @@
 #include "core/model/predict.h"
 
+#include <algorithm>
+#include <cmath>
 #include <string>
 #include <utility>
 
+#include "core/base/advice.h"
+#include "core/base/decimal.h"
 #include "core/tree/router.h"
 
 namespace nsnt {
@@ -50,6 +54,8 @@ PredictedBatch Predict(const Model& model, const Batch& batch, bool with_rule_id
   for (const v1::RowNote& error : batch.errors) {
     answers.leaves[error.row() - batch.first_row] = kNoLeaf;
   }
+  for (size_t row = 0; row < batch.exposures.size(); ++row)
+    answers.outputs.values[row] *= batch.exposures[row];
   PredictedBatch result;
   v1::Predictions& predictions = result.predictions;
   predictions.mutable_prediction()->set_name(kPredictionName);
@@ -68,6 +74,51 @@ PredictedBatch Predict(const Model& model, const Batch& batch, bool with_rule_id
   predictions.mutable_errors()->Add(batch.errors.begin(), batch.errors.end());
   result.leaves = std::move(answers.leaves);
   return result;
+}
+
+absl::StatusOr<double> BindInterval(const Model& model, double level) {
+  const Advice option = Option("interval");
+  if (model.predictor.objective.task != Task::kRegression) {
+    return InvalidArgument(option, " needs a model that predicts a number, but this one predicts ",
+                           model.schema.treatment.empty() ? "a class" : "an effect");
+  }
+  if (!(level > 0 && level < 1)) {
+    return InvalidArgument(option, " must be above 0 and below 1, such as 0.9, but is ",
+                           FormatNumber(level));
+  }
+  const std::vector<double>& multiples = model.intervals.multiples;
+  if (multiples.empty()) {
+    return Advice("this model has no held-out rows to calibrate ", option,
+                  " on; train it again with ", Option("options.holdout", 0.1))
+        .ToStatus(absl::StatusCode::kFailedPrecondition);
+  }
+  constexpr double kRounding = 1e-9;  // Keeps 0.9 x 10 from counting as more than 9.
+  const auto count = static_cast<double>(multiples.size());
+  const double rank = std::max(1.0, std::ceil(level * (count + 1) - kRounding));
+  if (rank <= count) return multiples[static_cast<size_t>(rank) - 1];
+  const Advice more("; for more, train it again with more rows or a larger ",
+                    Option("options.holdout"));
+  return Advice("this model's held-out rows support ",
+                Option("interval", std::floor(1000 * count / (count + 1)) / 1000), " at most",
+                multiples.size() < OutcomeIntervals::kMostMultiples ? more : Advice())
+      .ToStatus(absl::StatusCode::kFailedPrecondition);
+}
+
+void AddIntervals(const Model& model, const Batch& batch, double multiple,
+                  v1::Predictions& predictions) {
+  v1::Column& lower = *predictions.add_interval();
+  v1::Column& upper = *predictions.add_interval();
+  lower.set_name("lower");
+  upper.set_name("upper");
+  for (size_t row = 0; const double prediction : predictions.prediction().numbers()) {
+    const double half = multiple * model.intervals.Spread(model.schema, batch.table.Row(row),
+                                                          prediction, batch.ExposureOf(row));
+    // In this order the missing prediction of a bad row gives missing ends.
+    const double least = model.intervals.never_negative ? std::min(prediction, 0.0) : -HUGE_VAL;
+    lower.add_numbers(std::max(prediction - half, least));
+    upper.add_numbers(prediction + half);
+    ++row;
+  }
 }
 
 }  // namespace nsnt

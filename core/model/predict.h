@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "absl/status/statusor.h"
 #include "core/data/batch.h"
 #include "core/model/model.h"
 #include "nsnt/v1/prediction.pb.h"
@@ -14,6 +15,7 @@ struct Answers {
   std::vector<int> leaves;
   ScoreMatrix scores;
   // The predicted number, or each class's probability, from which DecisionRule gives the class.
+  // A number is for an exposure of 1.
   ScoreMatrix outputs;
 };
 
@@ -34,6 +36,14 @@ struct PredictedBatch {
 
 // Answers `batch`, which was read by the model's schema. Its kept columns and notes are copied.
 PredictedBatch Predict(const Model& model, const Batch& batch, bool with_rule_ids);
+
+// The multiple of a row's spread that covers its outcome with the probability `level`.
+// FAILED_PRECONDITION where the model had no held-out rows, or too few for that level.
+absl::StatusOr<double> BindInterval(const Model& model, double level);
+
+// Adds the interval of each row of `batch` to its `predictions`.
+void AddIntervals(const Model& model, const Batch& batch, double multiple,
+                  v1::Predictions& predictions);
 
 }  // namespace nsnt
 

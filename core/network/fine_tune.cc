@@ -37,8 +37,8 @@ AdamState StartAdam(const FlatNetwork& network, const std::vector<LayerTraining>
   return state;
 }
 
-// How far the loss of `scores` lies above the least possible: the squared error, or the divergence
-// from the target probabilities.
+// How far the loss of `scores` lies above the least possible: the squared error, the deviance, or
+// the divergence from the target probabilities.
 double ExcessLoss(const Objective& objective, const std::vector<double>& scores,
                   const std::vector<double>& targets) {
   if (!objective.PredictsClass()) return objective.Loss(scores, targets[0]);
@@ -97,7 +97,7 @@ class Learner {
   void Step(RowSpan batch, double progress) {
     const double annealing = schedule_.anneal ? (1 + std::cos(std::numbers::pi * progress)) / 2 : 1;
     const BlockAnswers answers{
-        .link = examples_.GetObjective().link, .targets = targets_.data(), .weights = &weights_};
+        .objective = examples_.GetObjective(), .targets = targets_.data(), .weights = &weights_};
     for (size_t first = 0; first < batch.size(); first += kBlockRows) {
       Load(batch, first, 1 / static_cast<float>(batch.size()));
       Forward(network_, adam_.parameters.data(), signals_.data());

@@ -95,7 +95,7 @@ void ForwardTile(const FlatNetwork& network, const float* parameters, size_t til
 void OutputDeltas(const Block* outputs, size_t count, const BlockAnswers& answers, size_t row,
                   Block* deltas) {
   Vector total = All(1);
-  if (answers.link == Link::kSoftmax) {
+  if (answers.objective.link == Link::kSoftmax) {
     Vector top = Get(outputs[0], row);
     for (size_t i = 1; i < count; ++i) top = hn::Max(top, Get(outputs[i], row));
     total = hn::Zero(kTag);
@@ -107,10 +107,18 @@ void OutputDeltas(const Block* outputs, size_t count, const BlockAnswers& answer
   }
   for (size_t i = 0; i < count; ++i) {
     Vector mean = Get(outputs[i], row);
-    switch (answers.link) {
+    Vector weight = Get(*answers.weights, row);
+    switch (answers.objective.link) {
       case Link::kIdentity:
       case Link::kShares:
         break;
+      case Link::kLog: {
+        const Vector score = hn::Min(hn::Max(mean, All(-15)), All(15));  // Keeps squares in range.
+        const Vector rate = All(static_cast<float>(1 - answers.objective.power));
+        weight = hn::Mul(weight, hn::Exp(kTag, hn::Mul(rate, score)));
+        mean = hn::Exp(kTag, score);
+        break;
+      }
       case Link::kLogistic:
         mean = hn::MulAdd(RationalTanh(kTag, hn::Mul(mean, All(0.5F))), All(0.5F), All(0.5F));
         break;
@@ -118,8 +126,7 @@ void OutputDeltas(const Block* outputs, size_t count, const BlockAnswers& answer
         mean = hn::Div(Get(deltas[i], row), total);
         break;
     }
-    Put(hn::Mul(hn::Sub(mean, Get(answers.targets[i], row)), Get(*answers.weights, row)), deltas[i],
-        row);
+    Put(hn::Mul(hn::Sub(mean, Get(answers.targets[i], row)), weight), deltas[i], row);
   }
 }
 

@@ -26,14 +26,14 @@ struct Readers {
 
 // What a block of rows should give.
 struct BlockAnswers {
-  Link link = Link::kIdentity;
+  Objective objective;
   const Block* targets = nullptr;  // For each output: the number, or the probability.
   const Block* weights = nullptr;  // 0 for a row that only pads the block.
 };
 
 // After Forward, adds to `gradient` that of the weighted sum of the rows' losses (half the squared
-// error, or the cross-entropy), for the layers from `first_layer` on. `deltas` is scratch space, a
-// block for each unit.
+// error or deviance, or the cross-entropy), for the layers from `first_layer` on. `deltas` is
+// scratch space, a block for each unit.
 void Backward(const FlatNetwork& network, const Readers& readers, const float* parameters,
               const Block* signals, const BlockAnswers& answers, size_t first_layer, Block* deltas,
               float* gradient);

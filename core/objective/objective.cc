@@ -10,6 +10,25 @@ namespace {
 // Keeps the loss finite where a leaf has seen no row of a class.
 constexpr double kLeastProbability = 1e-15;
 
+// Under a log link, these keep a prediction finite and above zero. Training works on a target whose
+// mean is 1, so the least mean is relative to that.
+constexpr double kMostLogMean = 700;
+constexpr double kLeastMean = 1e-12;
+
+double BoundedExp(double score) { return std::exp(std::clamp(score, -kMostLogMean, kMostLogMean)); }
+
+// (exp(rate x) - 1) / rate, which is x at a rate of 0 and keeps its precision near there.
+double Growth(double rate, double x) { return rate == 0 ? x : std::expm1(rate * x) / rate; }
+
+// The Tweedie deviance, in a form that is also Poisson's at a power of 1 and gamma's at 2.
+double TweedieDeviance(double power, double target, double log_mean) {
+  if (target == 0) return 2 * BoundedExp((2 - power) * log_mean) / (2 - power);
+  const double log_target = std::log(target);
+  const double excess = std::clamp(log_mean - log_target, -kMostLogMean, kMostLogMean);
+  return 2 * std::exp((2 - power) * log_target) *
+         (Growth(2 - power, excess) - Growth(1 - power, excess));
+}
+
 double LogSumExp(std::span<const double> scores) {
   const double top = std::ranges::max(scores);
   double sum = 0;
@@ -23,6 +42,7 @@ int Objective::ScoreCount() const {
   switch (link) {
     case Link::kIdentity:
     case Link::kLogistic:
+    case Link::kLog:
       return 1;
     case Link::kShares:
     case Link::kSoftmax:
@@ -40,7 +60,9 @@ Objective Objective::OfLeafMeans() const {
 bool Objective::IsValid() const {
   switch (link) {
     case Link::kIdentity:
-      return !PredictsClass();
+      return !PredictsClass() && power == 0;
+    case Link::kLog:
+      return task == Task::kRegression && power >= 1 && power <= 2;
     case Link::kLogistic:
       return classes == 2;
     case Link::kShares:
@@ -55,6 +77,9 @@ void Objective::ToOutputs(std::span<const double> scores, std::span<double> outp
     case Link::kIdentity:
     case Link::kShares:
       std::ranges::copy(scores, outputs.begin());
+      return;
+    case Link::kLog:
+      outputs[0] = BoundedExp(scores[0]);
       return;
     case Link::kLogistic:
       outputs[0] = 1 / (1 + std::exp(scores[0]));
@@ -80,6 +105,8 @@ std::vector<double> Objective::ToScores(std::vector<double> outputs) const {
     case Link::kIdentity:
     case Link::kShares:
       return outputs;
+    case Link::kLog:
+      return {std::log(std::max(outputs[0], kLeastMean))};
     case Link::kLogistic:
       return {std::log(outputs[1] / outputs[0])};
     case Link::kSoftmax:
@@ -93,6 +120,8 @@ double Objective::Loss(std::span<const double> scores, double target) const {
   switch (link) {
     case Link::kIdentity:
       return (scores[0] - target) * (scores[0] - target);
+    case Link::kLog:
+      return TweedieDeviance(power, target, scores[0]);
     case Link::kShares:
       return -std::log(std::max(scores[static_cast<size_t>(target)], kLeastProbability));
     case Link::kLogistic: {
@@ -116,6 +145,13 @@ void Objective::Derivatives(std::span<const double> scores, double target, std::
       slopes[0] = scores[0] - target;
       curvatures[0] = 1;
       return;
+    case Link::kLog: {
+      const double of_mean = BoundedExp((2 - power) * scores[0]);
+      const double of_target = target == 0 ? 0 : target * BoundedExp((1 - power) * scores[0]);
+      slopes[0] = of_mean - of_target;
+      curvatures[0] = (2 - power) * of_mean + (power - 1) * of_target;
+      return;
+    }
     case Link::kLogistic:
       return of_probability(0, 1 / (1 + std::exp(-scores[0])), target == 1);
     case Link::kSoftmax:
@@ -129,7 +165,15 @@ void Objective::Derivatives(std::span<const double> scores, double target, std::
   }
 }
 
+double Objective::LongestStep() const { return link == Link::kLog ? 2 : HUGE_VAL; }
+
+double Objective::Deviance(double target, double mean) const {
+  const double score = link == Link::kLog ? std::log(mean) : mean;
+  return Loss({&score, 1}, target);
+}
+
 Objective ChooseObjective(const Schema& schema) {
+  if (schema.HasLogLink()) return {.link = Link::kLog, .power = schema.loss_power};
   if (!schema.treatment.empty()) return {.task = Task::kEffect};
   if (!schema.IsClassification()) return {};
   return {.task = Task::kClassification,

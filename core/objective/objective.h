@@ -23,6 +23,7 @@ enum class Link : uint8_t {
   kShares,    // A score a class: its probability.
   kLogistic,  // One score for two classes: the log-odds of the second.
   kSoftmax,   // A score a class: its log-probability, up to a constant.
+  kLog,       // One score: the logarithm of the predicted number, for an exposure of 1.
 };
 
 // A model gives a row raw "scores", which the link turns into "outputs": the predicted number, or
@@ -30,7 +31,8 @@ enum class Link : uint8_t {
 struct Objective {
   Task task = Task::kRegression;
   Link link = Link::kIdentity;
-  int classes = 0;  // 0 unless the task is classification.
+  int classes = 0;   // 0 unless the task is classification.
+  double power = 0;  // Schema::loss_power, which is not 0 just where the link is kLog.
 
   bool PredictsClass() const { return task == Task::kClassification; }
   int OutputCount() const { return PredictsClass() ? classes : 1; }
@@ -48,12 +50,19 @@ struct Objective {
   // Scores that give `outputs`, none of which is a probability of zero.
   std::vector<double> ToScores(std::vector<double> outputs) const;
 
-  // What training minimises: the squared error, or the negative log probability of the class.
+  // What training minimises: the squared error, the deviance, or the negative log probability of
+  // the class.
   double Loss(std::span<const double> scores, double target) const;
 
-  // The loss's first and second derivative by each score; for the squared error, those of its half.
+  // The loss's first and second derivative by each score; for a number, those of its half.
   void Derivatives(std::span<const double> scores, double target, std::span<double> slopes,
                    std::span<double> curvatures) const;
+
+  // The longest Newton step to trust. A deviance is far from quadratic beyond it.
+  double LongestStep() const;
+
+  // The Loss of predicting the number `mean`, which a log link needs to be above zero.
+  double Deviance(double target, double mean) const;
 };
 
 // The objective of a smooth model of the target of `schema`.

@@ -57,6 +57,8 @@ absl::Status CheckRanges(const v1::TrainOptions& options, const TrainSettings& s
            {Option("options.threshold"), options.has_threshold(), options.threshold(), 0, 1,
             Ends::kOpen},
            {Option("options.holdout"), options.has_holdout(), options.holdout(), 0, 0.5},
+           {Option("options.tweedie_power"), options.has_tweedie_power(), options.tweedie_power(),
+            1, 2, Ends::kOpen},
            {Option("options.max_leaves"), options.has_max_leaves(), real(options.max_leaves()), 1,
             real(most_leaves)},
            {Option("options.max_depth"), options.has_max_depth(), real(options.max_depth()), 0,
@@ -109,6 +111,7 @@ absl::Status CheckChoices(const v1::TrainOptions& options) {
   return Refuse({{Option("options.task"), !v1::Task_IsValid(options.task())},
                  {Option("options.kind"), !v1::ModelKind_IsValid(options.kind())},
                  {Option("options.recipe"), !v1::Recipe_IsValid(options.recipe())},
+                 {Option("options.loss"), !v1::Loss_IsValid(options.loss())},
                  {Option("options.oblique.directions"),
                   !v1::DirectionSearch_IsValid(options.oblique().directions())},
                  {Option("options.causal.estimator"),
@@ -185,6 +188,31 @@ absl::Status CheckColumnOptions(const v1::TrainOptions& options, const TrainSett
                  Option("options.kind", "cart"), " or the default neural tree"});
 }
 
+absl::Status CheckLossOptions(const v1::TrainOptions& options) {
+  const v1::Loss loss = options.loss();
+  NSNT_RETURN_IF_ERROR(Refuse(
+      {{Option("options.tweedie_power"), options.has_tweedie_power() && loss != v1::LOSS_TWEEDIE}},
+      {"needs ", Option("options.loss", "tweedie")}));
+  if (loss != v1::LOSS_UNSPECIFIED) {
+    const Advice why("cannot go with ", Option("options.loss"),
+                     ", which is for predicting a number");
+    NSNT_RETURN_IF_ERROR(Refuse(
+        {{Option("options.task", "classification"), options.task() == v1::TASK_CLASSIFICATION},
+         {Option("options.kind", "causal"), options.kind() == v1::MODEL_KIND_CAUSAL}},
+        why));
+    NSNT_RETURN_IF_ERROR(RefuseClassOptions(options, why));
+  }
+  if (loss == v1::LOSS_UNSPECIFIED || loss == v1::LOSS_SQUARED) {
+    return Refuse({{Option("options.exposure"), !options.exposure().empty()}},
+                  {"needs ", Option("options.loss", "poisson"), ", ",
+                   Option("options.loss", "gamma"), " or ", Option("options.loss", "tweedie")});
+  }
+  return Refuse({{Option("options.kind", "oblique"), options.kind() == v1::MODEL_KIND_OBLIQUE},
+                 {Option("options.recipe", "paper"), options.recipe() == v1::RECIPE_PAPER},
+                 {Option("options.teacher"), !options.teacher().empty()}},
+                {"fits a number only by ", Option("options.loss", "squared")});
+}
+
 absl::Status CheckObliqueOptions(const v1::TrainOptions& options) {
   const v1::ObliqueOptions& oblique = options.oblique();
   if (options.kind() == v1::MODEL_KIND_OBLIQUE || options.network().oblique_start()) {
@@ -245,6 +273,7 @@ absl::Status CheckOptions(const v1::TrainOptions& options, const TrainSettings& 
   NSNT_RETURN_IF_ERROR(CheckObliqueOptions(options));
   NSNT_RETURN_IF_ERROR(CheckCausalOptions(options));
   NSNT_RETURN_IF_ERROR(CheckColumnOptions(options, settings));
+  NSNT_RETURN_IF_ERROR(CheckLossOptions(options));
   if (options.task() == v1::TASK_REGRESSION) {
     return RefuseClassOptions(options, {"is not for ", Option("options.task", "regression")});
   }

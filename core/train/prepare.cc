@@ -10,6 +10,7 @@
 #include "core/base/printable.h"
 #include "core/base/random.h"
 #include "core/base/status_macros.h"
+#include "core/data/date.h"
 #include "core/data/describe.h"
 #include "core/data/folds.h"
 
@@ -52,12 +53,14 @@ absl::Status CheckTarget(const TrainingTable& table) {
 }
 
 // Scales by a power of two, which changes no ratio.
-void NormalizeWeights(std::vector<double>& weights) {
+void NormalizeWeights(Dataset& data) {
+  std::vector<double>& weights = data.weights;
   const int largest = std::ilogb(std::ranges::max(weights));
   double total = 0;
   for (const double weight : weights) total += std::ldexp(weight, -largest);
   const int exponent = largest + std::ilogb(total / static_cast<double>(weights.size()));
   for (double& weight : weights) weight = std::max(kLeastWeight, std::ldexp(weight, -exponent));
+  data.weight_unit = std::ldexp(1.0, exponent);
 }
 
 double HoldoutShare(const v1::TrainOptions& options, TrainingTable& table) {
@@ -73,6 +76,32 @@ double HoldoutShare(const v1::TrainOptions& options, TrainingTable& table) {
                   kMostDefaultHeldOutRows / static_cast<double>(table.training_rows));
 }
 
+// Training divides its rows again, and a log link needs a total above zero to start from.
+absl::Status CheckTrainingRows(const TrainingTable& table, const Fold& fold) {
+  const Dataset& data = table.data;
+  const auto refuse = [&](const char* field, const std::string& column) {
+    return InvalidArgument(
+        Option(field), " needs two or more different values among the training rows, but column ",
+        QuoteText(column), " has one",
+        fold.check.empty()
+            ? Advice()
+            : Advice(" besides those held out (see ", Option("options.holdout"), ")"));
+  };
+  const auto is_first_time = [&](RowIndex row) {
+    return data.times[row] == data.times[fold.fit[0]];
+  };
+  if (!data.groups.empty() && CountGroups(data, fold.fit) < 2)
+    return refuse("options.group", table.group);
+  if (!data.times.empty() && std::ranges::all_of(fold.fit, is_first_time))
+    return refuse("options.time", table.time.name);
+  if (data.schema.HasLogLink() &&
+      std::ranges::all_of(fold.fit, [&](RowIndex row) { return data.target[row] == 0; })) {
+    return InvalidArgument("the target ", QuoteText(data.schema.target),
+                           " is zero in every training row, so there is nothing to learn");
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Partition> Prepare(const v1::TrainOptions& options, TrainingTable& table,
@@ -80,16 +109,36 @@ absl::StatusOr<Partition> Prepare(const v1::TrainOptions& options, TrainingTable
   Dataset& data = table.data;
   if (table.training_rows == 0) return absl::InvalidArgumentError("the table has no rows");
   NSNT_RETURN_IF_ERROR(CheckTarget(table));
-  NormalizeWeights(data.weights);
+  NormalizeWeights(data);
 
   const RowList rows = AllRows(data.RowCount());
   const RowSpan validation = RowSpan(rows).subspan(table.training_rows);
   Fold fold = SetAside(data, RowSpan(rows).first(table.training_rows), HoldoutShare(options, table),
                        Random(options.seed()).Fork(kHoldoutStream));
+  NSNT_RETURN_IF_ERROR(CheckTrainingRows(table, fold));
   if (!fold.check.empty()) DescribeFeatures(data, fold.fit, job);
   return Partition{.training = std::move(fold.fit),
                    .validation = {validation.begin(), validation.end()},
                    .held_out = std::move(fold.check)};
+}
+
+v1::RowDivision DescribeDivision(const TrainingTable& table, const Partition& parts) {
+  const Dataset& data = table.data;
+  v1::RowDivision division;
+  division.set_time(table.time.name);
+  division.set_group(table.group);
+  division.set_unused_rows(
+      static_cast<int64_t>(table.training_rows - parts.training.size() - parts.held_out.size()));
+  if (!data.times.empty() && !parts.held_out.empty()) {
+    const double first = std::ranges::min(Gather(data.times, parts.held_out));
+    division.set_held_out_from(table.time.type == FeatureType::kDate ? FormatDate(first)
+                                                                     : FormatNumber(first));
+  }
+  if (!data.groups.empty()) {
+    division.set_training_groups(static_cast<int64_t>(CountGroups(data, parts.training)));
+    division.set_held_out_groups(static_cast<int64_t>(CountGroups(data, parts.held_out)));
+  }
+  return division;
 }
 
 }  // namespace nsnt

@@ -21,6 +21,9 @@ struct Partition {
 absl::StatusOr<Partition> Prepare(const v1::TrainOptions& options, TrainingTable& table,
                                   const Job& job = {});
 
+// How the time and group columns of `table`, which has one or both, led to `parts`.
+v1::RowDivision DescribeDivision(const TrainingTable& table, const Partition& parts);
+
 }  // namespace nsnt
 
 #endif  // NSNT_CORE_TRAIN_PREPARE_H_

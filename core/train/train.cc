@@ -15,11 +15,13 @@
 #include "core/model/check.h"
 #include "core/model/leaf_flags.h"
 #include "core/model/predict.h"
+#include "core/train/calibration.h"
 #include "core/train/classes.h"
 #include "core/train/columns.h"
 #include "core/train/evidence.h"
 #include "core/train/findings.h"
 #include "core/train/fit.h"
+#include "core/train/log_link.h"
 #include "core/train/prepare.h"
 #include "core/train/teacher.h"
 #include "core/tree/router.h"
@@ -127,6 +129,8 @@ v1::TrainingReport StartReport(const TrainingTable& table, const Partition& part
       if (!note.proto().options().empty()) *report.add_advice() = note.proto();
     }
   };
+  if (!table.time.name.empty() || !table.group.empty())
+    *report.mutable_division() = DescribeDivision(table, parts);
   add(table.notices, *report.mutable_notices());
   add(fit.notices, *report.mutable_notices());
   add(table.warnings, *report.mutable_warnings());
@@ -181,6 +185,7 @@ absl::Status FinishModel(Fitted fitted, const TrainingTable& table, const Partit
   FlagDoubtfulLeaves(CountLeafRows(model.predictor.tree, data.table, parts.training), model);
   AddScores(fitted.rivals, table, parts, model);
   AddImportance(data.table, ReportRows(parts).second, job, model);
+  NSNT_ASSIGN_OR_RETURN(model.intervals, CalibrateIntervals(model, data, parts, job));
   for (v1::OneHotSet& set : FindOneHotSets(model.schema, data.table, parts.training)) {
     *model.report.add_one_hot_sets() = std::move(set);
   }
@@ -211,6 +216,8 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
   if (!table.teacher.name.empty()) {
     teacher.emplace(table.teacher, *model, parts.training, row_weights, class_weights, data);
   }
+  std::vector<double> real_target;
+  if (data.schema.HasLogLink()) real_target = ScaleToMeanOfOne(data, parts.training);
   const Problem problem{.data = data,
                         .options = model->options,
                         .training = parts.training,
@@ -221,6 +228,11 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
   const bool compare = ReportRows(parts).first != v1::SAMPLE_TRAINING;
   NSNT_ASSIGN_OR_RETURN(Fitted fitted,
                         FitModels(problem, teacher, compare, job.Part(0, kFittingShare)));
+  if (data.schema.HasLogLink()) {
+    data.target = std::move(real_target);
+    MatchTotal(data, parts.training, fitted.fit.predictor);
+    for (Rival& rival : fitted.rivals) MatchTotal(data, parts.training, rival.predictor);
+  }
   std::ranges::move(FindDisagreements(problem, fitted.fit.predictor),
                     std::back_inserter(table.warnings));
   data.weights = std::move(row_weights);

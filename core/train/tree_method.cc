@@ -13,6 +13,7 @@
 #include "core/data/folds.h"
 #include "core/train/fit.h"
 #include "core/tree/cart.h"
+#include "core/tree/deviance_cart.h"
 #include "core/tree/monotone_cart.h"
 #include "core/tree/prune.h"
 
@@ -59,11 +60,13 @@ std::vector<Fold> PlanFolds(const Problem& problem, const RowList& rows) {
   if (problem.options.has_prune_lambda() || rows.size() < 2) return {{.fit = rows}};
   if (!problem.validation.empty()) return {{.fit = rows, .check = problem.validation}};
   const Random random = Random(problem.options.seed()).Fork(kFoldStream);
-  if (rows.size() > kMostCrossValidatedRows) {
+  // With times the tree to keep must see the latest rows, so it is never the one that is checked.
+  if (rows.size() > kMostCrossValidatedRows && problem.data.times.empty()) {
     return {SetAside(problem.data, rows, kSetAsideShare, random)};
   }
-  std::vector<Fold> folds = CrossValidationFolds(
-      problem.data, rows, std::min(kFolds, static_cast<int>(rows.size())), random);
+  std::vector<Fold> folds = rows.size() > kMostCrossValidatedRows
+                                ? std::vector{SetAside(problem.data, rows, kSetAsideShare, random)}
+                                : CrossValidationFolds(problem.data, rows, kFolds, random);
   folds.insert(folds.begin(), {.fit = rows});
   return folds;
 }
@@ -99,6 +102,7 @@ double BestLambda(const std::vector<Unpruned>& trees) {
 }
 
 std::string DescribeChoice(const Problem& problem, const std::vector<Fold>& folds) {
+  if (folds.size() > 1 && !problem.data.times.empty()) return "checking on later rows";
   if (folds.size() > 1) return absl::StrCat(folds.size() - 1, "-fold cross-validation");
   if (!problem.validation.empty()) return "the validation rows";
   return absl::StrCat(folds.front().check.size(), " training rows set aside");
@@ -157,7 +161,7 @@ TreeMethod CartMethod(const Problem& problem) {
   // A tiny table must still be able to split.
   const int steady_rows = std::clamp(static_cast<int>(problem.training.size() / 20), 1,
                                      honest ? kHonestMinLeafRows : kMinLeafRows);
-  return {
+  TreeMethod method = {
       .honest = honest,
       .limits = TreeLimits(problem, honest, SetsSize(problem.options) ? 1 : steady_rows),
       .grow =
@@ -171,10 +175,24 @@ TreeMethod CartMethod(const Problem& problem) {
       .held_out_gains = [&data](const Tree& tree, RowSpan fitted,
                                 RowSpan scored) { return ErrorGains(tree, data, fitted, scored); },
   };
+  if (problem.objective.link != Link::kLog) return method;
+  // Monotone growth stays with the squared error, whose bounds are on the same means.
+  if (!problem.trends.Any()) {
+    method.grow = [&problem](RowSpan rows, const GrowthLimits& limits, const Job& job) {
+      return GrowDevianceCart(problem.Set().On(rows), limits, job);
+    };
+  }
+  method.held_out_gains = [&problem](const Tree& tree, RowSpan fitted, RowSpan scored) {
+    return DevianceGains(tree, problem.Set().On(fitted), scored);
+  };
+  method.gains = [&problem](const Tree& tree, RowSpan rows) {
+    return DevianceGains(tree, problem.Set().On(rows), rows);
+  };
+  return method;
 }
 
 absl::StatusOr<Fit> FitSplits(const Problem& problem, const TreeMethod& method, const Job& job) {
-  Fold halves = method.honest ? RandomHalves(problem.training,
+  Fold halves = method.honest ? RandomHalves(problem.data, problem.training,
                                              Random(problem.options.seed()).Fork(kHonestyStream))
                               : Fold{.fit = problem.training};
   Fit fit{.estimation = std::move(halves.check)};
@@ -199,10 +217,15 @@ absl::StatusOr<Fit> FitMeans(const Problem& problem, const TreeMethod& method, c
   NSNT_ASSIGN_OR_RETURN(Fit fit, FitSplits(problem, method, job));
   Predictor& predictor = fit.predictor;
   const RowList& rows = method.honest ? fit.estimation : problem.training;
-  predictor.tree =
-      problem.trends.Any()
-          ? WithMonotoneMeans(std::move(predictor.tree), problem.data, rows, problem.trends)
-          : WithLeafMeans(std::move(predictor.tree), problem.data, rows);
+  Tree& tree = predictor.tree;
+  const bool log_link = problem.objective.link == Link::kLog;
+  tree = log_link ? WithCredibleMeans(std::move(tree), problem.Set().On(rows))
+                  : WithLeafMeans(std::move(tree), problem.data, rows);
+  if (problem.trends.Any())
+    tree = WithMonotoneMeans(std::move(tree), problem.data, rows, problem.trends);
+  if (log_link) {
+    for (Leaf& leaf : tree.leaves) leaf.scores[0].intercept = std::log(leaf.scores[0].intercept);
+  }
   predictor.objective = problem.objective.OfLeafMeans();
   return fit;
 }

@@ -158,7 +158,6 @@ absl::StatusOr<Tree> GrowMonotoneCart(const Dataset& data, RowSpan rows, const T
 }
 
 Tree WithMonotoneMeans(Tree tree, const Dataset& data, RowSpan rows, const Trends& trends) {
-  tree = WithLeafMeans(std::move(tree), data, rows);
   // A leaf's last score is the number, or the second class's share.
   std::vector<Moments> leaves(tree.leaves.size());
   for (size_t i = 0; i < leaves.size(); ++i)

@@ -17,8 +17,8 @@ namespace nsnt {
 absl::StatusOr<Tree> GrowMonotoneCart(const Dataset& data, RowSpan rows, const Trends& trends,
                                       const GrowthLimits& limits, const Job& job);
 
-// WithLeafMeans, with the means that are out of order pulled together. Any tree without oblique
-// splits then follows `trends`, however it was grown or pruned.
+// Pulls together the means in the leaves of `tree`, those of `rows`, that are out of order. Any
+// tree without oblique splits then follows `trends`, however it was grown or pruned.
 Tree WithMonotoneMeans(Tree tree, const Dataset& data, RowSpan rows, const Trends& trends);
 
 }  // namespace nsnt

@@ -37,6 +37,10 @@ absl::StatusOr<Answered<v1::PredictResponse>> AnswerRows(const ServedModel& serv
                         BindReasons(*served.model, request.reasons(), request.explained_class()));
   PredictedBatch predicted = nsnt::Predict(*served.model, batch, request.rule_ids());
   NSNT_RETURN_IF_ERROR(served.explainer.AddReasons(batch, reasons, job, predicted));
+  if (request.has_interval()) {
+    NSNT_ASSIGN_OR_RETURN(const double multiple, BindInterval(*served.model, request.interval()));
+    AddIntervals(*served.model, batch, multiple, predicted.predictions);
+  }
   Answered<v1::PredictResponse> answered{.leaves = std::move(predicted.leaves)};
   Identify(served, *answered.reply.mutable_model());
   *answered.reply.mutable_predictions() = std::move(predicted.predictions);
@@ -85,6 +89,7 @@ size_t WorkPerRow(const ServedModel& served, const v1::PredictRequest& request) 
   if (predictor.card) {
     work += kWorkPerCurve * predictor.card->items.size() * predictor.objective.ScoreCount();
   }
+  if (request.has_interval()) work += kWorkPerCurve * model.intervals.trees.size();
   if (request.reasons() <= 0) return work;
   if (predictor.network) return kQuickWork + 1;
   // Reasons go over the row twice more: for its class, and for its contributions.

@@ -28,6 +28,9 @@ Batch Slice(const Batch& batch, size_t first, size_t count) {
   for (const std::vector<double>& column : batch.table.columns) {
     slice.table.columns.emplace_back(column.begin() + first, column.begin() + end);
   }
+  if (!batch.exposures.empty()) {
+    slice.exposures.assign(batch.exposures.begin() + first, batch.exposures.begin() + end);
+  }
   for (const v1::Column& column : batch.kept) {
     v1::Column& cells = slice.kept.emplace_back();
     cells.set_name(column.name());
@@ -45,6 +48,8 @@ void Append(v1::PredictResponse part, v1::PredictResponse& whole) {
   AppendColumns(more.probabilities(), *all.mutable_probabilities());
   AppendColumns(more.kept(), *all.mutable_kept());
   AppendColumns(more.reasons(), *all.mutable_reasons());
+  AppendColumns(more.interval(), *all.mutable_interval());
+  more.clear_interval();
   more.clear_reasons();
   more.clear_probabilities();
   more.clear_kept();

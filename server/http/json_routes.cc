@@ -108,6 +108,9 @@ std::string PredictionsJson(const v1::Predictions& predictions) {
   for (int row = 0; row < std::ssize(bad); ++row) {
     absl::StrAppend(&json, row == 0 ? "" : ",", R"({"prediction":)",
                     bad[row] ? "null" : CellJson(prediction, row));
+    for (const v1::Column& end : predictions.interval()) {
+      if (!bad[row]) absl::StrAppend(&json, ",", JsonString(end.name()), ":", CellJson(end, row));
+    }
     if (!bad[row] && !predictions.probabilities().empty()) {
       absl::StrAppend(&json, R"(,"probabilities":)", RowJson(predictions.probabilities(), row));
     }

@@ -64,7 +64,8 @@ void RestoreCells(const Feature& feature, const std::string& datatype, v1::Colum
 }
 
 absl::StatusOr<v1::Table> MatrixTable(const Schema& schema, Tensor matrix) {
-  const int width = schema.FeatureCount();
+  const Feature exposure{.name = schema.exposure};  // It follows the features.
+  const int width = schema.FeatureCount() + (schema.exposure.empty() ? 0 : 1);
   if (matrix.shape.back() != width && (width > 1 || matrix.shape.size() > 1)) {
     return matrix.Invalid(
         absl::StrCat("is no feature's name, nor a matrix of shape [rows, ", width,
@@ -74,7 +75,8 @@ absl::StatusOr<v1::Table> MatrixTable(const Schema& schema, Tensor matrix) {
   v1::Table table;
   for (int index = 0; index < width; ++index) {
     v1::Column& column = *table.add_columns();
-    column.set_name(schema.features[index].name);
+    const Feature& feature = index < schema.FeatureCount() ? schema.features[index] : exposure;
+    column.set_name(feature.name);
     for (int cell = index; cell < matrix.CellCount(); cell += width) {
       if (matrix.IsText()) {
         column.add_texts(std::move(*matrix.cells.mutable_texts(cell)));
@@ -82,7 +84,7 @@ absl::StatusOr<v1::Table> MatrixTable(const Schema& schema, Tensor matrix) {
         column.add_numbers(matrix.cells.numbers(cell));
       }
     }
-    RestoreCells(schema.features[index], matrix.datatype, column);
+    RestoreCells(feature, matrix.datatype, column);
   }
   return table;
 }
@@ -169,7 +171,7 @@ inference::ModelMetadataResponse ModelMetadata(const Backend& backend, const Ser
     message->set_datatype(tensor.datatype);
     message->mutable_shape()->Add(tensor.shape.begin(), tensor.shape.end());
   };
-  for (const Feature& feature : served.model->schema.features) {
+  for (const Feature& feature : served.model->schema.Inputs()) {
     const char* datatype = feature.type == FeatureType::kNumeric ? "FP64" : "BYTES";
     describe({feature.name, datatype, {kAnyRows}}, metadata.add_inputs());
   }

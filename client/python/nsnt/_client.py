@@ -122,6 +122,7 @@ class Client:
         data: Data,
         *,
         rule_ids: bool = False,
+        interval: float | None = None,
         reasons: int = 0,
         explained_class: Any = None,
         keep: Sequence[str] = (),
@@ -134,7 +135,8 @@ class Client:
         `keep` copies input columns as text, `rule_ids` adds rule_id, and `skip_bad_rows` adds
         error. `strict` makes an unseen category an error rather than an NsntWarning. `reasons`
         adds reason_1 and so on: the features, or reason codes, that pushed the row furthest toward
-        `explained_class` (by default the positive one) or a higher number.
+        `explained_class` (by default the positive one) or a higher number. `interval`, such as 0.9,
+        adds lower and upper, which hold the row's own outcome with that probability.
         """
         model, table = self._bind(model, data)
         first = new(
@@ -143,6 +145,7 @@ class Client:
             row_options={"keep": keep, "strict": strict, "skip_bad_rows": skip_bad_rows},
             read=_tables.read_options(table, read),
             rule_ids=rule_ids,
+            interval=interval,
             reasons=reasons,
             explained_class=explained_class,
         )
@@ -284,16 +287,17 @@ class Client:
             yield page
 
     def _bind(self, model: str | Model, data: Data) -> tuple[str | Model, Table]:
-        """Gives a matrix the model's feature names, and holds the call to that version."""
+        """Gives a matrix the names of the model's inputs, and holds the call to that version."""
         if not _tables.is_matrix(data):
             return model, _tables.as_table(data)
         frame = _tables.as_frame(data)
         model = model if isinstance(model, Model) else self.show(model)
-        if frame.shape[1] == len(model.features):
-            return model, frame.set_axis(model.features, axis="columns")
+        names = [*model.features, *filter(None, [model.schema["exposure"]])]
+        if frame.shape[1] == len(names):
+            return model, frame.set_axis(names, axis="columns")
         raise InputError(
-            f"the array has {frame.shape[1]} columns but {model} reads {len(model.features)}: "
-            f"{', '.join(model.features)} (pass a frame to bind columns by name)"
+            f"the array has {frame.shape[1]} columns but {model} reads {len(names)}: "
+            f"{', '.join(names)} (pass a frame to bind columns by name)"
         )
 
 

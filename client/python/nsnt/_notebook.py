@@ -1,5 +1,6 @@
 """Explanations as HTML without scripts. Every text passes through `_element`, which escapes it."""
 
+import math
 from collections.abc import Sequence
 from html import escape
 from typing import TYPE_CHECKING
@@ -26,7 +27,8 @@ def _short(value: object) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-def _bar(name: str, value: float, largest: float) -> str:
+def _bar(name: str, value: float, largest: float, multiplies: bool) -> str:
+    figure = f"×{math.exp(value):.3g}" if multiplies else f"{value:+.3g}"
     width = _HALF_WIDTH_PIXELS * abs(value) / largest
     start, colour = (0, "#d55e00") if value > 0 else (-width, "#0072b2")
     bar = f"margin-left:{_HALF_WIDTH_PIXELS + start:.0f}px;width:{width:.0f}px;height:1em"
@@ -34,7 +36,7 @@ def _bar(name: str, value: float, largest: float) -> str:
         f"<tr>{_element('td', name, 'text-align:left')}"
         f'<td style="width:{2 * _HALF_WIDTH_PIXELS}px">'
         f"{_element('div', '', f'{bar};background:{colour}')}</td>"
-        f"{_element('td', f'{value:+.3g}', 'text-align:right')}</tr>"
+        f"{_element('td', figure, 'text-align:right')}</tr>"
     )
 
 
@@ -51,7 +53,13 @@ def _chart(item: "Explanation") -> str:
     scale = item.scale.replace("_", " ")
     subject = f"{scale} of {item.explained_class}" if item.explained_class else scale
     caption = f"The {subject} goes from a baseline of {item.baseline:.4g} to {item.score:.4g}:"
-    return f"{_line(caption)}<table>{''.join(_bar(*bar, largest) for bar in bars)}</table>"
+    multiplies = item.scale == "log"
+    if multiplies:
+        start, end = math.exp(item.baseline), math.exp(item.score)
+        subject = "prediction" if item.exposure is None else "prediction for an exposure of 1"
+        caption = f"The {subject} goes from a baseline of {start:.4g} to {end:.4g}:"
+    rows = "".join(_bar(*bar, largest, multiplies) for bar in bars)
+    return f"{_line(caption)}<table>{rows}</table>"
 
 
 def _card(item: "Explanation") -> str:

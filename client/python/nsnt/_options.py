@@ -36,6 +36,11 @@ class TrainOptions(TypedDict, total=False):
     ignore: Sequence[str]
     weight: str
     teacher: str
+    loss: Literal["squared", "poisson", "gamma", "tweedie"]
+    tweedie_power: float
+    exposure: str
+    time: str
+    group: str
     monotone: Mapping[str, Literal["increase", "decrease"]]
     reason_codes: Mapping[str, str]
     class_weights: Mapping[Any, float]

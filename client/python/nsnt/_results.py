@@ -68,11 +68,15 @@ class Rule:
 
 @dataclass(frozen=True)
 class Contribution:
-    """What one feature adds to the score; `input` is the row's value of it."""
+    """What one feature adds to the score; `input` is the row's value of it.
+
+    Under a log link, `multiplier` is what it multiplies the prediction by.
+    """
 
     feature: str
     value: float
     input: float | str | None
+    multiplier: float | None = None
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,7 @@ class Explanation:
     kept: dict[str, str] = field(repr=False)
     reasons: list[dict[str, Any]] = field(default_factory=list, repr=False)
     similar_rows: dict[str, Any] | None = field(default=None, repr=False)
+    exposure: float | None = field(default=None, repr=False)
 
     def _repr_html_(self) -> str:
         return _notebook.draw([self])

@@ -104,6 +104,7 @@ def mark_categorical(table: Table, options: Message) -> None:
     if isinstance(table, Path):
         return
     spoken_for = {options.target, options.weight, *options.numeric, *options.ignore}
+    spoken_for |= {options.exposure, options.time}
     options.categorical.extend(
         name for name in table.select_dtypes("category").columns if name not in spoken_for
     )
@@ -173,7 +174,7 @@ def predictions_frame(parts: list[Message], rule_ids: bool, errors: bool) -> pd.
     """Joins the v1.Predictions of one stream."""
     frames = []
     for part in [part for part in parts if _unpack(part.prediction).size] or parts[-1:]:
-        named = [(column.name, column) for column in [*part.kept, part.prediction]]
+        named = [(column.name, column) for column in [*part.kept, part.prediction, *part.interval]]
         named += [(f"p_{column.name}", column) for column in part.probabilities]
         series = [pd.Series(_unpack(column), name=name) for name, column in named]
         if rule_ids:

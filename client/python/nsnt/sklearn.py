@@ -21,8 +21,8 @@ __all__ = ["NsntClassifier", "NsntRegressor"]
 class _Estimator(BaseEstimator):
     """Each fit stores the next version of `name` on the server, and keeps it as `model_`.
 
-    `client` defaults to Client(). `options` holds any other keyword of Client.train. Unless it
-    sets `holdout`, no rows are set aside for the report.
+    `client` defaults to Client(). `options` holds any other keyword of Client.train. No rows are
+    set aside for the report unless `holdout` asks for some. `time` and `group` name columns of X.
     """
 
     model_: Model
@@ -38,6 +38,9 @@ class _Estimator(BaseEstimator):
         max_depth: int | None = None,
         min_leaf_rows: int | None = None,
         seed: int = 0,
+        holdout: float = 0,
+        time: str | None = None,
+        group: str | None = None,
         options: Mapping[str, Any] | None = None,
     ) -> None:
         self.client = client
@@ -48,6 +51,9 @@ class _Estimator(BaseEstimator):
         self.max_depth = max_depth
         self.min_leaf_rows = min_leaf_rows
         self.seed = seed
+        self.holdout = holdout
+        self.time = time
+        self.group = group
         self.options = options
 
     def explain(self, X: Any, **options: Any) -> Explanations:
@@ -60,7 +66,7 @@ class _Estimator(BaseEstimator):
         columns = list(frame.columns)
         options = self.get_params(deep=False)
         client, name, more = options.pop("client"), options.pop("name"), options.pop("options")
-        options |= {"task": task, "holdout": 0, "progress": False, **(more or {})}
+        options |= {"task": task, "progress": False, **(more or {})}
         # scikit-learn's users expect "a" and "A" to be two labels.
         options["read"] = {"exact_labels": True, **options.get("read", {})}
         if sample_weight is not None:
@@ -89,10 +95,10 @@ class _Estimator(BaseEstimator):
             )
         return frame.set_axis(self._columns, axis="columns")
 
-    def _predict(self, X: Any) -> pd.DataFrame:
+    def _predict(self, X: Any, interval: float | None = None) -> pd.DataFrame:
         frame = self._features(X)
         read = (self.options or {}).get("read")
-        return self._client.predict(self.model_, frame, read=read)
+        return self._client.predict(self.model_, frame, interval=interval, read=read)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -104,7 +110,47 @@ class _Estimator(BaseEstimator):
 
 
 class NsntRegressor(RegressorMixin, _Estimator):
-    """Predicts a number. It takes gaps, text and dates as they are."""
+    """Predicts a number. It takes gaps, text and dates as they are.
+
+    `exposure` names a column of X. Both y and the predictions are then totals for it.
+    """
+
+    def __init__(
+        self,
+        client: Client | None = None,
+        *,
+        name: str = "sklearn",
+        kind: str = "neural-tree",
+        exact: bool = False,
+        max_leaves: int | None = None,
+        max_depth: int | None = None,
+        min_leaf_rows: int | None = None,
+        seed: int = 0,
+        holdout: float = 0,
+        time: str | None = None,
+        group: str | None = None,
+        loss: str | None = None,
+        tweedie_power: float | None = None,
+        exposure: str | None = None,
+        options: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__(
+            client,
+            name=name,
+            kind=kind,
+            exact=exact,
+            max_leaves=max_leaves,
+            max_depth=max_depth,
+            min_leaf_rows=min_leaf_rows,
+            seed=seed,
+            holdout=holdout,
+            time=time,
+            group=group,
+            options=options,
+        )
+        self.loss = loss
+        self.tweedie_power = tweedie_power
+        self.exposure = exposure
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         target = pd.Series(column_or_1d(y, warn=True), dtype=float, name=getattr(y, "name", None))
@@ -112,6 +158,10 @@ class NsntRegressor(RegressorMixin, _Estimator):
 
     def predict(self, X: Any) -> np.ndarray:
         return self._predict(X)["prediction"].to_numpy(float)
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> np.ndarray:
+        """Each row's lower and upper end. It needs a fit with a `holdout`."""
+        return self._predict(X, level)[["lower", "upper"]].to_numpy(float)
 
 
 class NsntClassifier(ClassifierMixin, _Estimator):

@@ -9,6 +9,8 @@
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
 #include "core/data/describe.h"
+#include "core/data/read/dividing_columns.h"
+#include "core/data/read/rates.h"
 #include "core/data/read/screening.h"
 
 namespace nsnt {
@@ -170,6 +172,18 @@ absl::Status TakeTarget(RawTable& raw, Dataset& data) {
   return absl::OkStatus();
 }
 
+absl::Status TakeRates(RawTable& raw, const ColumnRoles& roles, Dataset& data) {
+  data.schema.loss_power = roles.loss_power;
+  if (raw.exposure != nullptr) {
+    data.schema.exposure = raw.exposure->name();
+    NSNT_ASSIGN_OR_RETURN(data.exposures, raw.exposure->TakeQuantities());
+  }
+  for (size_t row = 0; data.schema.HasLogLink() && row < data.RowCount(); ++row) {
+    NSNT_RETURN_IF_ERROR(ToRate(data, row, raw.context.origin, raw.context.places[row]));
+  }
+  return absl::OkStatus();
+}
+
 // Gives `cells`, which index the labels of `feature`, the categories of `known` instead.
 void Recode(Feature& feature, const Feature& known, std::vector<double>& cells) {
   LabelIndex index(known.categories);
@@ -185,8 +199,8 @@ void Recode(Feature& feature, const Feature& known, std::vector<double>& cells) 
 }
 
 // `known` is the feature that the column must match, or null.
-absl::Status TakeFeature(RawColumn& column, const Feature* known, ColumnContext& context,
-                         Dataset& data) {
+absl::Status TakeFeature(RawColumn& column, const Feature* known, const ColumnRoles& roles,
+                         ColumnContext& context, Dataset& data) {
   const std::string name = QuoteText(column.name());
   const auto leave_out = [&](const auto&... reason) {
     context.notices.emplace_back("left out column ", name, ", which ", reason...);
@@ -216,6 +230,7 @@ absl::Status TakeFeature(RawColumn& column, const Feature* known, ColumnContext&
     if (optional && feature.type == FeatureType::kNumeric) {
       if (IsNumericIdentifier(column.name(), cells)) {
         context.warnings.resize(warnings);  // How it was read no longer matters.
+        SuggestDivision(feature, cells, roles, context);
         return leave_out_identifier("options.numeric");
       }
       if (CountsRows(cells)) {
@@ -225,6 +240,7 @@ absl::Status TakeFeature(RawColumn& column, const Feature* known, ColumnContext&
       }
     }
   }
+  if (optional) SuggestDivision(feature, cells, roles, context);
   data.schema.features.push_back(std::move(feature));
   data.table.columns.push_back(std::move(cells));
   return absl::OkStatus();
@@ -234,7 +250,7 @@ absl::Status TakeFeatures(RawTable& raw, const ColumnRoles& roles, const Job& jo
   for (size_t index = 0; index < raw.features.size(); ++index) {
     const Feature* known = roles.features.empty() ? nullptr : &roles.features[index];
     const size_t before = data.schema.features.size();
-    NSNT_RETURN_IF_ERROR(TakeFeature(*raw.features[index], known, raw.context, data));
+    NSNT_RETURN_IF_ERROR(TakeFeature(*raw.features[index], known, roles, raw.context, data));
     if (data.schema.features.size() == before) raw.left_out.push_back(raw.features[index]->name());
   }
   if (data.schema.features.empty()) {
@@ -273,7 +289,11 @@ absl::StatusOr<AssembledTable> Assemble(RawTable& raw, const ColumnRoles& roles,
   if (raw.teacher != nullptr) {
     NSNT_ASSIGN_OR_RETURN(table.teacher, TakeTeacher(*raw.teacher, data.schema, raw.context));
   }
+  if (raw.time != nullptr) table.time = {.name = raw.time->name(), .type = raw.time->Type()};
+  if (raw.group != nullptr) table.group = raw.group->name();
+  NSNT_RETURN_IF_ERROR(TakeTimesAndGroups(raw, data));
   NSNT_RETURN_IF_ERROR(TakeFeatures(raw, roles, job, data));
+  NSNT_RETURN_IF_ERROR(TakeRates(raw, roles, data));
   return table;
 }
 

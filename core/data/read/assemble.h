@@ -14,6 +14,8 @@ struct AssembledTable {
   int64_t rows_without_target = 0;
   std::string weight;  // The weight column's name; empty without one.
   TeacherColumn teacher;
+  Feature time;  // Its name and type; the name is empty without one.
+  std::string group;
 };
 
 // Chooses the rows, the task and the features of a fully read table, and takes its cells. What the

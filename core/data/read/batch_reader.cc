@@ -5,6 +5,7 @@
 #include "core/data/read/binder.h"
 #include "core/data/read/feed.h"
 #include "core/data/read/labelled_rows.h"
+#include "core/data/read/rates.h"
 #include "core/data/read/reader.h"
 
 namespace nsnt {
@@ -26,13 +27,28 @@ std::vector<v1::RowNote> ToProto(std::vector<BindNote>& notes, int64_t first_row
 struct BatchReader::State {
   State(const Schema& schema, const v1::RowOptions& options, const v1::ReadOptions& read,
         const TableLimits& limits)
-      : feed(read, limits, schema.features),
-        binder(schema.features,
+      : with_exposure(schema.exposure.empty() ? std::vector<Feature>() : schema.Inputs()),
+        feed(read, limits, with_exposure.empty() ? schema.features : with_exposure),
+        binder(with_exposure.empty() ? schema.features : with_exposure,
                {.strict = options.strict(),
                 .skip_bad_rows = options.skip_bad_rows(),
-                .keep = {options.keep().begin(), options.keep().end()}},
+                .keep = {options.keep().begin(), options.keep().end()},
+                .record_places = !with_exposure.empty()},
                feed.settings(), feed.limits()) {}
 
+  // Takes the last column off `bound`, where that is the exposure.
+  absl::StatusOr<std::vector<double>> TakeExposures(BoundRows& bound) const {
+    if (with_exposure.empty()) return std::vector<double>();
+    FailBadExposures(with_exposure.back().name, binder.origin(), bound);
+    if (!binder.options().skip_bad_rows && !bound.errors.empty())
+      return InvalidArgument(bound.errors.front().message);
+    std::vector<double> exposures = std::move(bound.table.columns.back());
+    bound.table.columns.pop_back();
+    return exposures;
+  }
+
+  const std::vector<Feature>
+      with_exposure;  // The columns to read; empty where they are the features.
   TableFeed feed;
   Binder binder;
   int64_t rows = 0;
@@ -47,11 +63,13 @@ BatchReader::~BatchReader() = default;
 absl::StatusOr<Batch> BatchReader::Read(const v1::Table& piece, bool last) {
   NSNT_RETURN_IF_ERROR(state_->feed.Read(piece, last, state_->binder));
   NSNT_ASSIGN_OR_RETURN(BoundRows rows, state_->binder.Take(last));
+  NSNT_ASSIGN_OR_RETURN(std::vector<double> exposures, state_->TakeExposures(rows));
   Batch batch{.table = std::move(rows.table),
               .first_row = state_->rows,
               .kept = std::vector<v1::Column>(rows.kept.size()),
               .warnings = ToProto(rows.warnings, state_->rows),
-              .errors = ToProto(rows.errors, state_->rows)};
+              .errors = ToProto(rows.errors, state_->rows),
+              .exposures = std::move(exposures)};
   for (size_t i = 0; i < rows.kept.size(); ++i) {
     batch.kept[i].set_name(state_->binder.options().keep[i]);
     for (std::string& text : rows.kept[i]) batch.kept[i].add_texts(std::move(text));

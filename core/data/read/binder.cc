@@ -143,6 +143,7 @@ absl::Status Binder::AddColumns(std::span<const PackedColumn> columns, size_t ro
 
 absl::Status Binder::AddBadRow(std::span<const Cell> cells, const Advice& message) {
   NSNT_RETURN_IF_ERROR(Grow(1));
+  if (options_.record_places) bound_.places.push_back(0);
   for (std::vector<double>& column : bound_.table.columns) column.push_back(kMissing);
   Keep(cells);
   bound_.errors.push_back({.row = rows_ - 1, .message = message});

@@ -20,7 +20,7 @@ struct BindOptions {
   bool strict = false;
   bool skip_bad_rows = false;
   std::vector<std::string> keep;
-  bool record_places = false;  // Not with `skip_bad_rows`.
+  bool record_places = false;  // A row that does not fit the header gets 0.
 };
 
 // As v1::RowNote, but `row` counts within its BoundRows.

@@ -2,6 +2,7 @@
 
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
+#include "core/data/read/rates.h"
 
 namespace nsnt {
 namespace {
@@ -28,6 +29,7 @@ std::vector<Feature> ColumnsOf(const Schema& schema, const std::string& weight,
       column.categories = schema.classes;
     }
   }
+  if (!schema.exposure.empty()) columns.push_back({.name = schema.exposure});
   if (!weight.empty()) columns.push_back({.name = weight});
   return columns;
 }
@@ -76,6 +78,9 @@ absl::Status LabelledRows::Append(const BoundRows& rows, Dataset& data) const {
     data.target.push_back(row[target]);
     data.weights.push_back(weight);
     if (causal) data.treated.push_back(row[target + 1] == 1);
+    if (!data.schema.exposure.empty())
+      data.exposures.push_back(row[columns_.size() - (weighted_ ? 2 : 1)]);
+    NSNT_RETURN_IF_ERROR(ToRate(data, data.RowCount() - 1, binder_.origin(), rows.places[index]));
   }
   return absl::OkStatus();
 }

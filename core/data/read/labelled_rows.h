@@ -27,7 +27,7 @@ class LabelledRows {
  private:
   absl::Status Append(const BoundRows& rows, Dataset& data) const;
 
-  // The features, the target, then any treatment, teacher and weight.
+  // The features, the target, then any treatment, teacher, exposure and weight.
   std::vector<Feature> columns_;
   bool weighted_;
   TeacherColumn* teacher_;

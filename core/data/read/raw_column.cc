@@ -273,7 +273,7 @@ absl::StatusOr<std::vector<double>> RawColumn::TakeCodes(int most_labels,
     const auto [entry, added] =
         indices.try_emplace(std::bit_cast<uint64_t>(cell), spellings.size());
     if (added) {
-      if (std::ssize(spellings) >= context_->limits.max_categories)
+      if (std::ssize(spellings) >= std::max<int64_t>(most_labels, context_->limits.max_categories))
         return TooManyLabels(most_labels);
       spellings.push_back({IsBoxed(cell) ? texts_[Unbox(cell)].spelling.text : NumberLabel(cell)});
     }

@@ -97,6 +97,11 @@ absl::Status RawTable::CreateColumns(Header& header) {
   NSNT_RETURN_IF_ERROR(create(roles_.teacher, Option("options.teacher"), std::nullopt, teacher));
   NSNT_RETURN_IF_ERROR(create(roles_.treatment, Option("options.causal.treatment"),
                               FeatureType::kCategorical, treatment));
+  NSNT_RETURN_IF_ERROR(
+      create(roles_.exposure, Option("options.exposure"), FeatureType::kNumeric, exposure));
+  NSNT_RETURN_IF_ERROR(create(roles_.time, Option("options.time"), std::nullopt, time));
+  NSNT_RETURN_IF_ERROR(
+      create(roles_.group, Option("options.group"), FeatureType::kCategorical, group));
   for (const Feature& feature : roles_.features) {
     NSNT_RETURN_IF_ERROR(
         create(feature.name, "the starting model", feature.type, features.emplace_back()));
@@ -133,8 +138,8 @@ absl::Status RawTable::Rebind(Header& header) {
 
 absl::Status RawTable::Add(RawColumn& column, const Cell& cell) {
   NSNT_RETURN_IF_ERROR(column.Add(cell));
-  if (!column.IsFull()) return absl::OkStatus();
-  if (&column != target && &column != teacher && !column.IsDemanded() &&
+  if (!column.IsFull() || &column == group) return absl::OkStatus();  // Groups have no limit.
+  if (&column != target && &column != teacher && &column != time && !column.IsDemanded() &&
       column.Type() == FeatureType::kCategorical && column.HasUniqueWords()) {
     column.Discard();
     return absl::OkStatus();

@@ -17,6 +17,10 @@ struct ColumnRoles {
   std::optional<FeatureType> target_type;
   std::string weight;
   std::string teacher;
+  std::string exposure;
+  std::string time;
+  std::string group;
+  double loss_power = 0;  // See Schema.
   std::string treatment;
   std::string control_arm;
   std::string treated_arm;
@@ -55,6 +59,9 @@ class RawTable final : public TableSink {
   RawColumn* weight = nullptr;     // Or null.
   RawColumn* teacher = nullptr;    // Or null.
   RawColumn* treatment = nullptr;  // Or null.
+  RawColumn* exposure = nullptr;   // Or null.
+  RawColumn* time = nullptr;       // Or null.
+  RawColumn* group = nullptr;      // Or null.
   // The columns that were ignored, or that proved to be of no use.
   std::vector<std::string> left_out;
 

@@ -32,6 +32,9 @@ struct TrainingTable {
   TeacherColumn teacher;
   // The columns that were ignored, or that proved to be of no use.
   std::vector<std::string> left_out_columns;
+  // The name and type of the time column, and the name of the group column. A name may be empty.
+  Feature time;
+  std::string group;
 };
 
 // Reads a training table piece by piece and decides its schema. Discard it after an error.

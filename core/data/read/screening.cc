@@ -89,6 +89,28 @@ bool IsNumericIdentifier(std::string_view name, std::span<const double> cells) {
   return values.size() == present && (dense || code);
 }
 
+bool IsRepeatedIdentifier(const Feature& feature, std::span<const double> cells) {
+  // With more rows for each value, it is more likely a kind of thing, such as a product's.
+  constexpr size_t kMostRowsEach = 50;
+  constexpr double kLeastCode = 1000;  // Under this a "number" may be a week's or a floor's.
+  const std::vector<std::string> words = WordsOf(feature.name);
+  if (words.empty()) return false;
+  const bool certain = IsAmong(words.back(), {"id", "uid", "identifier", "customer", "client",
+                                              "patient", "member"}) ||
+                       words.front() == "id";
+  if (!certain && !IsAmong(words.back(), {"key", "nbr", "no", "nr", "num", "number"})) return false;
+  std::vector<double> values;
+  std::ranges::remove_copy_if(cells, std::back_inserter(values), IsMissing);
+  if (!std::ranges::all_of(values, [](double cell) { return cell == std::floor(cell); }))
+    return false;
+  const size_t present = values.size();
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values.size() >= kFewestRows && values.size() < present &&
+         values.size() * kMostRowsEach >= present &&
+         (certain || feature.IsCategorical() || values.back() >= kLeastCode);
+}
+
 bool CountsRows(std::span<const double> cells) {
   return cells.size() >= kFewestRows && (cells[0] == 0 || cells[0] == 1) &&
          std::ranges::adjacent_find(cells, [](double a, double b) { return b != a + 1; }) ==

@@ -14,6 +14,10 @@ namespace nsnt {
 // takes a name such as customer_id too.
 bool IsNumericIdentifier(std::string_view name, std::span<const double> cells);
 
+// Whether a column names the customer, patient or the like of its rows, some of whom have several.
+// Of `feature` it needs only the name and type.
+bool IsRepeatedIdentifier(const Feature& feature, std::span<const double> cells);
+
 // Whether many rows count up in ones from 0 or 1.
 bool CountsRows(std::span<const double> cells);
 

@@ -8,21 +8,32 @@
 #include "core/data/read/labelled_rows.h"
 #include "core/data/read/raw_table.h"
 #include "core/data/read/reader.h"
+#include "core/data/schema_proto.h"
 
 namespace nsnt {
 namespace {
 
+constexpr double kDefaultTweediePower = 1.5;
+
 ColumnRoles RolesOf(const v1::TrainOptions& options, const std::vector<Feature>* features) {
-  ColumnRoles roles{.target = options.target(),
-                    .weight = options.weight(),
-                    .teacher = options.teacher(),
-                    .treatment = options.causal().treatment(),
-                    .control_arm = options.causal().control_arm(),
-                    .treated_arm = options.causal().treated_arm(),
-                    .categorical = {options.categorical().begin(), options.categorical().end()},
-                    .numeric = {options.numeric().begin(), options.numeric().end()},
-                    .ignore = {options.ignore().begin(), options.ignore().end()}};
-  if (options.task() == v1::TASK_REGRESSION) roles.target_type = FeatureType::kNumeric;
+  ColumnRoles roles{
+      .target = options.target(),
+      .weight = options.weight(),
+      .teacher = options.teacher(),
+      .exposure = options.exposure(),
+      .time = options.time(),
+      .group = options.group(),
+      .loss_power = LossPower(options.loss(), options.has_tweedie_power() ? options.tweedie_power()
+                                                                          : kDefaultTweediePower),
+      .treatment = options.causal().treatment(),
+      .control_arm = options.causal().control_arm(),
+      .treated_arm = options.causal().treated_arm(),
+      .categorical = {options.categorical().begin(), options.categorical().end()},
+      .numeric = {options.numeric().begin(), options.numeric().end()},
+      .ignore = {options.ignore().begin(), options.ignore().end()}};
+  if (options.task() == v1::TASK_REGRESSION || options.loss() != v1::LOSS_UNSPECIFIED) {
+    roles.target_type = FeatureType::kNumeric;
+  }
   if (options.task() == v1::TASK_CLASSIFICATION) roles.target_type = FeatureType::kCategorical;
   if (features != nullptr) roles.features = *features;
   return roles;
@@ -36,6 +47,8 @@ absl::Status AppendValidation(std::vector<v1::Table> pieces, const v1::ReadOptio
   for (v1::Table& piece : pieces) {
     NSNT_RETURN_IF_ERROR(rows.Read(std::exchange(piece, {}), &piece == &pieces.back(), table.data));
   }
+  if (!table.data.times.empty()) table.data.times.resize(table.data.RowCount());
+  if (!table.data.groups.empty()) table.data.groups.resize(table.data.RowCount());
   return table.data.RowCount() > training_rows
              ? absl::OkStatus()
              : absl::InvalidArgumentError("it has no rows with a target");
@@ -109,7 +122,9 @@ absl::StatusOr<TrainingTable> TrainingReader::Finish(const Job& job) {
                        .notices = std::move(state.raw.context.notices),
                        .warnings = std::move(state.raw.context.warnings),
                        .teacher = std::move(table.teacher),
-                       .left_out_columns = std::move(state.raw.left_out)};
+                       .left_out_columns = std::move(state.raw.left_out),
+                       .time = std::move(table.time),
+                       .group = std::move(table.group)};
 }
 
 }  // namespace nsnt

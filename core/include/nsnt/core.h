@@ -75,6 +75,11 @@ class LocalModel {
                                                      const v1::RowOptions& row_options = {},
                                                      const v1::ReadOptions& read = {}) const;
 
+  // The same with an interval that holds each row's outcome with the probability `level`.
+  absl::StatusOr<v1::Predictions> PredictWithInterval(const v1::Table& data, double level,
+                                                      const v1::RowOptions& row_options = {},
+                                                      const v1::ReadOptions& read = {}) const;
+
   absl::StatusOr<std::vector<v1::Explanation>> Explain(const v1::Table& data,
                                                        const v1::ExplainOptions& options = {},
                                                        const v1::RowOptions& row_options = {},

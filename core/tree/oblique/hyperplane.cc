@@ -113,7 +113,7 @@ HyperplaneSearch::HyperplaneSearch(const Dataset& data, RowSpan rows,
       terms_(PossibleTerms(data, rows)) {
   if (!settings.separate_sample) return;
   in_direction_half_.resize(data.RowCount());
-  for (const RowIndex row : RandomHalves({rows.begin(), rows.end()}, random_.Fork(0)).fit) {
+  for (const RowIndex row : RandomHalves(data, {rows.begin(), rows.end()}, random_.Fork(0)).fit) {
     in_direction_half_[row] = true;
   }
 }

@@ -6,8 +6,12 @@ const SCALES = {
   probability: "probability",
   log_odds: "log-odds",
   logit: "score",
+  log: "prediction",
 };
 const SCORES = {
+  deviance_explained: "Deviance explained",
+  predicted_total: "Predicted total",
+  actual_total: "Actual total",
   r2: "R²",
   rmse: "RMSE",
   mae: "MAE",
@@ -160,7 +164,8 @@ function lightUp(ruleId) {
 }
 
 function chart(explanation) {
-  const { baseline, clamp, contributions, score } = explanation;
+  const { baseline, clamp, contributions, exposure, scale, score } = explanation;
+  const multiplies = scale === "log";
   const bars = contributions
     .slice(0, MOST_BARS)
     .map(({ feature, input, value }) => [`${feature} = ${input ?? "missing"}`, value]);
@@ -169,15 +174,18 @@ function chart(explanation) {
     bars.push([`${rest.length} more`, rest.reduce((sum, { value }) => sum + value, 0)]);
   }
   if (clamp) bars.push(["clamp", clamp]);
+  if (exposure) bars.push([`${shown.schema.exposure} = ${exposure}`, Math.log(exposure)]);
   const longest = Math.max(...bars.map(([, value]) => Math.abs(value)));
   const rows = bars.map(([label, value]) => {
     const bar = element("div", { className: value < 0 ? "bar down" : "bar" });
     const width = (50 * Math.abs(value)) / longest;
     Object.assign(bar.style, { width: `${width}%`, marginLeft: `${value < 0 ? 50 - width : 50}%` });
-    return tableRow([label, signed(value), bar]);
+    return tableRow([label, multiplies ? `×${rounded(Math.exp(value))}` : signed(value), bar]);
   });
   const total = (label, value) => tableRow([element("b", {}, label), rounded(value), ""]);
-  const ends = [total("baseline", baseline), total("this row", score)];
+  const ends = multiplies
+    ? [total("baseline", Math.exp(baseline)), total("this row", explanation.prediction)]
+    : [total("baseline", baseline), total("this row", score)];
   return element("table", { id: "chart" }, ends[0], ...rows, ends[1]);
 }
 
@@ -229,6 +237,7 @@ async function showModel() {
 
   const { kind, exact, size, create_time: created } = model.summary;
   const inputs = model.schema.features.map((feature) => [feature.name, inputFor(feature)]);
+  if (model.schema.exposure) inputs.push([model.schema.exposure, inputFor({ typical: 1 })]);
   shown = { path, schema: model.schema, inputs };
   const facts = [kind, `${size.leaves} ${exact ? "exact" : "approximate"} rules`, created];
   $("#summary").textContent = facts.filter(Boolean).join(" · ");

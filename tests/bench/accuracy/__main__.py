@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from . import plots, report
+from . import outcomes, plots, report
 from .directions import DIRECTIONS
 from .learning_curve import run_learning_curve
 from .peers import PEERS
@@ -25,6 +25,8 @@ STUDY_METHODS = {
     "stability": ["scorecard", "xgboost"],
     "sizes": [*(f"exact-{leaves}" for leaves in (1, 4, 16, 64)), "default", "xgboost"],
     "learning-curve": ["default", "cart"],
+    "losses": ["default", "scorecard", "lightgbm"],
+    "intervals": ["default", "lightgbm"],
 }
 
 
@@ -55,11 +57,13 @@ def parse_arguments() -> argparse.Namespace:
     add("--binaries", type=Path, default=CHECKOUT / "build/bin", help="holds nsnt and nsnt-server")
     arguments = parser.parse_args()
     arguments.methods = arguments.methods or STUDY_METHODS[arguments.study]
-    real_size = arguments.study in ("real-size", "monotone", "stability")
+    real_size = arguments.study in ("real-size", "monotone", "stability", *outcomes.STUDIES)
     if real_size:
         arguments.data /= "real-size"
     if arguments.study == "monotone":
         arguments.tables = arguments.tables or list(DIRECTIONS)
+    if arguments.study in outcomes.STUDIES:
+        arguments.results /= arguments.study
     if arguments.study == "stability":
         arguments.folders = ["classification"]
     arguments.splits = arguments.splits or (3 if real_size else 10)
@@ -105,6 +109,13 @@ def main() -> None:
             arguments.methods, tables, arguments.seeds, results, arguments.binaries
         )
         print(report.markdown(changed.map("{:.1%}".format)))
+        return
+    if arguments.study in outcomes.STUDIES:
+        tables = outcomes.study_tables(arguments.study, arguments.data, arguments.tables)
+        figures = outcomes.run_study(
+            arguments.study, arguments.methods, tables, arguments.seeds, results, arguments.binaries
+        )
+        print(report.markdown(figures.map("{:.5g}".format)))
         return
     means = run_tables(arguments, results)
     paper_results = arguments.data / "paper_results.csv"

@@ -9,7 +9,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -56,13 +56,17 @@ class Service:
     process_id: int
     scratch: Path
 
-    def train(self, method: str, split: Split, seed: int) -> tuple[dict[str, Any], float]:
+    def train(
+        self, method: str, split: Split, seed: int, more: Sequence[str] = ()
+    ) -> tuple[dict[str, Any], float]:
         """Trains MODEL on the training and validation parts; gives the reply and the CPU time."""
         table, fitted = split.table, self.scratch / "fitted.csv"
         read_cells(table).iloc[split.fitted].to_csv(fitted, index=False)
         flags = [f"--target={table.target}", f"--task={table.task}", f"--seed={seed}"]
         flags += [f"--categorical={column}" for column in table.categorical]
-        flags += ["--holdout=0", "--format=json", *method_flags(method, table)]
+        flags += ["--format=json", *method_flags(method, table), *more]
+        if not any(flag.startswith("--holdout") for flag in more):
+            flags.append("--holdout=0")
         started = cpu_seconds(self.process_id)
         trained = json.loads(self.run("train", MODEL, str(fitted), *flags))
         return trained, cpu_seconds(self.process_id) - started

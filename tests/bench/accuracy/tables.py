@@ -50,7 +50,7 @@ def find_tables(data: Path, folders: list[str]) -> list[Table]:
     with (data / "manifest.csv").open(encoding="utf-8") as file:
         manifest = {row["name"]: row for row in csv.DictReader(file)}
     paths = [path for folder in folders for path in sorted((data / folder).glob("*.csv"))]
-    return [_describe(path, manifest[path.stem]) for path in paths]
+    return [_describe(path, manifest[path.stem]) for path in paths if path.stem != "manifest"]
 
 
 def _describe(path: Path, entry: dict[str, str]) -> Table:

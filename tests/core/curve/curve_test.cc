@@ -85,6 +85,26 @@ TEST(AdditiveTest, FitsARealEffectAndKeepsNoiseNearlyFlat) {
   EXPECT_THAT(model.tables[2].values, ::testing::Each(DoubleNear(0, 0.25)));
 }
 
+TEST(ObjectiveTest, DerivativesOfEachDevianceMatchFiniteDifferences) {
+  constexpr double kStep = 1e-4;
+  for (const double power : {1.0, 1.000001, 1.2, 1.5, 1.9, 2.0}) {
+    const Objective objective = ChooseObjective({.loss_power = power});
+    for (const double target : {0.0, 0.3, 1.0, 7.0}) {
+      if (target == 0 && power == 2) continue;
+      for (const double score : {-2.0, 0.0, 1.3}) {
+        const auto half = [&](double move) {
+          return objective.Loss(std::vector{score + move}, target) / 2;
+        };
+        double slope = 0;
+        double curvature = 0;
+        objective.Derivatives({&score, 1}, target, {&slope, 1}, {&curvature, 1});
+        EXPECT_NEAR(slope, (half(kStep) - half(-kStep)) / (2 * kStep), 1e-6);
+        EXPECT_NEAR(curvature, (half(kStep) + half(-kStep) - 2 * half(0)) / (kStep * kStep), 1e-4);
+      }
+    }
+  }
+}
+
 TEST(ObjectiveTest, DerivativesMatchFiniteDifferences) {
   constexpr double kStep = 1e-4;
   for (const int classes : {0, 2, 3}) {

@@ -107,7 +107,8 @@ TEST(BlendTest, CancelsOppositeErrorsAndDropsAUselessCandidate) {
     outputs[1].values[row] = data.target[row] - 3 * error;
     outputs[2].values[row] = 10 * random.Normal();
   }
-  const Blend blend = ChooseBlend(data, AllRows(data.RowCount()), outputs);
+  const Blend blend =
+      ChooseBlend({data, ChooseObjective(data.schema), AllRows(data.RowCount())}, outputs);
   EXPECT_NEAR(blend.weights[0], 0.75, 0.02);
   EXPECT_NEAR(blend.weights[1], 0.25, 0.02);
   EXPECT_EQ(blend.weights[2], 0);

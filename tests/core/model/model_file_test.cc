@@ -5,6 +5,7 @@
 #include <openssl/sha.h>
 
 #include <cmath>
+#include <fstream>
 #include <functional>
 #include <string>
 #include <vector>
@@ -146,6 +147,28 @@ TEST(ModelFile, UnsoundTreeWithATrueChecksumIsRefused) {
        [](Content& c) { c.mutable_evidence(0)->set_typical_outputs(0, NAN); },
        [](Content& c) { c.mutable_options()->set_kind(v1::MODEL_KIND_CAUSAL); },
        [](Content& c) { c.mutable_report()->set_sample(static_cast<v1::Sample>(99)); }});
+}
+
+TEST(ModelFile, UnsoundLossOrIntervalsWithATrueChecksumAreRefused) {
+  using Content = v1::ModelContent;
+  std::ifstream file("tests/golden/tariff.nsnt", std::ios::binary);
+  const absl::StatusOr<DecodedModel> tariff =
+      DecodeModel(std::string(std::istreambuf_iterator<char>(file), {}));
+  ASSERT_TRUE(tariff.ok()) << tariff.status();
+  const auto tree = [](Content& c) { return c.mutable_intervals()->mutable_trees(0); };
+  ExpectEachIsRefused(
+      tariff->model,
+      {[](Content& c) { c.set_link(v1::STORED_LINK_IDENTITY); }, [](Content& c) { c.set_floor(0); },
+       [](Content& c) { c.mutable_schema()->clear_loss(); },
+       [](Content& c) { c.mutable_schema()->set_loss(v1::LOSS_TWEEDIE); },
+       [](Content& c) { c.mutable_schema()->set_tweedie_power(1.5); },
+       [](Content& c) { c.mutable_schema()->set_exposure(c.schema().features(0).name()); },
+       [](Content& c) { c.mutable_intervals()->clear_multiples(); },
+       [](Content& c) { c.mutable_intervals()->add_multiples(0); },
+       [](Content& c) { c.mutable_intervals()->set_log_spread(NAN); },
+       [&](Content& c) { tree(c)->mutable_splits(0)->set_feature(99); },
+       [&](Content& c) { tree(c)->mutable_splits(0)->set_left(0); },
+       [&](Content& c) { tree(c)->mutable_leaves(0)->clear_scores(); }});
 }
 
 TEST(ModelFile, UnsoundNetworkWithATrueChecksumIsRefused) {

@@ -177,16 +177,18 @@ std::vector<float> KernelGradient(const NetworkSpec& spec, const Dataset& data) 
   Forward(flat, flat.parameters.data(), signals.data());
   std::vector<float> gradient(flat.parameters.size());
   Backward(flat, Readers(flat), flat.parameters.data(), signals.data(),
-           {examples.GetObjective().link, targets.data(), &weights}, 0, deltas.data(),
-           gradient.data());
+           {examples.GetObjective(), targets.data(), &weights}, 0, deltas.data(), gradient.data());
   return gradient;
 }
 
 TEST_P(KernelTest, GradientsMatchFiniteDifferences) {
   constexpr double kStep = 1e-5;
-  for (const int classes : {0, 2, 3}) {
+  for (const auto& [classes, power] :
+       {std::pair{0, 0.0}, {2, 0.0}, {3, 0.0}, {0, 1.0}, {0, 1.5}, {0, 2.0}}) {
     Random random(10 + classes);
     Dataset data = RandomDataset({.rows = 54, .classes = classes}, random);
+    data.schema.loss_power = power;
+    if (power > 0) std::ranges::generate(data.target, [&] { return std::exp(random.Normal()); });
     for (size_t row = 0; row < data.RowCount(); ++row) data.weights[row] = row % 2 == 0 ? 0.5 : 1.5;
     NetworkSpec spec = RandomNetwork(data, 6, random);
     const std::vector<float> gradient = KernelGradient(spec, data);
