@@ -37,22 +37,26 @@ Flag CsvFile(Arguments& arguments) {
 
 FlagGroup ReadingFlags(Message& request) {
   return {"Reading the file",
-          FieldFlags(request, "read.",
-                     {{"delimiter", "CHAR", "The cell separator. Default: found from the file"},
-                      {"decimal", ".|,", "The decimal mark. Default: found from the file"},
-                      {"encoding", "NAME", "The character set, as iconv names it. Default: UTF-8"},
-                      {"no_header", "", "There is no header; columns are column1, column2, ..."},
-                      {"missing_values", "TEXT", "Means missing, in place of NA, null, ? and so on",
-                       "--missing"},
-                      {"date_order", "", "How to read a date such as 01/02/2024"},
-                      {"exact_labels", "", "Letter case and spaces tell labels apart"}})};
+          FieldFlags(
+              request, "read.",
+              {{"delimiter", "CHAR|whitespace", "The cell separator. Default: found from the file"},
+               {"decimal", ".|,", "The decimal mark. Default: found from the file"},
+               {"encoding", "NAME", "The character set, as iconv names it. Default: UTF-8"},
+               {"no_header", "", "There is no header; columns are column1, column2, ..."},
+               {"missing_values", "TEXT", "Means missing, in place of NA, null, ? and so on",
+                "--missing"},
+               {"missing_in", "COL=VALUE", "Also means missing, in this column only"},
+               {"date_order", "", "How to read a date such as 01/02/2024"},
+               {"exact_labels", "", "Letter case and spaces tell labels apart"}})};
 }
 
 FlagGroup RowFlags(Message& request) {
-  return {"Rows", FieldFlags(request, "row_options.",
-                             {{"keep", "COL", "Copy this column to the output"},
-                              {"strict", "", "An unseen category is an error, not a warning"},
-                              {"skip_bad_rows", "", "Mark a bad row and go on; exit with 9"}})};
+  return {"Rows",
+          FieldFlags(request, "row_options.",
+                     {{"keep", "COL", "Copy this column to the output"},
+                      {"strict", "", "An unseen category is an error, not a warning"},
+                      {"strict_inputs", "", "So are a new gap and a value well out of range"},
+                      {"skip_bad_rows", "", "Mark a bad row and go on; exit with 9"}})};
 }
 
 FlagGroup TrainBasics(Arguments& arguments) {

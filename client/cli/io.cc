@@ -1,10 +1,13 @@
 #include "client/cli/io.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -63,22 +66,65 @@ struct Input {
   }
 };
 
+// Whether the next byte of a pipe is gzip's first. It stays in the pipe.
+bool PipesGzip(int pipe_end) {
+  std::array<int, 2> copy{};
+  if (pipe(copy.data()) != 0) return false;
+  char byte = 0;
+  const bool peeked = tee(pipe_end, copy[1], 1, 0) == 1 && read(copy[0], &byte, 1) == 1;
+  for (const int end : copy) close(end);
+  return peeked && byte == 0x1f;
+}
+
+// Reads through zlib, which passes plain text on as it is. But zlib waits for a full buffer, which
+// would hold back the answers to a slow pipe, so plain text in a pipe goes around it.
+class TableInput {
+ public:
+  explicit TableInput(Input input) : input_(std::move(input)) {}
+
+  // Empty at the end.
+  absl::StatusOr<std::string> Read() {
+    const int descriptor = fileno(input_.file.get());
+    if (!std::exchange(started_, true) && (input_.Size() > 0 || PipesGzip(descriptor))) {
+      zlib_ = {gzdopen(dup(descriptor), "rb"), gzclose};
+      if (zlib_ == nullptr) return Failure("read " + input_.name);
+    }
+    if (zlib_ == nullptr) return input_.Read();
+    std::string bytes(kPieceBytes, '\0');
+    bytes.resize(gzfread(bytes.data(), 1, bytes.size(), zlib_.get()));
+    int error = Z_OK;
+    gzerror(zlib_.get(), &error);
+    if (error == Z_OK) return bytes;
+    if (error == Z_ERRNO) return Failure("read " + input_.name);
+    return absl::InvalidArgumentError(input_.name + " is a gzip file that is damaged or cut short");
+  }
+
+  // How far into a regular file it is.
+  double Offset() const { return static_cast<double>(gzoffset(zlib_.get())); }
+
+ private:
+  Input input_;
+  bool started_ = false;
+  std::shared_ptr<gzFile_s> zlib_;
+};
+
 }  // namespace
 
 absl::StatusOr<TableSource> OpenCsv(const std::string& path,
                                     std::function<void(double)> on_progress) {
   NSNT_ASSIGN_OR_RETURN(const Input input, Input::Open(path));
-  return [input, size = input.Size(), on_progress = std::move(on_progress),
+  return [input, table = TableInput(input), size = input.Size(),
+          on_progress = std::move(on_progress),
           done = size_t{0}]() mutable -> absl::StatusOr<std::optional<v1::Table>> {
     v1::Table piece;
     if (!input.Ready()) return piece;
-    NSNT_ASSIGN_OR_RETURN(*piece.mutable_csv(), input.Read());
+    NSNT_ASSIGN_OR_RETURN(*piece.mutable_csv(), table.Read());
     done += piece.csv().size();
     if (done == 0) {
       return absl::InvalidArgumentError(input.name + " is empty; a table needs a header and rows");
     }
     if (piece.csv().empty()) return std::nullopt;
-    if (on_progress && size > 0) on_progress(static_cast<double>(done) / size);
+    if (on_progress && size > 0) on_progress(table.Offset() / static_cast<double>(size));
     return piece;
   };
 }

@@ -13,6 +13,7 @@
 namespace nsnt::cli {
 
 // The pieces of a CSV file, or of standard input for the path "-", each as soon as it can be read.
+// It may be compressed with gzip.
 // `on_progress`, if given, is told the share of a regular file that has been read.
 absl::StatusOr<TableSource> OpenCsv(const std::string& path,
                                     std::function<void(double)> on_progress = nullptr);

@@ -121,8 +121,10 @@ std::string Overview(const v1::GetModelResponse& model) {
 std::string ColumnsText(const v1::Schema& schema) {
   std::vector<TextRow> rows;
   for (const v1::Feature& feature : schema.features()) {
-    const std::string gaps =
+    std::string gaps =
         feature.missing_rows() == 0 ? "" : "; missing in " + Count(feature.missing_rows(), "row");
+    if (!feature.missing_codes().empty())
+      gaps += "; read as missing: " + Labels(feature.missing_codes());
     if (feature.type() == v1::FEATURE_TYPE_CATEGORICAL) {
       rows.push_back({feature.name(), "label", Labels(feature.categories()) + gaps});
       continue;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,7 @@
 #include "core/base/decimal.h"
 #include "core/base/json.h"
 #include "core/base/status_macros.h"
+#include "core/data/read/unusual.h"
 
 namespace nsnt::cli {
 namespace {
@@ -27,7 +29,11 @@ constexpr char kSkippedRowsMark[] = "nsnt/skipped-rows";
 class RowLog {
  public:
   void Warn(const v1::RowNote& note) {
-    if (++warnings_ <= kMostWarnings) Tell("warning", WithFlags(note).message());
+    if (!note.rows().empty()) {
+      findings_[note.finding()] += note.rows_size();
+    } else if (++warnings_ <= kMostWarnings) {
+      Tell("warning", WithFlags(note).message());
+    }
   }
 
   void Skip(const v1::RowNote& note) {
@@ -42,6 +48,7 @@ class RowLog {
     if (warnings_ > kMostWarnings) {
       Tell("warning", Count(warnings_ - kMostWarnings, "more warning") + "; --format json has all");
     }
+    for (const auto& [finding, rows] : findings_) Tell("warning", CountedFinding(rows, finding));
     if (!call.ok() && rows_ > 0) {
       Tell("warning", "the output is incomplete: it stops after " + Count(rows_, "row"));
     }
@@ -57,6 +64,7 @@ class RowLog {
   int64_t rows_ = 0;
   int64_t warnings_ = 0;
   int64_t skipped_ = 0;
+  std::map<std::string, int64_t> findings_;  // The rows of each, over all replies.
 };
 
 int RowCount(const v1::Predictions& predictions) {
@@ -163,26 +171,37 @@ std::string IntervalJson(const v1::Predictions& predictions, int row, bool answe
   return json;
 }
 
+// Each row's warnings as JSON. One that sums up a column goes to each of its rows.
+std::map<int64_t, std::vector<std::string>> WarningsByRow(const v1::Predictions& predictions) {
+  std::map<int64_t, std::vector<std::string>> by_row;
+  for (const v1::RowNote& note : predictions.warnings()) {
+    if (note.rows().empty()) by_row[note.row()].push_back(ToJson(WithFlags(note)));
+    v1::RowNote own;
+    own.set_column(note.column());
+    own.set_message(note.finding());
+    for (const int64_t row : note.rows()) {
+      own.set_row(row);
+      by_row[row].push_back(ToJson(own));
+    }
+  }
+  for (auto& [row, notes] : by_row) std::ranges::sort(notes);  // As if it had no batch mates.
+  return by_row;
+}
+
 std::string PredictionsJson(const v1::PredictStreamResponse& reply) {
   const v1::Predictions& predictions = reply.part().predictions();
   const std::string model = ToJson(reply.part().model());
-  // Both lists of notes are in row order.
-  auto warning = predictions.warnings().begin();
-  auto error = predictions.errors().begin();
+  auto warnings = WarningsByRow(predictions);
+  auto error = predictions.errors().begin();  // They are in row order.
   std::string json;
   for (int row = 0; row < RowCount(predictions); ++row) {
     const int64_t index = reply.first_row() + row;
-    std::vector<std::string> warnings;
-    while (warning != predictions.warnings().end() && warning->row() == index) {
-      warnings.push_back(ToJson(WithFlags(*warning++)));
-    }
     const bool answered = error == predictions.errors().end() || error->row() != index;
     const auto kept = [row](std::string* members, const v1::Column& column) {
       absl::StrAppend(members, JsonString(column.name()), ":", JsonString(column.texts(row)));
     };
     absl::StrAppend(&json, "{\"row\":", index, ",", AnswerJson(predictions, row, answered),
-                    IntervalJson(predictions, row, answered), ",\"warnings\":[",
-                    absl::StrJoin(warnings, ","),
+IntervalJson(predictions, row, answered), ",\"warnings\":[", absl::StrJoin(warnings[index], ","),
                     "],\"error\":", answered ? "null" : ToJson(WithFlags(*error++)), ",\"kept\":{",
                     absl::StrJoin(predictions.kept(), ",", kept), "},\"model\":", model, "}\n");
   }
@@ -219,6 +238,7 @@ absl::Status Predict(const Client& client, const Arguments& arguments) {
     log.AddRows(RowCount(predictions));
     for (const v1::RowNote& note : predictions.warnings()) log.Warn(note);
     for (const v1::RowNote& note : predictions.errors()) log.Skip(note);
+    for (const std::string& notice : predictions.notices()) Tell("notice", notice);
     return absl::OkStatus();
   };
   return log.Finish(client.PredictStream(arguments.predict, data, on_reply));
@@ -244,6 +264,7 @@ absl::Status Explain(const Client& client, const Arguments& arguments) {
     }
     NSNT_RETURN_IF_ERROR(Print(text));
     log.AddRows(reply.part().explanations_size());
+    for (const std::string& notice : reply.part().notices()) Tell("notice", notice);
     return absl::OkStatus();
   };
   return log.Finish(client.ExplainStream(request, data, on_reply));

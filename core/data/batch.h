@@ -2,6 +2,7 @@
 #define NSNT_CORE_DATA_BATCH_H_
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "core/data/table.h"
@@ -17,6 +18,8 @@ struct Batch {
   std::vector<v1::Column> kept;
   std::vector<v1::RowNote> warnings;  // In row order.
   std::vector<v1::RowNote> errors;    // In row order, one for each bad row.
+  std::vector<std::string> notices;   // Of lines that are no rows.
+  bool skip_bad_rows = false;         // A row that cannot be answered need not fail the call.
   std::vector<double> exposures;      // Of each row; empty where the model has no exposure.
 
   double ExposureOf(size_t row) const { return exposures.empty() ? 1 : exposures[row]; }

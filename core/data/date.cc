@@ -109,7 +109,9 @@ std::optional<int> ScanZone(Scanner& scanner) {
 
 std::optional<int64_t> ScanMicros(Scanner& scanner) {
   if (scanner.Done()) return 0;
-  if (!scanner.Take("T") && !scanner.Take(" ") && !scanner.Take(", ")) return std::nullopt;
+  if (!scanner.Take("T") && !scanner.Take(" ") && !scanner.Take(", ") && !scanner.Take(":")) {
+    return std::nullopt;
+  }
   Part hour = scanner.Digits(2);
   if (hour.digits == 0 || !scanner.Take(":")) return std::nullopt;
   const Part minute = scanner.Digits(2);
@@ -129,6 +131,21 @@ std::optional<int64_t> ScanMicros(Scanner& scanner) {
   return seconds * kMicrosPerSecond + micros.value;
 }
 
+// `days` and then the time of day, which must end the text.
+std::optional<double> WithTime(std::optional<int64_t> days, Scanner& scanner) {
+  if (!days) return std::nullopt;
+  const std::optional<int64_t> micros = ScanMicros(scanner);
+  if (!micros || !scanner.Done()) return std::nullopt;
+  return static_cast<double>(*days * kMicrosPerDay + *micros) / static_cast<double>(kMicrosPerDay);
+}
+
+// Far from the present, a text such as 4711-03 is a code.
+std::optional<double> FirstOfMonth(Part year, Part month) {
+  if (year.value < 1800 || year.value > 2200) return std::nullopt;
+  const std::optional<int64_t> days = DaysOf(year, month, {.value = 1, .digits = 1});
+  return days ? std::optional(static_cast<double>(*days)) : std::nullopt;
+}
+
 }  // namespace
 
 std::string FormatDate(double days) {
@@ -144,11 +161,34 @@ std::string FormatDate(double days) {
 
 std::optional<double> ParseDate(std::string_view text, DateOrder order) {
   Scanner scanner(text);
-  const std::optional<int64_t> days = ScanDays(scanner, order);
-  if (!days) return std::nullopt;
-  const std::optional<int64_t> micros = ScanMicros(scanner);
-  if (!micros || !scanner.Done()) return std::nullopt;
-  return static_cast<double>(*days * kMicrosPerDay + *micros) / static_cast<double>(kMicrosPerDay);
+  const std::optional<double> date = WithTime(ScanDays(scanner, order), scanner);
+  return date ? date : ParseShortDate(text);
+}
+
+std::optional<double> ParseShortDate(std::string_view text) {
+  Scanner scanner(text);
+  const std::optional<Part> first = scanner.DatePart();
+  if (!first) return std::nullopt;
+  const char mark = scanner.Separator();
+  if (first->digits == 4 && scanner.Take("Q")) {
+    const Part quarter = scanner.Digits(1);
+    return scanner.Done() ? FirstOfMonth(*first, {.value = 3 * quarter.value - 2}) : std::nullopt;
+  }
+  std::optional<Part> second = scanner.DatePart();
+  bool parted = mark == '-' || mark == '/';
+  if (!second && first->digits == 4 && scanner.Take("M")) {
+    second = scanner.DatePart();
+    parted = true;
+  }
+  if (!second) return std::nullopt;
+  if (!scanner.Done()) {
+    if (mark != 0 || second->digits > 0) return std::nullopt;
+    return WithTime(DaysOf(scanner.Digits(4), *second, *first), scanner);
+  }
+  const Part year = first->digits == 4 ? *first : *second;
+  const Part month = first->digits == 4 ? *second : *first;
+  return month.digits == 0 || (parted && month.digits == 2) ? FirstOfMonth(year, month)
+                                                            : std::nullopt;
 }
 
 }  // namespace nsnt

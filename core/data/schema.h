@@ -29,6 +29,7 @@ struct Feature {
   double spread = 1;
   bool whole_numbers = false;
   int64_t missing_rows = 0;
+  std::vector<std::string> missing_codes;
 
   bool IsCategorical() const { return type == FeatureType::kCategorical; }
 };
@@ -45,6 +46,7 @@ struct Schema {
   // and for classes, 1 for Poisson, 2 for gamma, and between those for Tweedie.
   double loss_power = 0;
   std::string exposure;  // Empty without one.
+  std::vector<std::string> target_missing_codes;
 
   bool IsClassification() const { return !classes.empty(); }
   bool HasLogLink() const { return loss_power != 0; }

@@ -51,14 +51,16 @@ absl::Status Check(const Feature& feature) {
 }
 
 absl::StatusOr<Feature> FromProto(const v1::Feature& message) {
-  Feature feature{.name = message.name(),
-                  .categories = {message.categories().begin(), message.categories().end()},
-                  .min = message.min(),
-                  .max = message.max(),
-                  .typical = message.typical(),
-                  .spread = message.spread(),
-                  .whole_numbers = message.whole_numbers(),
-                  .missing_rows = message.missing_rows()};
+  Feature feature{
+      .name = message.name(),
+      .categories = {message.categories().begin(), message.categories().end()},
+      .min = message.min(),
+      .max = message.max(),
+      .typical = message.typical(),
+      .spread = message.spread(),
+      .whole_numbers = message.whole_numbers(),
+      .missing_rows = message.missing_rows(),
+      .missing_codes = {message.missing_codes().begin(), message.missing_codes().end()}};
   if (message.type() == v1::FEATURE_TYPE_CATEGORICAL) {
     feature.type = FeatureType::kCategorical;
   } else if (message.type() == v1::FEATURE_TYPE_DATE) {
@@ -123,6 +125,7 @@ v1::Schema ToProto(const Schema& schema) {
     entry.set_spread(feature.spread);
     entry.set_whole_numbers(feature.whole_numbers);
     entry.set_missing_rows(feature.missing_rows);
+    for (const std::string& code : feature.missing_codes) entry.add_missing_codes(code);
   }
   message.set_target(schema.target);
   message.set_task(schema.IsClassification() ? v1::TASK_CLASSIFICATION : v1::TASK_REGRESSION);
@@ -137,6 +140,8 @@ v1::Schema ToProto(const Schema& schema) {
     message.set_tweedie_power(schema.loss_power);
   }
   message.set_exposure(schema.exposure);
+  for (const std::string& code : schema.target_missing_codes)
+    message.add_target_missing_codes(code);
   return message;
 }
 
@@ -148,6 +153,8 @@ absl::StatusOr<Schema> FromProto(const v1::Schema& message) {
                 .treated_arm = message.treated_arm(),
                 .loss_power = LossPower(message.loss(), message.tweedie_power()),
                 .exposure = message.exposure()};
+  schema.target_missing_codes.assign(message.target_missing_codes().begin(),
+                                     message.target_missing_codes().end());
   std::vector<std::string> names;
   for (const v1::Feature& entry : message.features()) {
     NSNT_ASSIGN_OR_RETURN(Feature feature, FromProto(entry));

@@ -1,5 +1,7 @@
 #include "core/explain/explainer.h"
 
+#include <algorithm>
+#include <cmath>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -7,6 +9,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/decimal.h"
+#include "core/base/printable.h"
 #include "core/base/status_macros.h"
 #include "core/explain/classes.h"
 #include "core/explain/contributions.h"
@@ -82,6 +86,35 @@ Explanations StartExplanations(const Batch& batch) {
     if (!owner(note).has_error()) *owner(note).add_warnings() = note;
   }
   return explanations;
+}
+
+bool Overflowed(const v1::Explanation& explanation) {
+  bool finite = std::isfinite(explanation.clamp()) && std::isfinite(explanation.baseline()) &&
+                std::isfinite(explanation.counterfactual().distance());
+  for (const auto& part : explanation.contributions()) finite &= std::isfinite(part.value());
+  for (const auto& reason : explanation.reasons()) finite &= std::isfinite(reason.value());
+  for (const auto& side : explanation.boundaries()) finite &= std::isfinite(side.scaled_distance());
+  return !finite;
+}
+
+// Leaves `explanation` as that of a bad row, blaming the value furthest from its training median.
+void BlameLargest(const Schema& schema, const Cells& row, v1::Explanation& explanation) {
+  const RowList features = AllRows(row.size());
+  const RowIndex worst = std::ranges::max(features, {}, [&](RowIndex index) {
+    const Feature& feature = schema.features[index];
+    if (feature.IsCategorical() || IsMissing(row[index])) return -HUGE_VAL;
+    return std::log(std::abs(row[index] / 2 - feature.typical / 2)) - std::log(feature.spread);
+  });
+  v1::Explanation failed;
+  failed.set_row(explanation.row());
+  *failed.mutable_kept() = explanation.kept();
+  v1::RowNote& error = *failed.mutable_error();
+  error.set_row(failed.row());
+  error.set_column(schema.features[worst].name);
+  error.set_message(absl::StrCat("row ", failed.row() + 1, ", column ", QuoteText(error.column()),
+                                 ": ", FormatNumber(row[worst]),
+                                 " is too large to explain, as the figures would overflow"));
+  explanation = std::move(failed);
 }
 
 }  // namespace
@@ -184,6 +217,10 @@ absl::StatusOr<Explanations> Explainer::Explain(const Batch& batch,
     if (plan.goal) plan.goal->exposure = batch.ExposureOf(index);
     state_->ExplainRow(row, answers, index, batch.ExposureOf(index), plan, job,
                        explanations[index]);
+    if (!Overflowed(explanations[index])) continue;
+    BlameLargest(state_->model->schema, row, explanations[index]);
+    if (!batch.skip_bad_rows)
+      return absl::InvalidArgumentError(explanations[index].error().message());
   }
   NSNT_RETURN_IF_ERROR(job.Check());
   return explanations;

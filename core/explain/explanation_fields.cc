@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/decimal.h"
+#include "core/data/read/unusual.h"
 #include "core/explain/classes.h"
 #include "core/explain/rule_text.h"
 #include "core/model/predict.h"
@@ -166,15 +167,21 @@ void AddMetAsMissing(const Schema& schema, const Cells& row, std::span<const Con
 
 void AddWarnings(const Schema& schema, const Cells& row, const v1::Rule& rule,
                  v1::Explanation& explanation) {
+  const bool knows_gaps = KnowsTrainingRows(schema.features);
   for (int index = 0; index < schema.FeatureCount(); ++index) {
     const Feature& feature = schema.features[index];
     const double cell = row[index];
+    if (IsMissing(cell) && knows_gaps && IsUnusual(feature, cell)) {
+      AddWarning(feature.name, NameText(feature.name) + " " + WhyUnusual(feature, cell),
+                 explanation);
+    }
     if (feature.IsCategorical() || !(cell < feature.min || cell > feature.max)) continue;
-    AddWarning(feature.name,
-               absl::StrCat(NameText(feature.name), " is ", CellText(feature, cell),
-                            ", outside the range seen in training, ",
-                            CellText(feature, feature.min), " to ", CellText(feature, feature.max)),
-               explanation);
+    AddWarning(
+        feature.name,
+        absl::StrCat(NameText(feature.name), " is ", CellText(feature, cell),
+                     ", outside the range seen in training, ", CellText(feature, feature.min),
+                     " to ", CellText(feature, feature.max), PercentHint(feature, cell)),
+        explanation);
   }
   for (const std::string& warning : rule.warnings()) AddWarning("", warning, explanation);
 }

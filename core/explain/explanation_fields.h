@@ -35,7 +35,8 @@ void AddBoundaries(const Schema& schema, const Cells& row, std::span<const Condi
 void AddMetAsMissing(const Schema& schema, const Cells& row, std::span<const Condition> conditions,
                      v1::Explanation& explanation);
 
-// Warns of each value outside the training range, and passes on the warnings of the row's `rule`.
+// Warns of each value outside the training range and each gap where training had none, and passes
+// on the warnings of the row's `rule`.
 void AddWarnings(const Schema& schema, const Cells& row, const v1::Rule& rule,
                  v1::Explanation& explanation);
 

@@ -50,11 +50,16 @@ std::string ContentHash(v1::ModelContent content) {
   return absl::BytesToHexString(Sha256(SerializeDeterministically(content)));
 }
 
+bool HasMissingCodes(const Schema& schema) {
+  const auto has_codes = [](const Feature& feature) { return !feature.missing_codes.empty(); };
+  return !schema.target_missing_codes.empty() || std::ranges::any_of(schema.features, has_codes);
+}
+
 bool HasVersion2Parts(const Model& model) {
   const Predictor& predictor = model.predictor;
   const auto is_lookup = [](const Input& input) { return input.kind == Input::Kind::kLookup; };
   return predictor.card || std::isfinite(predictor.floor) || model.trends.Any() ||
-         !model.reason_codes.empty() || model.schema.HasLogLink() ||
+!model.reason_codes.empty() || model.schema.HasLogLink() || HasMissingCodes(model.schema) ||
          (predictor.network && std::ranges::any_of(predictor.network->Spec().inputs, is_lookup));
 }
 
@@ -180,7 +185,13 @@ EncodedModel EncodeModel(const Model& model, const Stamp& stamp) {
 absl::StatusOr<DecodedModel> DecodeModel(std::string_view bytes) {
   if (bytes.size() < kChecksumBytes ||
       !bytes.ends_with(Sha256(bytes.substr(0, bytes.size() - kChecksumBytes)))) {
-    return Damaged("its checksum does not match");
+    // Every model file starts with the tag of its version, that byte, and the tag of its content.
+    if (bytes.size() > 2 && bytes[0] == 0x08 && bytes[2] == 0x12) {
+      return Damaged("its checksum does not match");
+    }
+    return absl::DataLossError(
+        "this is not an nsnt model file (only an export in the format \"model\" can be imported; "
+        "the Python client also imports scikit-learn trees)");
   }
   v1::ModelFile file;
   if (bytes.size() > INT_MAX ||

@@ -7,6 +7,7 @@
 
 #include "core/base/advice.h"
 #include "core/base/decimal.h"
+#include "core/data/read/unusual.h"
 #include "core/tree/router.h"
 
 namespace nsnt {
@@ -70,7 +71,12 @@ PredictedBatch Predict(const Model& model, const Batch& batch, bool with_rule_id
     }
   }
   predictions.mutable_kept()->Add(batch.kept.begin(), batch.kept.end());
-  predictions.mutable_warnings()->Add(batch.warnings.begin(), batch.warnings.end());
+  auto& warnings = *predictions.mutable_warnings();
+  warnings.Add(batch.warnings.begin(), batch.warnings.end());
+  for (v1::RowNote& note : SumUpUnusual(model.schema, batch)) warnings.Add(std::move(note));
+  std::stable_sort(warnings.pointer_begin(), warnings.pointer_end(),
+                   [](const v1::RowNote* a, const v1::RowNote* b) { return a->row() < b->row(); });
+  for (const std::string& notice : batch.notices) predictions.add_notices(notice);
   predictions.mutable_errors()->Add(batch.errors.begin(), batch.errors.end());
   result.leaves = std::move(answers.leaves);
   return result;

@@ -67,6 +67,18 @@ absl::StatusOr<std::vector<double>> ApplyClassWeights(const v1::TrainOptions& op
   return factors;
 }
 
+absl::Status PutOutcomeLast(const v1::TrainOptions& options, Dataset& data) {
+  if (data.treated.empty() || data.schema.ClassCount() != 2 || options.positive_class().empty()) {
+    return absl::OkStatus();
+  }
+  NSNT_ASSIGN_OR_RETURN(const int positive, FindClass(data.schema, options.positive_class(),
+                                                      Option("options.positive_class")));
+  if (positive == 1) return absl::OkStatus();
+  std::ranges::reverse(data.schema.classes);
+  for (double& target : data.target) target = 1 - target;
+  return absl::OkStatus();
+}
+
 absl::StatusOr<DecisionRule> ChooseDecisionRule(const v1::TrainOptions& options,
                                                 const Dataset& data, RowSpan rows) {
   constexpr int kDigits = 6;

@@ -19,6 +19,9 @@ absl::StatusOr<std::vector<double>> ApplyClassWeights(const v1::TrainOptions& op
 absl::StatusOr<DecisionRule> ChooseDecisionRule(const v1::TrainOptions& options,
                                                 const Dataset& data, RowSpan rows);
 
+// An effect is on the second of two classes. For a trial, this puts the positive class there.
+absl::Status PutOutcomeLast(const v1::TrainOptions& options, Dataset& data);
+
 }  // namespace nsnt
 
 #endif  // NSNT_CORE_TRAIN_CLASSES_H_

@@ -238,7 +238,9 @@ absl::Status CheckCausalOptions(const v1::TrainOptions& options) {
         {"needs ", Option("options.causal.treatment"), ", the column that names each row's arm"}));
     const Advice why("is not for ", kind, ", which predicts an effect");
     NSNT_RETURN_IF_ERROR(Refuse({{Option("options.teacher"), !options.teacher().empty()}}, why));
-    return RefuseClassOptions(options, why);
+    v1::TrainOptions others = options;
+    others.clear_positive_class();
+    return RefuseClassOptions(others, why);
   }
   return Refuse(
       {{Option("options.causal.treatment"), !causal.treatment().empty()},

@@ -52,6 +52,20 @@ absl::Status CheckTarget(const TrainingTable& table) {
   return CheckMagnitude("the teacher " + QuoteText(table.teacher.name), table.teacher.values);
 }
 
+// Kinds other than these divide a feature by its spread, which must be a normal double.
+absl::Status CheckSpreads(const v1::TrainOptions& options, const Schema& schema) {
+  constexpr double kNarrowestRange = 1e-306;
+  if (options.kind() == v1::MODEL_KIND_CART || options.kind() == v1::MODEL_KIND_CAUSAL) {
+    return absl::OkStatus();
+  }
+  for (const Feature& feature : schema.features) {
+    if (feature.min == feature.max || feature.max - feature.min >= kNarrowestRange) continue;
+    return InvalidArgument("column ", QuoteText(feature.name), " varies by less than ",
+                           FormatNumber(kNarrowestRange), "; give it in smaller units");
+  }
+  return absl::OkStatus();
+}
+
 // Scales by a power of two, which changes no ratio.
 void NormalizeWeights(Dataset& data) {
   std::vector<double>& weights = data.weights;
@@ -109,6 +123,7 @@ absl::StatusOr<Partition> Prepare(const v1::TrainOptions& options, TrainingTable
   Dataset& data = table.data;
   if (table.training_rows == 0) return absl::InvalidArgumentError("the table has no rows");
   NSNT_RETURN_IF_ERROR(CheckTarget(table));
+  NSNT_RETURN_IF_ERROR(CheckSpreads(options, data.schema));
   NormalizeWeights(data);
 
   const RowList rows = AllRows(data.RowCount());

@@ -204,6 +204,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
   NSNT_RETURN_IF_ERROR(CheckOptions(options, settings));
   NSNT_RETURN_IF_ERROR(job.Check());
   Dataset& data = table.data;
+  NSNT_RETURN_IF_ERROR(PutOutcomeLast(options, data));
   const std::shared_ptr<Model> model = StartModel(table, options);
   NSNT_ASSIGN_OR_RETURN(const Partition parts, Prepare(options, table, job));
 

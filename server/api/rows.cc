@@ -54,6 +54,7 @@ absl::StatusOr<Answered<v1::ExplainResponse>> AnswerRows(const ServedModel& serv
   Identify(served, *answered.reply.mutable_model());
   NSNT_ASSIGN_OR_RETURN(*answered.reply.mutable_explanations(),
                         served.explainer.Explain(batch, request.options(), job));
+  for (const std::string& notice : batch.notices) answered.reply.add_notices(notice);
   answered.leaves =
       FindLeaves(served.model->predictor.tree, batch.table, AllRows(batch.table.RowCount()));
   for (const v1::RowNote& bad : batch.errors) {
@@ -249,6 +250,7 @@ absl::StatusOr<Response> RowStream<Request, Response>::Next(const Job& job) {
     }
     served_->traffic.Record(rows, answered.leaves);
     next_row_ += count;
+    batch_.notices.clear();
     replied_ = true;
     Response response;
     *response.mutable_part() = std::move(answered.reply);

@@ -37,7 +37,9 @@ class RowStream {
   absl::Status Add(const Request& request);
   absl::Status Close();
 
-  bool HasReply() const { return next_row_ < batch_.table.RowCount() || (closed_ && !replied_); }
+  bool HasReply() const {
+    return next_row_ < batch_.table.RowCount() || !batch_.notices.empty() || (closed_ && !replied_);
+  }
   absl::StatusOr<StreamResponse> Next(const Job& job);
 
  private:

@@ -4,6 +4,9 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
+#include "core/data/read/unusual.h"
+
 namespace nsnt::server {
 namespace {
 
@@ -17,6 +20,28 @@ std::vector<v1::RowNote> NotesBetween(const std::vector<v1::RowNote>& notes, int
 
 void AppendColumns(const Columns& part, Columns& whole) {
   for (int column = 0; column < part.size(); ++column) whole[column].MergeFrom(part[column]);
+}
+
+// Adds each summed warning of `part` to the one with the same finding in `whole`, if there is one.
+void JoinSummedWarnings(v1::Predictions& part, v1::Predictions& whole) {
+  const auto is_summed = [](const v1::RowNote& note) { return !note.rows().empty(); };
+  if (std::ranges::none_of(part.warnings(), is_summed)) return;
+  absl::flat_hash_map<std::pair<std::string, std::string>, v1::RowNote*> sums;
+  for (v1::RowNote& note : *whole.mutable_warnings()) {
+    if (is_summed(note)) sums[{note.column(), note.finding()}] = &note;
+  }
+  google::protobuf::RepeatedPtrField<v1::RowNote> others;
+  for (v1::RowNote& note : *part.mutable_warnings()) {
+    const auto found = sums.find(std::pair(note.column(), note.finding()));
+    if (found == sums.end()) {
+      others.Add(std::move(note));
+      continue;
+    }
+    v1::RowNote& sum = *found->second;
+    sum.mutable_rows()->MergeFrom(note.rows());
+    sum.set_message(CountedFinding(sum.rows_size(), sum.finding()));
+  }
+  part.mutable_warnings()->Swap(&others);
 }
 
 }  // namespace
@@ -39,6 +64,8 @@ Batch Slice(const Batch& batch, size_t first, size_t count) {
   const int64_t end_row = batch.first_row + static_cast<int64_t>(end);
   slice.warnings = NotesBetween(batch.warnings, slice.first_row, end_row);
   slice.errors = NotesBetween(batch.errors, slice.first_row, end_row);
+  if (first == 0) slice.notices = batch.notices;
+  slice.skip_bad_rows = batch.skip_bad_rows;
   return slice;
 }
 
@@ -50,6 +77,7 @@ void Append(v1::PredictResponse part, v1::PredictResponse& whole) {
   AppendColumns(more.reasons(), *all.mutable_reasons());
   AppendColumns(more.interval(), *all.mutable_interval());
   more.clear_interval();
+  JoinSummedWarnings(more, all);
   more.clear_reasons();
   more.clear_probabilities();
   more.clear_kept();

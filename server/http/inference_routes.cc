@@ -93,11 +93,14 @@ absl::StatusOr<Inference> Decode(const Struct& body, std::string_view binary) {
   for (const Value& output : Member(body, "outputs").list_value().values()) {
     inference.outputs.push_back(Member(output.struct_value(), "name").string_value());
   }
-  const Value& strict = Parameter(body, "strict");
-  if (strict.kind_case() != Value::KIND_NOT_SET && !strict.has_bool_value()) {
-    return absl::InvalidArgumentError("the parameter strict must be true or false");
+  for (const auto& [name, member] : kSwitches) {
+    const Value& given = Parameter(body, name);
+    if (given.kind_case() != Value::KIND_NOT_SET && !given.has_bool_value()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the parameter ", name, " must be true or false"));
+    }
+    inference.*member = given.bool_value();
   }
-  inference.strict = strict.bool_value();
   return inference;
 }
 

@@ -132,10 +132,14 @@ HttpResult AnswerPredict(Backend& backend, const HttpRequest& http, const Job& j
   NSNT_ASSIGN_OR_RETURN(const auto request, RowsRequest<v1::PredictRequest>(backend, http));
   NSNT_ASSIGN_OR_RETURN(const v1::PredictResponse response, Predict(backend, request, job));
   const v1::Predictions& predictions = response.predictions();
+  const auto add_text = [](std::string* json, const std::string& text) {
+    *json += JsonString(text);
+  };
   return HttpReply{absl::StrCat(R"({"model":)", ToJson(response.model()), R"(,"predictions":)",
                                 PredictionsJson(predictions), R"(,"warnings":)",
                                 NotesJson(predictions.warnings()), R"(,"errors":)",
-                                NotesJson(predictions.errors()), "}")};
+                                NotesJson(predictions.errors()), R"(,"notices":[)",
+                                absl::StrJoin(predictions.notices(), ",", add_text), "]}")};
 }
 
 HttpResult AnswerExplain(Backend& backend, const HttpRequest& http, const Job& job) {

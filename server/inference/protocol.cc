@@ -133,11 +133,19 @@ absl::Status AddRuleTexts(const Explainer& explainer, const v1::Predictions& pre
   return absl::OkStatus();
 }
 
+// The first warning about a single row, and each that sums up a column.
 std::string WarningText(const v1::Predictions& predictions) {
-  if (predictions.warnings().empty()) return "";
-  const v1::RowNote& first = predictions.warnings(0);
-  const int more = predictions.warnings_size() - 1;
-  return absl::StrCat(first.message(), more > 0 ? absl::StrCat(" (and ", more, " more)") : "");
+  std::vector<std::string> texts;
+  int single = 0;
+  for (const v1::RowNote& note : predictions.warnings()) {
+    if (!note.rows().empty()) {
+      texts.push_back(note.message());
+    } else if (single++ == 0) {
+      texts.insert(texts.begin(), note.message());
+    }
+  }
+  if (single > 1) absl::StrAppend(&texts.front(), " (and ", single - 1, " more)");
+  return absl::StrJoin(texts, "; ");
 }
 
 }  // namespace
@@ -186,6 +194,7 @@ absl::StatusOr<Inferred> Infer(Backend& backend, const ServedModel& served, Infe
   v1::PredictRequest request;
   request.set_model(absl::StrCat(served.name, "@", served.version));
   request.mutable_row_options()->set_strict(inference.strict);
+  request.mutable_row_options()->set_strict_inputs(inference.strict_inputs);
   request.set_rule_ids(std::ranges::any_of(
       inferred.outputs, [](const Tensor& output) { return output.name.starts_with("rule_"); }));
   NSNT_ASSIGN_OR_RETURN(*request.mutable_data(),

@@ -2,7 +2,9 @@
 #ifndef NSNT_SERVER_INFERENCE_PROTOCOL_H_
 #define NSNT_SERVER_INFERENCE_PROTOCOL_H_
 
+#include <array>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -25,7 +27,12 @@ struct Inference {
   std::vector<Tensor> inputs;
   std::vector<std::string> outputs;  // Empty for all.
   bool strict = false;
+  bool strict_inputs = false;
 };
+
+// The request's parameters that are true or false, by name.
+inline constexpr std::array<std::pair<const char*, bool Inference::*>, 2> kSwitches = {
+    {{"strict", &Inference::strict}, {"strict_inputs", &Inference::strict_inputs}}};
 
 struct Inferred {
   std::vector<Tensor> outputs;

@@ -33,12 +33,14 @@ absl::StatusOr<Inference> Decode(const inference::ModelInferRequest& request) {
     inference.inputs.push_back(std::move(tensor));
   }
   for (const auto& output : request.outputs()) inference.outputs.push_back(output.name());
-  const auto strict = request.parameters().find("strict");
-  if (strict != request.parameters().end()) {
-    if (!strict->second.has_bool_param()) {
-      return absl::InvalidArgumentError("the parameter strict must be true or false");
+  for (const auto& [name, member] : kSwitches) {
+    const auto given = request.parameters().find(name);
+    if (given == request.parameters().end()) continue;
+    if (!given->second.has_bool_param()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the parameter ", name, " must be true or false"));
     }
-    inference.strict = strict->second.bool_param();
+    inference.*member = given->second.bool_param();
   }
   return inference;
 }

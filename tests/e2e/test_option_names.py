@@ -103,6 +103,7 @@ def test_grpc_names_fields_and_gives_details(server, api):
     ] == [
         ("options.categorical", "größe", 'options.categorical="größe"'),
         ("read.missing_values", "", "read.missing_values"),
+        ("options.ignore", "größe", 'options.ignore="größe"'),
     ]
 
 

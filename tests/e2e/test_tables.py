@@ -46,9 +46,10 @@ def test_an_excel_export_gives_the_clean_model(server, clean):
     assert train_and_predict(server, f"\ufeffsep=;\r\nLoans;;;;;\r\n;;;;;\r\n{rows}") == clean
 
 
-def test_each_message_names_the_flag_that_settles_it(server, clean):
+def test_each_message_names_the_flag_that_settles_it(server):
     content = european(delimiter="~", gap="-").encode("utf-16")
     flags = ["--missing", "-"]
+    clean = train_and_predict(server, table(), *flags)  # The model stores the code.
     remedies = {
         "--encoding": "UTF-16",
         "--delimiter": "~",

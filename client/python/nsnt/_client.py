@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -127,13 +128,15 @@ class Client:
         explained_class: Any = None,
         keep: Sequence[str] = (),
         strict: bool = False,
+        strict_inputs: bool = False,
         skip_bad_rows: bool = False,
         read: ReadOptions | None = None,
     ) -> pd.DataFrame:
         """A frame with the index of `data`: prediction, and p_<class> for each class.
 
         `keep` copies input columns as text, `rule_ids` adds rule_id, and `skip_bad_rows` adds
-        error. `strict` makes an unseen category an error rather than an NsntWarning. `reasons`
+        error. `strict` makes an unseen category an error rather than an NsntWarning, and
+        `strict_inputs` also a gap where training had none or a value well out of range. `reasons`
         adds reason_1 and so on: the features, or reason codes, that pushed the row furthest toward
         `explained_class` (by default the positive one) or a higher number. `interval`, such as 0.9,
         adds lower and upper, which hold the row's own outcome with that probability.
@@ -142,7 +145,12 @@ class Client:
         first = new(
             "PredictRequest",
             model=model,
-            row_options={"keep": keep, "strict": strict, "skip_bad_rows": skip_bad_rows},
+            row_options={
+                "keep": keep,
+                "strict": strict,
+                "strict_inputs": strict_inputs,
+                "skip_bad_rows": skip_bad_rows,
+            },
             read=_tables.read_options(table, read),
             rule_ids=rule_ids,
             interval=interval,
@@ -154,7 +162,7 @@ class Client:
             reply.part.predictions for reply in self._connection.stream("PredictStream", requests)
         ]
         frame = _tables.predictions_frame(parts, rule_ids, skip_bad_rows)
-        _warn([worded(note) for part in parts for note in part.warnings])
+        _warn(parts)
         return frame if isinstance(table, Path) else frame.set_axis(table.index)
 
     def explain(
@@ -169,6 +177,7 @@ class Client:
         counterfactual: CounterfactualOptions | None = None,
         keep: Sequence[str] = (),
         strict: bool = False,
+        strict_inputs: bool = False,
         skip_bad_rows: bool = False,
         read: ReadOptions | None = None,
     ) -> Explanations:
@@ -177,7 +186,12 @@ class Client:
         first = new(
             "ExplainRequest",
             model=model,
-            row_options={"keep": keep, "strict": strict, "skip_bad_rows": skip_bad_rows},
+            row_options={
+                "keep": keep,
+                "strict": strict,
+                "strict_inputs": strict_inputs,
+                "skip_bad_rows": skip_bad_rows,
+            },
             read=_tables.read_options(table, read),
             options={
                 "parts": parts,
@@ -186,7 +200,9 @@ class Client:
             },
         )
         requests = _parts("ExplainStreamRequest", first, table)
-        replies = self._connection.stream("ExplainStream", requests)
+        replies = list(self._connection.stream("ExplainStream", requests))
+        for notice in (notice for reply in replies for notice in reply.part.notices):
+            warnings.warn(notice, NsntWarning, stacklevel=2)
         items = [to_explanation(item) for reply in replies for item in reply.part.explanations]
         return Explanations(items, None if isinstance(table, Path) else table.index)
 
@@ -317,7 +333,16 @@ def _parts(kind: str, first: Message, table: Table) -> Iterator[Message]:
         yield request
 
 
-def _warn(messages: list[str]) -> None:
-    if messages:
-        more = f" (and {len(messages) - 1} more)" if len(messages) > 1 else ""
-        warnings.warn(messages[0] + more, NsntWarning, stacklevel=3)
+def _warn(parts: list[Message]) -> None:
+    """Issues the first warning about a single row, and each column's with its count of rows."""
+    notes = [note for part in parts for note in part.warnings]
+    single = [worded(note) for note in notes if not note.rows]
+    messages = single[:1]
+    if len(single) > 1:
+        messages[0] += f" (and {len(single) - 1} more)"
+    counts: Counter[str] = Counter()
+    for note in notes:
+        counts[note.finding] += len(note.rows)
+    messages += [f"in {n} row{'s' * (n > 1)}, {finding}" for finding, n in counts.items() if n]
+    for message in messages + [notice for part in parts for notice in part.notices]:
+        warnings.warn(message, NsntWarning, stacklevel=3)

@@ -12,6 +12,7 @@ class ReadOptions(TypedDict, total=False):
     encoding: str
     no_header: bool
     missing_values: Sequence[str]
+    missing_in: Sequence[str]  # Such as ["area=-9"].
     date_order: Literal["day-first", "month-first"]
     exact_labels: bool
 

@@ -147,7 +147,9 @@ absl::Status TakeTarget(RawTable& raw, Dataset& data) {
   RawColumn& target = *raw.target;
   Schema& schema = data.schema;
   const std::string subject = "the target " + QuoteText(schema.target);
-  const FeatureType type = target.Type();
+  // Months can be classes, but are no amount.
+  const bool months = target.Type() == FeatureType::kDate && target.HasOnlyShortDates();
+  const FeatureType type = months ? FeatureType::kCategorical : target.Type();
   if (type == FeatureType::kDate) {
     return InvalidArgument(subject, " holds dates (predict a number of days, or pass ",
                            Option("options.task", "classification"), ")");
@@ -213,12 +215,14 @@ absl::Status TakeFeature(RawColumn& column, const Feature* known, const ColumnRo
   const bool optional = !column.IsDemanded();
   if (column.IsDiscarded()) return leave_out("looks like an identifier");
   if (optional && column.PresentRows() == 0) return leave_out("has no values");
-  Feature feature{.name = known != nullptr ? known->name : column.name(), .type = column.Type()};
+  if (optional && column.HoldsTextIdentifiers()) return leave_out_identifier("options.categorical");
+  Feature feature{.name = known != nullptr ? known->name : column.name(),
+                  .type = column.Type(),
+                  .missing_codes = column.MissingCodes()};
   std::vector<double> cells;
   if (feature.IsCategorical()) {
-    if (optional && column.HasUniqueWords()) return leave_out_identifier("options.categorical");
-    NSNT_ASSIGN_OR_RETURN(cells,
-                          column.TakeCodes(context.limits.max_categories, feature.categories));
+    NSNT_ASSIGN_OR_RETURN(
+        cells, column.TakeCodes(context.limits.max_categories, feature.categories, data.target));
     if (known != nullptr) Recode(feature, *known, cells);
     if (feature.categories.empty()) {
       return InvalidArgument("column ", name, " has no values (leave it out with ",
@@ -275,7 +279,8 @@ absl::StatusOr<AssembledTable> Assemble(RawTable& raw, const ColumnRoles& roles,
   AssembledTable table{.weight = raw.weight != nullptr ? raw.weight->name() : ""};
   Dataset& data = table.data;
   data.schema.target = raw.target->name();
-  raw.SettleNotation();
+  data.schema.target_missing_codes = raw.target->MissingCodes();
+  raw.Finish();
   table.rows_without_target =
       FilterRows(raw, data, [&](size_t row) { return !raw.target->IsMissingAt(row); });
   if (raw.RowCount() == 0) {

@@ -9,6 +9,7 @@
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
 #include "core/data/read/scan.h"
+#include "core/data/read/unusual.h"
 
 namespace nsnt {
 namespace {
@@ -46,14 +47,31 @@ absl::Status Binder::Bind(Header& header, const Origin& origin) {
   if (!origin.IsCsv() && !notation_.decimal) notation_.decimal = kDecimalPoint;
   bool in_order = header.size() == features_.size() && options_.keep.empty();
   for (size_t i = 0; in_order && i < header.size(); ++i) in_order = header[i] == features_[i].name;
-  if (!in_order) return FindColumns(header);
-  columns_.resize(header.size());
-  std::iota(columns_.begin(), columns_.end(), 0);
+  if (in_order) {
+    columns_.resize(header.size());
+    std::iota(columns_.begin(), columns_.end(), 0);
+  } else {
+    NSNT_RETURN_IF_ERROR(FindColumns(header));
+  }
+  return FindMissingCodes(header);
+}
+
+absl::Status Binder::FindMissingCodes(Header& header) {
+  const auto has_codes = [](const Feature& feature) { return !feature.missing_codes.empty(); };
+  if (settings_.missing_in.empty() && std::ranges::none_of(features_, has_codes)) {
+    return absl::OkStatus();
+  }
+  NSNT_ASSIGN_OR_RETURN(std::vector<MissingValues> by_column, settings_.MissingByColumn(header));
+  missing_.clear();
+  for (size_t feature = 0; feature < features_.size(); ++feature) {
+    MissingValues& missing = missing_.emplace_back(std::move(by_column[columns_[feature]]));
+    for (const std::string& code : features_[feature].missing_codes) missing.Add(code);
+  }
   return absl::OkStatus();
 }
 
 absl::Status Binder::FindColumns(Header& header) {
-  NSNT_RETURN_IF_ERROR(header.CheckDistinct());
+  if (!origin_.IsCsv()) NSNT_RETURN_IF_ERROR(header.CheckDistinct());
   columns_.clear();
   columns_.reserve(features_.size() + options_.keep.size());
   std::vector<bool> taken(header.size());
@@ -68,8 +86,11 @@ absl::Status Binder::FindColumns(Header& header) {
   }
   for (const std::string& name : options_.keep) {
     NSNT_ASSIGN_OR_RETURN(const size_t column, header.Require(name));
+    taken[column] = true;
     columns_.push_back(column);
   }
+  twins_ = header.Twins();
+  std::erase_if(twins_, [&](const Twin& twin) { return !taken[twin.first]; });
   return absl::OkStatus();
 }
 
@@ -95,7 +116,19 @@ bool Binder::TakesEmptyRows() const {
                              [](const Feature& feature) { return feature.missing_rows > 0; });
 }
 
+bool Binder::KnowsLabel(std::string_view text) const {
+  return std::ranges::any_of(features_, [&](const Feature& feature) {
+    return LabelIndex(feature.categories).Find(text).has_value();
+  });
+}
+
 absl::Status Binder::AddRow(std::span<const Cell> cells, int64_t place) {
+  if (first_place_ == 0) first_place_ = place;
+  for (const Twin& twin : twins_) {
+    if (TwinsAgree(twin, cells)) continue;
+    return AddBadRow(
+        cells, Advice(twin.Describe(), ", which differ on ", origin_.Name(place), " (rename one)"));
+  }
   NSNT_RETURN_IF_ERROR(Grow(1));
   if (options_.record_places) bound_.places.push_back(place);
   // It may have been meant as a row of missing values, and the rows after it have moved up.
@@ -124,7 +157,7 @@ absl::Status Binder::AddColumns(std::span<const PackedColumn> columns, size_t ro
     const PackedColumn& input = columns[columns_[feature]];
     std::vector<double>& cells = bound_.table.columns[feature];
     if (input.texts.empty() && !features_[feature].IsCategorical() &&
-        !settings_.missing.HasNumbers() && CountNonFinite(input.numbers).outside == 0) {
+        !MissingOf(feature).HasNumbers() && CountNonFinite(input.numbers).outside == 0) {
       cells.insert(cells.end(), input.numbers.begin(), input.numbers.end());
       continue;
     }
@@ -145,6 +178,9 @@ absl::Status Binder::AddBadRow(std::span<const Cell> cells, const Advice& messag
   NSNT_RETURN_IF_ERROR(Grow(1));
   if (options_.record_places) bound_.places.push_back(0);
   for (std::vector<double>& column : bound_.table.columns) column.push_back(kMissing);
+  if (options_.record_places) bound_.places.push_back(0);
+  failed_.resize(rows_);
+  failed_.back() = true;
   Keep(cells);
   bound_.errors.push_back({.row = rows_ - 1, .message = message});
   StopWaiting(kLookAheadRows);
@@ -160,7 +196,7 @@ double Binder::Read(const Cell& cell, const Spot& spot) {
     return categorical ? ReadLabel(cell.text, spot) : ReadQuantity(text, spot);
   }
   if (std::isinf(cell.number)) return Fail(spot, "an infinity is not a finite number");
-  if (settings_.missing.Has(cell.number)) return kMissing;
+  if (MissingOf(spot.feature).Has(cell.number)) return kMissing;
   return categorical ? ReadLabel(NumberLabel(cell.number), spot) : cell.number;
 }
 
@@ -173,15 +209,15 @@ double Binder::ReadLabel(std::string_view text, const Spot& spot) {
   if (const std::optional<int> code = labels_[spot.feature].FindExact(text)) return *code;
   text = Trim(text);
   if (const std::optional<int> code = labels_[spot.feature].Find(text)) return *code;
-  if (settings_.missing.Has(text)) return kMissing;
+  if (MissingOf(spot.feature).Has(text)) return kMissing;
   const std::string message = QuoteText(text) + " was not seen in training";
-  if (options_.strict) return Fail(spot, message);
+  if (options_.strict || options_.strict_inputs) return Fail(spot, message);
   bound_.warnings.push_back(NoteAt(spot, message));
   return kUnseenCategory;
 }
 
 double Binder::ReadQuantity(std::string_view text, const Spot& spot) {
-  if (settings_.missing.Has(text)) return kMissing;
+  if (MissingOf(spot.feature).Has(text)) return kMissing;
   const Feature& feature = features_[spot.feature];
   const bool date = feature.type == FeatureType::kDate;
   if (!date) {
@@ -192,6 +228,7 @@ double Binder::ReadQuantity(std::string_view text, const Spot& spot) {
     }
   }
   const Readings readings = date ? ReadDate(text) : ReadNumber(text);
+  if (!readings.Any() && IsGapMark(text)) return kMissing;
   if (!readings.Any() && !date && IsZeroOrOne(feature)) {
     if (const std::optional<bool> truth = ParseBoolean(text)) return *truth ? 1 : 0;
   }
@@ -222,8 +259,7 @@ double Binder::Choose(std::string_view text, const Readings& readings, const Spo
   if (IsMissing(value)) {
     const Advice why = WhyUnreadable(text, feature.type, readings);
     if (readings.Any()) return Fail(spot, why);
-    return Fail(spot,
-                {why, " (list it with ", Option("read.missing_values"), " if it means no value)"});
+    return Fail(spot, {why, " (", IfNoValue(origin_.IsCsv() && spot.place == first_place_), ")"});
   }
   if (feature.type == FeatureType::kDate) return value;
   if (text.find('%') != std::string_view::npos && ExpectsPercentagePoints(feature, value)) {
@@ -273,11 +309,25 @@ absl::Status Binder::Verdict() const {
   return InvalidArgument(std::ranges::min(bound_.errors, {}, &BindNote::row).message);
 }
 
+void Binder::FailUnusual() {
+  if (rows_ == 0 || !KnowsTrainingRows(features_)) return;
+  for (size_t feature = 0; feature < features_.size(); ++feature) {
+    for (size_t row = 0; row < rows_; ++row) {
+      const double cell = bound_.table.columns[feature][row];
+      if (!IsUnusual(features_[feature], cell)) continue;
+      Fail({row, feature, bound_.places[row]}, "the value " + WhyUnusual(features_[feature], cell));
+      if (!options_.skip_bad_rows) break;
+    }
+  }
+}
+
 absl::StatusOr<BoundRows> Binder::Take(bool last) {
   if (last) StopWaiting(0);
+  const bool settled = waiting_[0].empty() && waiting_[1].empty();
+  if (settled && options_.strict_inputs) FailUnusual();
   NSNT_RETURN_IF_ERROR(Verdict());
   BoundRows rows;
-  if (waiting_[0].empty() && waiting_[1].empty()) {
+  if (settled) {
     std::swap(rows, bound_);
     std::erase_if(rows.warnings, [&](const BindNote& note) {
       return note.row < failed_.size() && failed_[note.row];

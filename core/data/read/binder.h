@@ -15,11 +15,12 @@
 
 namespace nsnt {
 
-// v1::RowOptions documents the first three fields.
+// v1::RowOptions documents the first four fields.
 struct BindOptions {
   bool strict = false;
   bool skip_bad_rows = false;
   std::vector<std::string> keep;
+  bool strict_inputs = false;  // It needs `record_places`.
   bool record_places = false;  // A row that does not fit the header gets 0.
 };
 
@@ -35,6 +36,7 @@ struct BoundRows {
   std::vector<std::vector<std::string>> kept;
   std::vector<BindNote> warnings;
   std::vector<BindNote> errors;
+  SkippedLines skipped;
   std::vector<int64_t> places;  // Of each row, if the options ask for them.
 };
 
@@ -52,6 +54,9 @@ class Binder final : public TableSink {
   absl::Status AddBadRow(std::span<const Cell> cells, const Advice& message) override;
   bool TakesEmptyRows() const override;
   void SkipBlankLine(int64_t line) override { blank_line_ = line; }
+  // A caller that has bad rows marked counts on an answer for every line.
+  SkippedLines* Skipped() override { return options_.skip_bad_rows ? nullptr : &bound_.skipped; }
+  bool KnowsLabel(std::string_view text) const override;
 
   // The rows since the last call. Unless this is the `last`, there are none while a cell such as
   // 01/02/2024 waits for a later one to show how it is meant.
@@ -73,6 +78,11 @@ class Binder final : public TableSink {
   };
 
   absl::Status FindColumns(Header& header);
+  absl::Status FindMissingCodes(Header& header);
+  const MissingValues& MissingOf(size_t feature) const {
+    return missing_.empty() ? settings_.missing : missing_[feature];
+  }
+  void FailUnusual();
   absl::Status Grow(size_t rows);
   void Keep(std::span<const Cell> cells);
   double Read(const Cell& cell, const Spot& spot);
@@ -91,11 +101,14 @@ class Binder final : public TableSink {
   const TableLimits& limits_;
   Origin origin_;
   Notation notation_;
-  std::vector<size_t> columns_;     // In the input: of each feature, then of each kept column.
-  std::vector<LabelIndex> labels_;  // For each feature; filled on first use.
+  std::vector<size_t> columns_;         // In the input: of each feature, then of each kept column.
+  std::vector<Twin> twins_;             // Of features.
+  std::vector<MissingValues> missing_;  // For each feature; empty where all are as in `settings_`.
+  std::vector<LabelIndex> labels_;      // For each feature; filled on first use.
   std::array<std::vector<Waiting>, 2> waiting_;  // Numbers, then dates.
   BoundRows bound_;
   size_t rows_ = 0;
+  int64_t first_place_ = 0;   // Of the first row of all.
   int64_t blank_line_ = 0;    // The last one since the last row, if any.
   std::vector<bool> failed_;  // For each row up to the last bad one.
 };

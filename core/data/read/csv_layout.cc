@@ -1,10 +1,12 @@
 #include "core/data/read/csv_layout.h"
 
 #include <algorithm>
+#include <set>
 #include <string>
 #include <tuple>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "core/data/read/csv_parser.h"
 #include "core/data/read/header.h"
 #include "core/data/text.h"
@@ -18,12 +20,15 @@ struct Shape {
   size_t width = 0;
   size_t filled = 0;  // An empty first cell counts where others follow: it heads an index.
   size_t wanted = 0;
+  std::string first_cell;
+  bool ends_filled = false;
 };
 
 struct Candidate {
   CsvLayout layout;
   Shape header;
   size_t fitting_records = 0;
+  bool overhung = false;  // A row has a value past the header's end.
 
   auto Rank() const {
     return std::tuple(header.wanted, header.width > 1, fitting_records, header.width);
@@ -38,6 +43,9 @@ Shape ShapeOf(std::span<const Cell> cells, int line, std::span<const std::string
   for (size_t column = 0; column < header.size(); ++column) shape.filled += !header[column].empty();
   if (shape.filled > 0 && header[0].empty() && !header[1].empty()) ++shape.filled;
   for (const std::string_view name : wanted) shape.wanted += header.Find(name).has_value();
+  if (shape.filled == 0) return shape;
+  shape.first_cell = header[0];
+  shape.ends_filled = !header[header.size() - 1].empty();
   return shape;
 }
 
@@ -58,6 +66,19 @@ std::vector<Shape> ShapesOf(std::string_view head, char delimiter,
     line = next;
   }
   return shapes;
+}
+
+// Whether each of `rows` has one cell more than `header`, and starts with a name of its own. Among
+// commas, other numbers than a count from the start could be the halves of decimals.
+bool HaveRowNames(std::span<const Shape> rows, const Shape& header, char delimiter) {
+  std::set<std::string_view> names;
+  for (const Shape& row : rows) {
+    if (row.width == 1) continue;  // A note.
+    if (row.width != header.width + 1 || !names.insert(row.first_cell).second) return false;
+  }
+  if (header.width < 2 || names.size() < 2) return false;
+  const std::string& first = rows.front().first_cell;
+  return delimiter != ',' || first == "0" || first == "1" || absl::ascii_isalpha(first[0]);
 }
 
 // The header is the record with the most wanted names, no later than the first one that is as full
@@ -85,6 +106,10 @@ Candidate ChooseHeader(const std::vector<Shape>& shapes, char delimiter, bool no
     best.layout.skipped_lines = best.header.line;
   }
   best.fitting_records = std::ranges::count(shapes, best.header.width, &Shape::width);
+  const std::span<const Shape> rows = std::span(shapes).subspan(best.layout.title_lines + 1);
+  best.overhung = std::ranges::any_of(
+      rows, [&](const Shape& row) { return row.width > best.header.width && row.ends_filled; });
+  best.layout.row_names = !no_header && best.overhung && HaveRowNames(rows, best.header, delimiter);
   return best;
 }
 
@@ -124,12 +149,13 @@ std::string_view SkipLines(std::string_view text, int count) {
   return text;
 }
 
-std::optional<CsvLayout> FindLayoutAtOnce(std::string_view first_line,
+std::optional<CsvLayout> FindLayoutAtOnce(std::string_view two_lines,
                                           std::span<const std::string_view> wanted,
                                           const ReadSettings& settings, const TableLimits& limits) {
   if (wanted.size() < 2) return std::nullopt;
-  const Candidate best = BestCandidate(first_line, wanted, settings, limits);
-  return best.header.wanted == wanted.size() ? std::optional(best.layout) : std::nullopt;
+  const Candidate best = BestCandidate(two_lines, wanted, settings, limits);
+  const bool shown = best.header.wanted == wanted.size() && best.header.line == 0 && !best.overhung;
+  return shown ? std::optional(best.layout) : std::nullopt;
 }
 
 CsvLayout FindLayout(std::string_view head, std::span<const std::string_view> wanted,

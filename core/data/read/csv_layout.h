@@ -16,12 +16,14 @@ inline constexpr int kLayoutLines = 40;
 
 struct CsvLayout {
   char delimiter = ',';
-  int skipped_lines = 0;  // Above the header, or above the first row where there is none.
-  int title_lines = 0;    // Those of them that say something.
+  int skipped_lines = 0;   // Above the header, or above the first row where there is none.
+  int title_lines = 0;     // Those of them that say something.
+  bool row_names = false;  // Each row starts with a cell that the header lacks, as R writes.
 };
 
-// The layout, if `first_line` alone shows it by holding all of several `wanted` column names.
-std::optional<CsvLayout> FindLayoutAtOnce(std::string_view first_line,
+// The layout, if a file's first `two_lines` show it: a header that holds all of several `wanted`
+// column names, and a row that is no wider.
+std::optional<CsvLayout> FindLayoutAtOnce(std::string_view two_lines,
                                           std::span<const std::string_view> wanted,
                                           const ReadSettings& settings, const TableLimits& limits);
 

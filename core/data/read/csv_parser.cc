@@ -1,9 +1,11 @@
 #include "core/data/read/csv_parser.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/advice.h"
+#include "core/data/read/read_settings.h"
 #include "core/data/text.h"
 
 namespace nsnt {
@@ -11,6 +13,10 @@ namespace {
 
 // Limits are checked after each slice, which bounds what libcsv holds.
 constexpr size_t kSliceBytes = 1 << 16;
+
+// Unless it is strict, libcsv lets a quote that opens a cell swallow the rows up to the next one.
+constexpr unsigned char kCsvOptions =
+    CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL | CSV_EMPTY_IS_NULL;
 
 }  // namespace
 
@@ -31,14 +37,18 @@ absl::Status NotUtf8Error(int64_t line) {
   return InvalidArgument(
       "line ", line,
       " is not UTF-8 text (save the table as UTF-8 CSV, or name its character set with ",
-      Option("read.encoding"), ", such as windows-1252 or UTF-16)");
+      Option("read.encoding"),
+      ", such as windows-1252 or UTF-16; workbooks, Parquet and archives must be saved as CSV or "
+      "sent through Python)");
 }
 
 CsvParser::CsvParser(char delimiter, int64_t first_line, const TableLimits& limits, Handler handler)
-    : limits_(limits), handler_(std::move(handler)), line_(first_line) {
-  // Unless it is strict, libcsv lets one stray quote swallow the rows up to the next.
-  csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
-  csv_set_delim(&parser_, delimiter);
+    : any_whitespace_(delimiter == kAnyWhitespace),
+      limits_(limits),
+      handler_(std::move(handler)),
+      line_(first_line) {
+  csv_init(&parser_, kCsvOptions);
+  csv_set_delim(&parser_, any_whitespace_ ? ' ' : delimiter);
   csv_set_blk_size(&parser_, 1 << 12);
 }
 
@@ -46,9 +56,13 @@ absl::Status CsvParser::Parse(std::string_view text, bool last) {
   while (status_.ok() && !text.empty()) {
     const std::string_view slice = text.substr(0, kSliceBytes);
     text.remove_prefix(slice.size());
-    const size_t parsed = csv_parse(&parser_, slice.data(), slice.size(), OnCell, OnRecord, this);
-    CheckLength(parser_.entry_pos);
-    if (parsed < slice.size()) status_.Update(QuoteError("a quote is unclosed or out of place"));
+    if (any_whitespace_) {
+      std::string spaced(slice);
+      std::ranges::replace(spaced, '\t', ' ');
+      ParseSlice(spaced);
+    } else {
+      ParseSlice(slice);
+    }
   }
   if (status_.ok() && last && csv_fini(&parser_, OnCell, OnRecord, this) != 0) {
     status_ = QuoteError("a quote is never closed");
@@ -56,10 +70,28 @@ absl::Status CsvParser::Parse(std::string_view text, bool last) {
   return status_;
 }
 
+void CsvParser::ParseSlice(std::string_view slice) {
+  while (status_.ok() && !slice.empty()) {
+    slice.remove_prefix(csv_parse(&parser_, slice.data(), slice.size(), OnCell, OnRecord, this));
+    CheckLength(parser_.entry_pos);
+    if (slice.empty()) return;
+    if (parser_.quoted != 0 || slice[0] != '"') {
+      status_.Update(QuoteError("a quote is unclosed or out of place"));
+      return;
+    }
+    // A quote inside an unquoted cell is text, as in 32" wide.
+    csv_set_opts(&parser_, kCsvOptions & ~CSV_STRICT);
+    csv_parse(&parser_, slice.data(), 1, OnCell, OnRecord, this);
+    csv_set_opts(&parser_, kCsvOptions);
+    slice.remove_prefix(1);
+  }
+}
+
 absl::Status CsvParser::QuoteError(std::string_view fault) const {
   return absl::InvalidArgumentError(absl::StrCat(
       "line ", line_ + CountLineBreaks(record_), ", column ", ends_.size() + 1, ": ",
-      std::string(fault), " (a cell that holds a quote must be in quotes, with that one doubled)"));
+      std::string(fault),
+      " (a cell that starts with a quote must end with one, and double those within it)"));
 }
 
 void CsvParser::CheckLength(size_t unfinished_bytes) {
@@ -74,8 +106,9 @@ void CsvParser::CheckLength(size_t unfinished_bytes) {
 void CsvParser::OnCell(void* bytes, size_t size, void* self) {
   CsvParser& parser = *static_cast<CsvParser*>(self);
   parser.CheckLength(size);
-  if (!parser.status_.ok()) return;
-  parser.record_.append(static_cast<const char*>(bytes), size);
+  // An unquoted empty cell is null.
+  if (!parser.status_.ok() || (bytes == nullptr && parser.any_whitespace_)) return;
+  if (bytes != nullptr) parser.record_.append(static_cast<const char*>(bytes), size);
   parser.ends_.push_back(parser.record_.size());
   parser.record_.push_back('\0');
   if (std::ssize(parser.ends_) > parser.limits_.max_columns) {

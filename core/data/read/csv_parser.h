@@ -35,11 +35,13 @@ class CsvParser {
  private:
   static void OnCell(void* bytes, size_t size, void* self);
   static void OnRecord(int terminator, void* self);
+  void ParseSlice(std::string_view slice);
   void CheckLength(size_t unfinished_bytes);
   absl::Status HandleRecord();
   absl::Status QuoteError(std::string_view fault) const;
 
   csv_parser parser_;
+  bool any_whitespace_;
   TableLimits limits_;
   Handler handler_;
   absl::Status status_;

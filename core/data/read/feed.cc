@@ -18,11 +18,12 @@ using google::protobuf::Value;
 
 absl::StatusOr<char> ParseDelimiter(const std::string& text) {
   if (text == "tab" || text == "\\t" || text == "\t") return '\t';
+  if (text == "whitespace") return kAnyWhitespace;
   if (text.size() == 1 && text != "\"" && (text == " " || absl::ascii_ispunct(text[0]))) {
     return text[0];
   }
   return InvalidArgument(Option("read.delimiter"),
-                         " must be one punctuation mark, a space or \"tab\", not ",
+                         " must be one punctuation mark, a space, \"tab\" or \"whitespace\", not ",
                          QuoteText(text));
 }
 
@@ -46,8 +47,22 @@ absl::Status ParseOptions(const v1::ReadOptions& options, ReadSettings& settings
   settings.encoding = options.encoding();
   settings.no_header = options.no_header();
   settings.exact_labels = options.exact_labels();
-  settings.missing =
-      MissingValues({options.missing_values().begin(), options.missing_values().end()});
+  // Each column gets a copy of the codes.
+  constexpr int kMostCodes = 1'000;
+  if (options.missing_values_size() + options.missing_in_size() > kMostCodes) {
+    return InvalidArgument(Option("read.missing_values"), " and ", Option("read.missing_in"),
+                           " may list ", kMostCodes, " texts at most");
+  }
+  settings.missing = MissingValues(
+      std::vector<std::string>(options.missing_values().begin(), options.missing_values().end()));
+  for (const std::string& entry : options.missing_in()) {
+    const size_t sign = entry.rfind('=');
+    if (sign == std::string::npos) {
+      return InvalidArgument(Option("read.missing_in"), " needs a column, = and a value, not ",
+                             QuoteText(entry));
+    }
+    settings.missing_in.emplace_back(entry.substr(0, sign), entry.substr(sign + 1));
+  }
   return absl::OkStatus();
 }
 

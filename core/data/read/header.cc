@@ -7,6 +7,11 @@
 
 namespace nsnt {
 
+std::string Twin::Describe() const {
+  return absl::StrCat("column ", QuoteText(name), " appears twice, as columns ", first + 1, " and ",
+                      second + 1);
+}
+
 Header::Header(std::vector<std::string_view> names) : names_(std::move(names)) {
   for (std::string_view& name : names_) name = Trim(name);
 }
@@ -21,13 +26,23 @@ void Header::Sort() {
 }
 
 absl::Status Header::CheckDistinct() {
+  const std::vector<Twin> twins = Twins();
+  if (twins.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(twins[0].Describe() + " (rename one)");
+}
+
+std::vector<Twin> Header::Twins() {
   Sort();
-  const auto twin =
-      std::ranges::adjacent_find(sorted_, {}, [](auto& entry) { return entry.first; });
-  if (twin == sorted_.end()) return absl::OkStatus();
-  return absl::InvalidArgumentError(absl::StrCat("column ", QuoteText(twin->first),
-                                                 " appears twice, as columns ", twin[0].second + 1,
-                                                 " and ", twin[1].second + 1, " (rename one)"));
+  std::vector<Twin> twins;
+  for (size_t first = 0, next = 1; next < sorted_.size(); ++next) {
+    if (sorted_[next].first != sorted_[first].first) {
+      first = next;
+    } else {
+      twins.push_back(
+          {std::string(sorted_[next].first), sorted_[first].second, sorted_[next].second});
+    }
+  }
+  return twins;
 }
 
 std::optional<size_t> Header::Find(std::string_view name) {
@@ -37,7 +52,7 @@ std::optional<size_t> Header::Find(std::string_view name) {
   if (folded_.empty()) {
     for (const auto& [text, column] : sorted_) {
       const auto [entry, added] = folded_.try_emplace(FoldText(text), column);
-      if (!added) entry->second.reset();
+      if (!added && entry->second && names_[*entry->second] != text) entry->second.reset();
     }
   }
   const auto found = folded_.find(FoldText(name));

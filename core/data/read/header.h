@@ -12,6 +12,16 @@
 
 namespace nsnt {
 
+// A column with the name of an earlier one. A join leaves such pairs, with equal cells.
+struct Twin {
+  std::string name;
+  size_t first = 0;
+  size_t second = 0;
+
+  // Says which columns they are.
+  std::string Describe() const;
+};
+
 // The names of a table's columns. It views the names, which must outlive it. Not thread-safe.
 class Header {
  public:
@@ -25,7 +35,11 @@ class Header {
   // An error that names a column that appears twice.
   absl::Status CheckDistinct();
 
-  // The column called `name`, or else the only one whose name differs from it just in spelling.
+  // Each column that repeats a name, with the first of that name.
+  std::vector<Twin> Twins();
+
+  // The first column called `name`, or else the only one whose name differs from it just in
+  // spelling.
   std::optional<size_t> Find(std::string_view name);
 
   // As Find, with an error that names the column and lists those that there are.

@@ -16,7 +16,8 @@ std::vector<Feature> ColumnsOf(const Schema& schema, const std::string& weight,
        .type = schema.IsClassification() ? FeatureType::kCategorical : FeatureType::kNumeric,
        .categories = schema.classes,
        .max = 1,
-       .whole_numbers = !schema.treatment.empty()});
+       .whole_numbers = !schema.treatment.empty(),
+       .missing_codes = schema.target_missing_codes});
   if (!schema.treatment.empty()) {
     columns.push_back({.name = schema.treatment,
                        .type = FeatureType::kCategorical,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 #include <tuple>
 
@@ -24,6 +25,17 @@ std::string LabelKey(std::string_view text) { return FoldText(WithoutZeroFractio
 std::string BooleanKey(std::string_view text) { return *ParseBoolean(text) ? "1" : "0"; }
 
 bool IsBoolean(std::string_view text) { return ParseBoolean(text).has_value(); }
+
+// Whether the two means are further apart than chance would ever put them.
+bool DifferInTarget(const Spelling& one, const Spelling& other) {
+  constexpr int64_t kFewestRows = 10;
+  constexpr double kStandardErrors = 5;
+  if (std::min(one.rows, other.rows) < kFewestRows) return false;
+  const auto rows = static_cast<double>(one.rows + other.rows);
+  const double variance = (one.squares + other.squares) / (rows - 2);
+  const double error = std::sqrt(variance * rows / static_cast<double>(one.rows * other.rows));
+  return std::abs(one.mean - other.mean) > kStandardErrors * error;
+}
 
 std::vector<std::string> Sorted(std::vector<std::string> labels) {
   std::vector<std::pair<double, std::string>> keyed;
@@ -67,20 +79,28 @@ Vocabulary MergeSpellings(std::span<const Spelling> spellings, bool exact) {
   }
 
   Vocabulary vocabulary{.codes = std::vector<int>(spellings.size())};
-  std::map<std::string, const std::vector<size_t>*> members;
+  std::map<std::string, std::vector<size_t>> members;
   for (auto& [key, group] : groups) {
     std::ranges::sort(group, {}, [&](size_t i) {
       return std::tuple<int64_t, std::string_view>(-spellings[i].rows, spellings[i].text);
     });
-    const std::string& commonest = spellings[group.front()].text;
-    const std::string& rarest = spellings[group.back()].text;
-    vocabulary.labels.emplace_back(exact ? commonest : WithoutZeroFraction(commonest));
-    members[vocabulary.labels.back()] = &group;
-    if (rarest != commonest) vocabulary.merged = QuoteText(rarest) + " as " + QuoteText(commonest);
+    const Spelling& commonest = spellings[group.front()];
+    const auto other = std::ranges::find_if(
+        group, [&](size_t i) { return DifferInTarget(commonest, spellings[i]); });
+    if (other != group.end()) {
+      vocabulary.parted = QuoteText(spellings[*other].text) + " and " + QuoteText(commonest.text);
+      for (const size_t i : group) members[spellings[i].text].push_back(i);
+      continue;
+    }
+    members[std::string(exact ? commonest.text : WithoutZeroFraction(commonest.text))] = group;
+    if (const std::string& rarest = spellings[group.back()].text; rarest != commonest.text) {
+      vocabulary.merged = QuoteText(rarest) + " as " + QuoteText(commonest.text);
+    }
   }
+  for (const auto& [label, group] : members) vocabulary.labels.push_back(label);
   vocabulary.labels = Sorted(std::move(vocabulary.labels));
   for (int code = 0; code < std::ssize(vocabulary.labels); ++code) {
-    for (const size_t i : *members[vocabulary.labels[code]]) vocabulary.codes[i] = code;
+    for (const size_t i : members[vocabulary.labels[code]]) vocabulary.codes[i] = code;
   }
   return vocabulary;
 }
@@ -107,6 +127,10 @@ void LabelIndex::IndexSpellings() {
     const auto [entry, added] =
         by_key_.try_emplace(boolean_ ? BooleanKey(labels_[code]) : LabelKey(labels_[code]), code);
     if (!added) entry->second.reset();
+    if (const double number = ParsePlainNumber(labels_[code]); !IsMissing(number)) {
+      const auto [same, first] = by_number_.try_emplace(NumberLabel(number), code);
+      if (!first) same->second.reset();
+    }
   }
 }
 
@@ -116,7 +140,10 @@ std::optional<int> LabelIndex::Find(std::string_view text) {
   const auto found = by_key_.find(boolean_ && IsBoolean(text) ? BooleanKey(text) : LabelKey(text));
   if (found != by_key_.end()) return found->second;
   const double number = ParsePlainNumber(text);
-  return IsMissing(number) ? std::nullopt : FindExact(NumberLabel(number));
+  if (IsMissing(number)) return std::nullopt;
+  if (const std::optional<int> code = FindExact(NumberLabel(number))) return code;
+  const auto equal = by_number_.find(NumberLabel(number));
+  return equal == by_number_.end() ? std::nullopt : equal->second;
 }
 
 }  // namespace nsnt

@@ -22,16 +22,21 @@ std::string NumberLabel(double number);
 struct Spelling {
   std::string text;
   int64_t rows = 0;
+  // Of the target over those rows, where it is known: the mean, and the squared distances from it.
+  double mean = 0;
+  double squares = 0;
 };
 
 struct Vocabulary {
   std::vector<std::string> labels;  // Sorted; by value where all are numbers.
   std::vector<int> codes;           // For each spelling, the index of its label.
   std::string merged;               // An example of two spellings made one; may be empty.
+  std::string parted;               // An example of two that the target kept apart; may be empty.
 };
 
 // Gives spellings that differ only in case, spacing, Unicode form, a trailing ".0" or the word for
-// a boolean one label: the commonest of them. With `exact`, only equal texts share a label.
+// a boolean one label: the commonest of them. Spellings whose rows plainly differ in their target
+// mean different things, and stay apart. With `exact`, only equal texts share a label.
 Vocabulary MergeSpellings(std::span<const Spelling> spellings, bool exact);
 
 // Finds texts among the labels of a model. It indexes them only once that pays, so it costs nothing
@@ -52,7 +57,8 @@ class LabelIndex {
   std::span<const std::string> labels_;
   int searches_ = 0;
   absl::flat_hash_map<std::string_view, int> by_text_;
-  absl::flat_hash_map<std::string, std::optional<int>> by_key_;  // Unset where labels collide.
+  absl::flat_hash_map<std::string, std::optional<int>> by_key_;     // Unset where labels collide.
+  absl::flat_hash_map<std::string, std::optional<int>> by_number_;  // Likewise.
   bool boolean_ = false;
 };
 

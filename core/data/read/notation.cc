@@ -191,4 +191,9 @@ Advice WhyUnreadable(std::string_view text, FeatureType type, const Readings& re
           ")"};
 }
 
+Advice IfNoValue(bool first_row) {
+  return {"list it with ", Option("read.missing_values"), " if it means no value",
+          first_row ? ", or remove the row if it holds units" : ""};
+}
+
 }  // namespace nsnt

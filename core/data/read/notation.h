@@ -74,6 +74,9 @@ Readings ReadDate(std::string_view text);
 // Why `text`, with these readings, gives no value of `type`, and which flag may settle it.
 Advice WhyUnreadable(std::string_view text, FeatureType type, const Readings& readings);
 
+// What to do about a word among numbers or dates. In the `first_row` it may be a unit.
+Advice IfNoValue(bool first_row);
+
 }  // namespace nsnt
 
 #endif  // NSNT_CORE_DATA_READ_NOTATION_H_

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
@@ -22,7 +23,27 @@ double Box(uint32_t index) { return std::bit_cast<double>(kBoxTag << 32 | index)
 bool IsBoxed(double cell) { return std::bit_cast<uint64_t>(cell) >> 32 == kBoxTag; }
 uint32_t Unbox(double cell) { return static_cast<uint32_t>(std::bit_cast<uint64_t>(cell)); }
 
+// Whether the plain number `text` has a spelling that its value would lose, as 4.10 and 1E5 have.
+bool IsSpelledOddly(std::string_view text, bool point) {
+  return (point && (text.back() == '0' || text.back() == '.' || text[0] == '.')) ||
+         std::ranges::any_of(text, [](char byte) { return byte > '9'; });
+}
+
+std::string CountRows(int64_t rows) { return absl::StrCat(rows, rows == 1 ? " row" : " rows"); }
+
 }  // namespace
+
+double RawColumn::NumberAt(size_t row) const {
+  if (!IsBoxed(cells_[row])) return cells_[row];
+  const Text& text = texts_[Unbox(cells_[row])];
+  return text.kind == kNumber ? text.readings.In(context_->notation.decimal) : kMissing;
+}
+
+std::string_view RawColumn::WordAt(size_t row) const {
+  if (!IsBoxed(cells_[row])) return {};
+  const Text& text = texts_[Unbox(cells_[row])];
+  return text.kind == kWord ? std::string_view(text.spelling.text) : std::string_view();
+}
 
 bool RawColumn::IsMissingAt(size_t row) const {
   return IsMissing(cells_[row]) && !IsBoxed(cells_[row]);
@@ -38,7 +59,8 @@ absl::Status RawColumn::Add(const Cell& cell) {
   }
   if (IsMissing(cell.number)) {
     AddText(Trim(cell.text));
-  } else if (context_->settings.missing.Has(cell.number)) {
+  } else if (missing_.Has(cell.number)) {
+    CountCode(NumberLabel(cell.number));
     cells_.push_back(kMissing);
   } else {
     cells_.push_back(cell.number);
@@ -48,17 +70,24 @@ absl::Status RawColumn::Add(const Cell& cell) {
 }
 
 bool RawColumn::TryAddNumbers(std::span<const double> numbers) {
-  if (discarded_ || context_->settings.missing.HasNumbers()) return false;
+  if (discarded_ || missing_.HasNumbers()) return false;
   if (const OddCells odd = CountNonFinite(numbers); odd.missing + odd.outside > 0) return false;
   cells_.insert(cells_.end(), numbers.begin(), numbers.end());
   counts_[kNumber] += std::ssize(numbers);
   return true;
 }
 
+void RawColumn::CountCode(std::string_view code) {
+  if (coded_rows_++ == 0) missing_code_ = code;
+}
+
 void RawColumn::AddText(std::string_view text) {
-  const ReadSettings& settings = context_->settings;
-  if (settings.missing.Has(text)) {
-    if (missing_word_.empty()) missing_word_ = text;
+  if (missing_.Has(text)) {
+    if (missing_.HasCode(text)) {
+      CountCode(text);
+    } else if (missing_word_.empty()) {
+      missing_word_ = text;
+    }
     return cells_.push_back(kMissing);
   }
   const bool as_labels = demanded_ == FeatureType::kCategorical;
@@ -69,14 +98,25 @@ void RawColumn::AddText(std::string_view text) {
         (!decimal && (context_->origin.ImpliesDecimalPoint() || !CouldBeGrouped(text)))) {
       if (point && !first_point_) first_point_.emplace(context_->places[cells_.size()], text);
       proofs_[kNumber][kDecimalPoint] += point;
+      // The spelling matters for as long as the column may prove to hold labels.
+      const bool may_be_label =
+          !demanded_ && !converted_ &&
+          (counts_[kWord] > 0 || std::ssize(texts_) < context_->limits.max_categories / 2);
+      if (may_be_label && IsSpelledOddly(text, point)) return AddSpelled(text, plain);
       ++counts_[kNumber];
       return cells_.push_back(plain);
     }
   }
+  AddSpelled(text, kMissing);
+}
+
+// `plain` is the text's value if it is a plain number, and otherwise missing.
+void RawColumn::AddSpelled(std::string_view text, double plain) {
   auto found = indices_.find(text);
   if (found == indices_.end()) {
     Text& added = texts_.emplace_back(Text{.spelling = {std::string(text)}});
-    if (added.readings = ReadNumber(text); added.readings.Any()) {
+    added.readings = IsMissing(plain) ? ReadNumber(text) : Readings{{plain, plain}};
+    if (added.readings.Any()) {
       added.kind = kNumber;
     } else if (added.readings = ReadDate(text); added.readings.Any()) {
       added.kind = kDate;
@@ -90,15 +130,77 @@ void RawColumn::AddText(std::string_view text) {
   cells_.push_back(Box(found->second));
 }
 
-bool RawColumn::HasUniqueWords() const {
+bool RawColumn::HoldsTextIdentifiers() const {
   constexpr int64_t kFewestRows = 20;
+  if (PresentRows() >= kFewestRows && HoldsMixedReferences()) return true;
+  if (Type() != FeatureType::kCategorical) return false;
   const int64_t distinct = std::ranges::count_if(
       texts_, [](const Text& text) { return text.kind == kWord && text.spelling.rows > 0; });
   return counts_[kWord] >= kFewestRows && distinct * 10 >= counts_[kWord] * 9;
 }
 
+// Whole numbers beside codes such as Q/1159: too many to be slips, and most of both different.
+bool RawColumn::HoldsMixedReferences() const {
+  constexpr int64_t kFewestCodes = 5;
+  const int64_t codes = std::ranges::count_if(texts_, [](const Text& text) {
+    const std::string& word = text.spelling.text;
+    return text.kind == kWord && text.spelling.rows > 0 && absl::ascii_isalpha(word[0]) &&
+           word.find_first_of("0123456789") != std::string::npos;
+  });
+  if (counts_[kNumber] == 0 || codes < kFewestCodes || codes * 2 < counts_[kWord] ||
+      codes * 20 < PresentRows()) {
+    return false;
+  }
+  const auto whole = [](double cell) { return IsMissing(cell) || cell == std::floor(cell); };
+  const size_t half = counts_[kNumber] / 2 + 1;
+  return std::ranges::all_of(cells_, whole) && CountDistinctNumbers(half) >= half &&
+         Type() != FeatureType::kCategorical;
+}
+
+bool RawColumn::HasOnlyShortDates() const {
+  return counts_[kDate] > 0 && !converted_ && std::ranges::all_of(texts_, [](const Text& text) {
+           return text.kind != kDate || ParseShortDate(text.spelling.text).has_value();
+         });
+}
+
+bool RawColumn::StartsWithUnit() const {
+  const std::string_view word = WordAt(0);
+  return !word.empty() && !absl::ascii_isdigit(word[0]) && !IsGapMark(word) &&
+         counts_[kWord] == 1 && PresentRows() > 2 && Type() != FeatureType::kCategorical;
+}
+
+void RawColumn::MarkWords(bool (*wanted)(std::string_view), std::vector<bool>& marks) const {
+  std::vector<bool> chosen;
+  for (const Text& text : texts_)
+    chosen.push_back(text.kind == kWord && wanted(text.spelling.text));
+  if (std::ranges::count(chosen, true) == 0) return;
+  for (size_t row = 0; row < cells_.size(); ++row) {
+    if (IsBoxed(cells_[row]) && chosen[Unbox(cells_[row])]) marks[row] = true;
+  }
+}
+
+void RawColumn::BlankGapMarks() {
+  if (counts_[kWord] == 0 || demanded_ == FeatureType::kCategorical) return;
+  std::vector<bool> marked(cells_.size());
+  MarkWords(IsGapMark, marked);
+  const int64_t marks = std::ranges::count(marked, true);
+  // A target that is mostly "None" has that as a class.
+  const bool only_marks =
+      marks == counts_[kWord] && marks < PresentRows() && name_ != context_->target;
+  if (marks == 0 || (!only_marks && Type() == FeatureType::kCategorical)) return;
+  for (size_t row = 0; row < cells_.size(); ++row) {
+    if (!marked[row]) continue;
+    Spelling& mark = texts_[Unbox(cells_[row])].spelling;
+    if (gap_mark_.empty()) gap_mark_ = mark.text;
+    --mark.rows;
+    cells_[row] = kMissing;
+  }
+  counts_[kWord] -= marks;
+  marked_rows_ += marks;
+}
+
 void RawColumn::Discard() {
-  *this = RawColumn(name_, demanded_, *context_);
+  *this = RawColumn(name_, demanded_, {}, *context_);
   discarded_ = true;
 }
 
@@ -144,13 +246,15 @@ size_t RawColumn::CountDistinctNumbers(size_t enough) const {
 FeatureType RawColumn::Type() const {
   if (demanded_) return *demanded_;
   if (converted_) return *converted_;
-  const int64_t quantities = counts_[kNumber] + counts_[kDate];
-  if (counts_[kWord] > 0) {
+  // Beside anything else, 2011-12 is a word, as 2012-13 is.
+  const bool dates_are_words = counts_[kDate] < PresentRows() && HasOnlyShortDates();
+  const int64_t words = counts_[kWord] + (dates_are_words ? counts_[kDate] : 0);
+  const int64_t quantities = PresentRows() - words;
+  if (words > 0) {
     if (quantities == 0 || IsBoolean()) return FeatureType::kCategorical;
-    const size_t many = 10 + 2 * std::ranges::count(texts_, kWord, &Text::kind);
-    if (quantities < counts_[kWord] && CountDistinctNumbers(many) < many) {
-      return FeatureType::kCategorical;
-    }
+    const size_t many = 10 + 2 * std::ranges::count(texts_, kWord, &Text::kind) +
+                        (dates_are_words ? 3 * std::ranges::count(texts_, kDate, &Text::kind) : 0);
+    if (quantities < words && CountDistinctNumbers(many) < many) return FeatureType::kCategorical;
   }
   return counts_[kDate] > counts_[kNumber] ? FeatureType::kDate : FeatureType::kNumeric;
 }
@@ -166,10 +270,11 @@ absl::Status RawColumn::Unreadable(size_t row, const Text& text, FeatureType typ
                      WhyUnreadable(text.spelling.text, type, fits ? text.readings : Readings{}));
   if (fits && demanded_) return InvalidArgument(fault);
   if (fits) return InvalidArgument(fault, ", or else is a label (pass ", AsCategorical(), ")");
-  const Advice as_missing("list it with ", Option("read.missing_values"), " if it means no value");
+  const Advice as_missing = IfNoValue(row == 0 && text.kind == kWord);
   if (demanded_) return InvalidArgument(fault, " (", as_missing, ")");
+  const Advice or_ignore("; ", Option("options.ignore", name_), " leaves the column out");
   return InvalidArgument(fault, " (pass ", AsCategorical(), " if it is a label, or ", as_missing,
-                         ")");
+                         name_ == context_->target ? Advice() : or_ignore, ")");
 }
 
 absl::Status RawColumn::Convert() {
@@ -231,6 +336,16 @@ void RawColumn::NoteNotation(const Text& text) {
 absl::StatusOr<std::vector<double>> RawColumn::TakeQuantities() {
   NSNT_RETURN_IF_ERROR(Convert());
   const bool date = converted_ == FeatureType::kDate;
+  NoteCodes();
+  const double code = ParsePlainNumber(missing_code_);
+  if (!IsMissing(code) && context_->settings.missing.Has(code) &&
+      std::ranges::any_of(cells_, [&](double cell) { return cell < code; }) &&
+      std::ranges::any_of(cells_, [&](double cell) { return cell > code; })) {
+    context_->warnings.emplace_back(Subject(), " has values on both sides of the missing code ",
+                                    missing_code_,
+                                    " (if it is a real value here, name the other columns with ",
+                                    Option("read.missing_in"), ")");
+  }
   if (!leading_zero_.empty() && !demanded_) {
     context_->warnings.emplace_back(Subject(), " has leading zeros: read ", leading_zero_,
                                     " (pass ", AsCategorical(), " if it is a code)");
@@ -265,11 +380,13 @@ absl::Status RawColumn::TooManyLabels(int most) const {
 }
 
 absl::StatusOr<std::vector<double>> RawColumn::TakeCodes(int most_labels,
-                                                         std::vector<std::string>& labels) {
+                                                         std::vector<std::string>& labels,
+                                                         std::span<const double> target) {
   std::vector<Spelling> spellings;
   absl::flat_hash_map<uint64_t, uint32_t> indices;
-  for (double& cell : cells_) {
-    if (IsMissing(cell) && !IsBoxed(cell)) continue;
+  for (size_t row = 0; row < cells_.size(); ++row) {
+    double& cell = cells_[row];
+    if (IsMissingAt(row)) continue;
     const auto [entry, added] =
         indices.try_emplace(std::bit_cast<uint64_t>(cell), spellings.size());
     if (added) {
@@ -277,8 +394,13 @@ absl::StatusOr<std::vector<double>> RawColumn::TakeCodes(int most_labels,
         return TooManyLabels(most_labels);
       spellings.push_back({IsBoxed(cell) ? texts_[Unbox(cell)].spelling.text : NumberLabel(cell)});
     }
-    ++spellings[entry->second].rows;
+    Spelling& spelling = spellings[entry->second];
+    ++spelling.rows;
     cell = entry->second;
+    if (target.empty()) continue;
+    const double step = target[row] - spelling.mean;
+    spelling.mean += step / static_cast<double>(spelling.rows);
+    spelling.squares += step * (target[row] - spelling.mean);
   }
   Vocabulary vocabulary = MergeSpellings(spellings, context_->settings.exact_labels);
   if (std::ssize(vocabulary.labels) > most_labels) return TooManyLabels(most_labels);
@@ -290,7 +412,23 @@ absl::StatusOr<std::vector<double>> RawColumn::TakeCodes(int most_labels,
   return std::move(cells_);
 }
 
+void RawColumn::NoteCodes() const {
+  if (coded_rows_ > 0) {
+    context_->notices.emplace_back(Subject(), " has a missing code, such as ",
+                                   QuoteText(missing_code_), ", in ", CountRows(coded_rows_));
+  }
+  if (marked_rows_ > 0) {
+    context_->notices.emplace_back(Subject(), ": read marks such as ", QuoteText(gap_mark_),
+                                   " as missing in ", CountRows(marked_rows_));
+  }
+}
+
 void RawColumn::NoteLabels(const Vocabulary& vocabulary) const {
+  NoteCodes();
+  if (!vocabulary.parted.empty()) {
+    context_->notices.emplace_back(Subject(), ": kept ", vocabulary.parted,
+                                   " apart, as their rows differ in the target");
+  }
   if (!vocabulary.merged.empty()) {
     context_->warnings.emplace_back(Subject(), " spells a label in several ways: read ",
                                     vocabulary.merged, " (pass ", Option("read.exact_labels", true),
@@ -303,7 +441,7 @@ void RawColumn::NoteLabels(const Vocabulary& vocabulary) const {
         AsCategorical(), " to confirm, or list words for no value with ",
         Option("read.missing_values"), ")");
   }
-  if (!missing_word_.empty() && context_->settings.missing.IsDefault()) {
+  if (!missing_word_.empty()) {
     context_->notices.emplace_back(Subject(), ": read ", QuoteText(missing_word_),
                                    " as missing (if it is a label, give your own list with ",
                                    Option("read.missing_values"), ")");

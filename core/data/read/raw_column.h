@@ -25,6 +25,7 @@ struct ColumnContext {
   const TableLimits& limits;
   Origin origin;
   Notation notation;
+  std::string target;           // Its column's name.
   std::vector<int64_t> places;  // Of each row.
   std::vector<Advice> notices;
   std::vector<Advice> warnings;
@@ -35,13 +36,18 @@ struct ColumnContext {
 class RawColumn {
  public:
   // `type` is the one that the caller demands, if any. `context` must outlive the column.
-  RawColumn(std::string name, std::optional<FeatureType> type, ColumnContext& context)
-      : name_(std::move(name)), demanded_(type), context_(&context) {}
+  RawColumn(std::string name, std::optional<FeatureType> type, MissingValues missing,
+            ColumnContext& context)
+      : name_(std::move(name)), demanded_(type), missing_(std::move(missing)), context_(&context) {}
 
   const std::string& name() const { return name_; }
   bool IsDemanded() const { return demanded_.has_value(); }
   void Demand(FeatureType type) { demanded_ = type; }
+  const std::vector<std::string>& MissingCodes() const { return missing_.codes(); }
   bool IsMissingAt(size_t row) const;
+  // Missing, or empty, where the cell is something else.
+  double NumberAt(size_t row) const;
+  std::string_view WordAt(size_t row) const;
   int64_t PresentRows() const { return counts_[kNumber] + counts_[kDate] + counts_[kWord]; }
 
   // The context's `places` has the cell's row already.
@@ -54,8 +60,21 @@ class RawColumn {
   // Discard it.
   bool IsFull() const { return std::ssize(texts_) > context_->limits.max_categories; }
 
-  // Whether nearly every row has a word of its own.
-  bool HasUniqueWords() const;
+  // Whether nearly every row has a word of its own, or most have a reference such as 50145 or
+  // Q/1159.
+  bool HoldsTextIdentifiers() const;
+
+  // Whether it has dates, all in forms that could also be labels.
+  bool HasOnlyShortDates() const;
+
+  // Whether the first cell is a word such as "kg", and all the others are numbers or dates.
+  bool StartsWithUnit() const;
+
+  // Sets `marks` for the rows whose cell is a word that `wanted` accepts.
+  void MarkWords(bool (*wanted)(std::string_view), std::vector<bool>& marks) const;
+
+  // If it is a column of numbers or dates, makes the marks of gaps in it missing.
+  void BlankGapMarks();
 
   // Frees the cells and ignores later ones.
   void Discard();
@@ -74,7 +93,9 @@ class RawColumn {
 
   // Ends the column. These return its cells, and note in the context what the user should know.
   absl::StatusOr<std::vector<double>> TakeQuantities();
-  absl::StatusOr<std::vector<double>> TakeCodes(int most_labels, std::vector<std::string>& labels);
+  // With each row's `target`, spellings that it tells apart are not merged.
+  absl::StatusOr<std::vector<double>> TakeCodes(int most_labels, std::vector<std::string>& labels,
+                                                std::span<const double> target = {});
 
  private:
   enum Kind : uint8_t { kNumber, kDate, kWord };
@@ -85,9 +106,13 @@ class RawColumn {
   };
 
   void AddText(std::string_view text);
+  void AddSpelled(std::string_view text, double plain);
+  void CountCode(std::string_view code);
+  bool HoldsMixedReferences() const;
   bool IsBoolean() const;
   size_t CountDistinctNumbers(size_t enough) const;
   void NoteNotation(const Text& text);
+  void NoteCodes() const;
   void NoteLabels(const Vocabulary& vocabulary) const;
   absl::Status Unreadable(size_t row, const Text& text, FeatureType type) const;
   absl::Status TooManyLabels(int most) const;
@@ -96,6 +121,7 @@ class RawColumn {
 
   std::string name_;
   std::optional<FeatureType> demanded_;
+  MissingValues missing_;
   ColumnContext* context_;
   bool discarded_ = false;
 
@@ -111,6 +137,10 @@ class RawColumn {
 
   // Examples for the notes.
   std::string missing_word_;
+  std::string missing_code_;
+  int64_t coded_rows_ = 0;
+  std::string gap_mark_;
+  int64_t marked_rows_ = 0;
   std::string leading_zero_;
   std::string percentage_;
   std::string doubtful_;  // A cell whose notation was inferred.

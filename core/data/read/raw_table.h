@@ -43,11 +43,13 @@ class RawTable final : public TableSink {
   absl::Status AddColumns(std::span<const PackedColumn> columns, size_t rows,
                           int64_t first_place) override;
   absl::Status AddBadRow(std::span<const Cell> cells, const Advice& message) override;
+  SkippedLines* Skipped() override { return &skipped_; }
+
+  // Call it once all rows are in. It settles the notation, blanks the marks of gaps, and drops the
+  // rows that hold units or sums.
+  void Finish();
 
   size_t RowCount() const { return context.places.size(); }
-
-  // Fixes what is still open of the notation, by the cells that can be read in one way only.
-  void SettleNotation();
 
   // Drops the other rows from every column that has not been taken.
   void KeepRows(const std::vector<bool>& keep);
@@ -67,15 +69,23 @@ class RawTable final : public TableSink {
 
  private:
   absl::Status CreateColumns(Header& header);
-  RawColumn* Create(std::string_view name, std::optional<FeatureType> type, size_t position);
+  RawColumn* Create(std::string_view name, std::optional<FeatureType> type, MissingValues missing,
+                    size_t position);
   absl::Status Rebind(Header& header);
   absl::Status Add(RawColumn& column, const Cell& cell);
+  // Fixes what is still open of the notation, by the cells that can be read in one way only.
+  void SettleNotation();
+  void DropUnits();
+  void DropSums();
 
   const ColumnRoles& roles_;
   std::deque<RawColumn> columns_;
   std::vector<size_t> positions_;  // Of each column in the input.
   std::vector<size_t> unnamed_;    // Positions of unnamed columns that have shown no value yet.
   std::vector<std::string> first_names_;
+  std::vector<Twin> twins_;  // Of the columns that are read.
+  SkippedLines skipped_;
+  bool looked_for_units_ = false;
 };
 
 }  // namespace nsnt

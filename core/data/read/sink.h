@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "core/base/advice.h"
 #include "core/data/read/header.h"
+#include "core/data/read/notation.h"
 #include "core/data/schema.h"
 #include "core/data/text.h"
 
@@ -51,6 +52,34 @@ struct Origin {
   }
 };
 
+// Whether the twin columns of a CSV row hold the same text or number.
+inline bool TwinsAgree(const Twin& twin, std::span<const Cell> cells) {
+  const std::string_view first = Trim(cells[twin.first].text);
+  const std::string_view second = Trim(cells[twin.second].text);
+  return first == second || ParsePlainNumber(first) == ParsePlainNumber(second);
+}
+
+// Counts the lines within and below a table that are not data.
+class SkippedLines {
+ public:
+  // `text` is what the line starts with, if that is known.
+  void Add(const std::string& place, std::string_view text) {
+    if (count_++ == 0) first_ = text.empty() ? place : place + " (" + QuoteText(text) + ")";
+  }
+
+  bool empty() const { return count_ == 0; }
+
+  std::string Notice() const {
+    if (count_ == 1) return "skipped " + first_ + ", which is a note or a total, not data";
+    return "skipped " + first_ + " and " + std::to_string(count_ - 1) +
+           " more, which are notes or totals, not data";
+  }
+
+ private:
+  int64_t count_ = 0;
+  std::string first_;
+};
+
 // Takes a table's rows in order. An error stops the reading.
 class TableSink {
  public:
@@ -73,6 +102,12 @@ class TableSink {
 
   // Any other line of delimiters alone, or an empty one in a table of one column. It is no row.
   virtual void SkipBlankLine(int64_t /*line*/) {}
+
+  // Where to count the lines of a CSV file that are not data; null to be given them as rows.
+  virtual SkippedLines* Skipped() = 0;
+
+  // Whether `text` is known to be a label, so that a row that starts with it is data.
+  virtual bool KnowsLabel(std::string_view /*text*/) const { return false; }
 };
 
 }  // namespace nsnt

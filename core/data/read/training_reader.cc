@@ -109,12 +109,6 @@ absl::StatusOr<TrainingTable> TrainingReader::Finish(const Job& job) {
       return Advice("the validation table: ", status).ToStatus(status.code());
     }
   }
-  // At prediction a missing word is refused or warned of, but a number would pass for a value.
-  if (state.feed.settings().missing.HasNumbers()) {
-    state.raw.context.warnings.emplace_back(
-        "the model does not store ", Option("read.missing_values"),
-        " (pass it when predicting too, or the numbers that it lists will be read as values)");
-  }
   state.raw.context.places = std::vector<int64_t>();
   return TrainingTable{.data = std::move(table.data),
                        .training_rows = training_rows,

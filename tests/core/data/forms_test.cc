@@ -67,6 +67,21 @@ std::vector<Form> LayoutForms() {
                               {"bad\n7", "bad\n3,7"}})},
       {"quotes", "\"" + Edited({{",", "\",\""}, {"\n", "\"\n\""}}) + "\""},
       {"stray spaces", Edited({{",", " ,\u00a0"}, {"\n", " \n "}})},
+      {"notes", Edited({{"\n7.25", "\n# later\n7.25"}}) + "\nSource: \"Loans\" desk, 2024\n"},
+      {"totals", clean + "Total,2.335,,,,\n"},
+      {"joined files", Edited({{"\n7.25", "\n\ufeffincome,rate,city,opened,owner,y\n7.25"}})},
+      {"row names", Edited({{"\n1234", "\n1,1234"},
+                            {"\n-", "\n2,-"},
+                            {"\n1200", "\n3,1200"},
+                            {"\n,", "\n4,,"},
+                            {"\n7", "\n5,7"},
+                            {"\n18", "\n6,18"}})},
+      {"whitespace",
+       Edited({{",0.29,,,,", "NA 0.29 \"\" NA NA "},
+               {",", " \t "},
+               {"New York", "\"New York\""},
+               {"\n", " \n  "}}),
+       "delimiter: 'whitespace'"},
       {"Windows-1252", latin1, "encoding: 'windows-1252'"},
       {"UTF-16", Utf16(latin1), "encoding: 'UTF-16'"},
   };
@@ -116,6 +131,7 @@ std::vector<Form> CellForms() {
       {"stated order", dates("1/2/2024", "2023/12/31", "3/4/2024"),
        "date_order: DATE_ORDER_MONTH_FIRST"},
       {"month names", dates("2 Jan 2024", "\"December 31, 2023\"", "04-MAR-24")},
+      {"SAS dates", dates("02JAN2024", "31dec2023:00:00:00", "04MAR24")},
       {"midnight", dates("2024-01-02 00:00:00", "2023-12-31T01:00+01:00", "2024-03-04 12:00 AM")},
   };
 }
@@ -173,6 +189,7 @@ TEST(Forms, WhatCannotBeReadNamesItsPlaceAndRemedy) {
       {Edited({{"7.25", "\"7,25\""}}), {"line 6", "read.decimal"}},
       {Edited({{"7.25", "7,25"}}), {"line 6 has 7 cells"}},
       {Edited({{"7.25", "7,25"}, {"29,true,good", "29,true,"}}), {"line 6 has 7 cells"}},
+      {Edited({{"1234.5", "EUR"}}), {"line 2", "holds units"}},
       {Edited({{"7.25,", ""}}), {"line 6 has 5 cells"}},
       {Edited({{"2024-02-29", "2023-02-29"}}), {"line 6, column \"opened\"", "not a date"}},
       {Edited({{"2024-02-29", "45351"}}), {"line 6, column \"opened\"", "not a date"}},
@@ -245,8 +262,9 @@ TEST(Notation, TextThatOnlyResemblesANumberIsNotOne) {
                            "1e999", "1-2", "12:30", "1.2.3", "5+", "1,234 567.5", "."}) {
     EXPECT_FALSE(ReadNumber(text).Any()) << text;
   }
-  for (const char* text : {"1.2.10", "2024-13-01", "2024-01-01 25:00", "1/2", "1 2 2024",
-                           "2024-01-01x", "1/2-2024", "May"}) {
+  for (const char* text :
+       {"1.2.10", "2024-13-01", "2024-01-01 25:00", "1/2", "1 2 2024", "2024-01-01x", "1/2-2024",
+        "May", "Jan-21", "2024-1", "4711-03", "2024Q5", "12 2024"}) {
     EXPECT_FALSE(ReadDate(text).Any()) << text;
   }
 }

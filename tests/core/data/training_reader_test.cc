@@ -136,11 +136,31 @@ TEST(TrainingReader, LabelsThatLookMissingOrAlikeCanBeKept) {
   EXPECT_EQ(Dump(ReadBatch(kept.schema, csv + "aa,u\n")->table), "2 1 0 0 -1\n");
 }
 
-TEST(TrainingReader, ANumberThatMeansMissingMustBeNamedAgainToPredict) {
-  const std::string csv = "a,y\n1,u\n-999,v\n2,u\n";
-  EXPECT_THAT(ReadTraining(csv, {.read = "missing_values: '-999'"})->warnings,
-              ElementsAre(HasSubstr("does not store read.missing_values")));
-  EXPECT_TRUE(ReadTraining(csv, {.read = "missing_values: 'none'"})->warnings.empty());
+TEST(TrainingReader, MissingCodesHoldForEveryLaterTable) {
+  const Dataset data = ReadTraining("a,b,c,y\n1,-9,p,u\n-9,2,-,v\n-8,-8,q,u\n",
+                                    {.read = "missing_values: '-8' missing_in: ['A=-9', 'c=-']"})
+                           ->data;
+  EXPECT_EQ(Dump(data.table), "1 _ _\n-9 2 _\n0 _ 1\n");
+  for (const v1::Table& table :
+       {CsvTable("c,b,a\n-,-9,-9.0\n-8,-8,NA\n"),
+        JsonRows(R"([{"a":-9,"b":-9,"c":"-"}, {"a":null,"b":-8,"c":-8}])"),
+        TableOf(R"(columns {name: "a" numbers: [-9, -8]} columns {name: "b" numbers: [-9, -8]}
+                   columns {name: "c" texts: ["-", "-8"]})")}) {
+    EXPECT_EQ(Dump(ReadBatch(*FromProto(ToProto(data.schema)), table)->table), "_ _\n-9 _\n_ _\n");
+  }
+}
+
+TEST(TrainingReader, ALabelKeepsItsSpellingAndIsStillFoundAsANumber) {
+  const Schema schema = ReadTraining("a,y\n4.10,u\nK2,v\nK3,v\n")->data.schema;
+  EXPECT_THAT(schema.features[0].categories, ElementsAre("4.10", "K2", "K3"));
+  EXPECT_EQ(Dump(ReadBatch(schema, JsonRows(R"([{"a":4.1}])"))->table), "0\n");
+}
+
+TEST(TrainingReader, SpellingsThatTheTargetDoesNotTellApartAreOneLabel) {
+  const std::string csv = Lines("a,y", 200, [](int i) {
+    return std::string(i % 2 == 0 ? "North," : "north,") + (i % 7 < 3 ? "u" : "v");
+  });
+  EXPECT_THAT(ReadTraining(csv)->data.schema.features[0].categories, ElementsAre("North"));
 }
 
 TEST(TrainingReader, DroppedRowsLeaveNoTraceInTheSchema) {
