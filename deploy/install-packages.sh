@@ -13,7 +13,8 @@ declare -A groups=(
     python3-pip python3-wheel"
   [sanitize]="clang-19 libclang-rt-19-dev llvm-19"
   [ci]="chromium chromium-driver python3-selenium
-    git ccache mold clang-format-19 clang-tidy-19 prometheus"
+    git ccache mold clang-format-19 clang-tidy-19 prometheus
+    postgresql-15 python3-psycopg2 mariadb-server-core python3-pymysql"
 )
 
 missing=()
@@ -28,6 +29,12 @@ done
 as_root=()
 ((EUID == 0)) || as_root=(sudo)
 echo "Installing ${missing[*]}" >&2
+if [[ " ${missing[*]} " == *" postgresql-15 "* ]]; then
+  # The tests start a private server, so keep the package from making and starting a system one.
+  no_cluster=/etc/postgresql-common/createcluster.d/nsnt.conf
+  trap '"${as_root[@]}" rm -f "$no_cluster"' EXIT
+  "${as_root[@]}" install -D -m 644 /dev/stdin "$no_cluster" <<< "create_main_cluster = false"
+fi
 "${as_root[@]}" apt-get update -qq
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
   apt-get install -y -qq --no-install-recommends "${missing[@]}"

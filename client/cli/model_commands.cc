@@ -49,9 +49,11 @@ absl::Status DeleteAlias(const Client& client, const Arguments& arguments) {
 }
 
 absl::Status ForEachRule(const Client& client, const v1::GetModelResponse& model,
+                         v1::SqlDialect dialect,
                          const std::function<absl::Status(const v1::Rule&)>& visit) {
   v1::ListRulesRequest request;
   request.set_model(VersionName(model.summary().model()));
+  request.set_dialect(dialect);
   do {
     NSNT_ASSIGN_OR_RETURN(const auto page, client.ListRules(request));
     for (const v1::Rule& rule : page.rules()) NSNT_RETURN_IF_ERROR(visit(rule));
@@ -91,15 +93,20 @@ absl::Status Evaluate(const Client& client, const Arguments& arguments) {
 absl::Status Rules(const Client& client, const Arguments& arguments) {
   NSNT_ASSIGN_OR_RETURN(const auto model, FindModel(client, arguments.rules.model()));
   const std::string version = VersionName(model.summary().model());
+  const v1::SqlDialect dialect = arguments.rules.dialect();
+  const auto text_of = [&](const v1::Rule& rule) {
+    if (dialect == v1::SQL_DIALECT_UNSPECIFIED) return RuleText(rule, model);
+    return absl::StrCat(RuleText(rule, model), "  WHERE ", Printable(rule.sql()), "\n");
+  };
   if (!arguments.rules.rule_id().empty()) {
     v1::GetRuleRequest request = arguments.rules;
     request.set_model(version);
     NSNT_ASSIGN_OR_RETURN(const auto reply, client.GetRule(request));
-    return PrintReply(arguments, reply.rule(), RuleText(reply.rule(), model));
+    return PrintReply(arguments, reply.rule(), text_of(reply.rule()));
   }
   if (!arguments.json) NSNT_RETURN_IF_ERROR(Print(RulesHeading(model)));
-  return ForEachRule(client, model, [&](const v1::Rule& rule) {
-    return PrintReply(arguments, rule, "\n" + RuleText(rule, model));
+  return ForEachRule(client, model, dialect, [&](const v1::Rule& rule) {
+    return PrintReply(arguments, rule, "\n" + text_of(rule));
   });
 }
 
@@ -125,10 +132,11 @@ absl::Status Show(const Client& client, const Arguments& arguments) {
   *reply.mutable_report() = WithFlags(reply.report());
   std::vector<v1::Rule> card_rules;
   if (reply.has_scorecard() && !arguments.json) {
-    NSNT_RETURN_IF_ERROR(ForEachRule(client, reply, [&](const v1::Rule& rule) {
-      card_rules.push_back(rule);
-      return absl::OkStatus();
-    }));
+    NSNT_RETURN_IF_ERROR(
+        ForEachRule(client, reply, v1::SQL_DIALECT_UNSPECIFIED, [&](const v1::Rule& rule) {
+          card_rules.push_back(rule);
+          return absl::OkStatus();
+        }));
   }
   return PrintReply(arguments, reply, ModelText(reply, card_rules));
 }

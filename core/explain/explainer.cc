@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <array>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -18,6 +19,7 @@
 #include "core/explain/explanation_fields.h"
 #include "core/explain/goal.h"
 #include "core/explain/rule.h"
+#include "core/explain/sql.h"
 #include "core/model/predict.h"
 
 namespace nsnt {
@@ -28,6 +30,7 @@ struct Plan {
   std::vector<bool> parts;   // By v1::ExplanationPart.
   std::optional<int> label;  // Unset for each row's predicted class.
   std::optional<CounterfactualGoal> goal;
+  v1::SqlDialect dialect = v1::SQL_DIALECT_UNSPECIFIED;
 };
 
 absl::StatusOr<Plan> BindPlan(const Model& model, const v1::ExplainOptions& options) {
@@ -41,6 +44,8 @@ absl::StatusOr<Plan> BindPlan(const Model& model, const v1::ExplainOptions& opti
   }
   NSNT_ASSIGN_OR_RETURN(
       plan.label, BindExplainedClass(model, options.explained_class(), "options.explained_class"));
+  NSNT_RETURN_IF_ERROR(CheckDialect(options.dialect(), "options.dialect"));
+  plan.dialect = options.dialect();
   if (options.has_counterfactual()) {
     NSNT_ASSIGN_OR_RETURN(plan.goal, BindGoal(model, options.counterfactual()));
   }
@@ -125,6 +130,11 @@ struct Explainer::State {
     v1::Rule rule;
   };
 
+  struct LazyWriter {
+    std::once_flag made;
+    std::optional<SqlWriter> writer;
+  };
+
   explicit State(std::shared_ptr<const Model> shared)
       : model(std::move(shared)),
         conditions(model->schema, model->predictor.tree),
@@ -134,9 +144,22 @@ struct Explainer::State {
 
   const v1::Rule& RuleAt(int leaf) const {
     LazyRule& lazy = rules[leaf];
-    std::call_once(lazy.rendered,
-                   [&] { lazy.rule = RenderRule(*model, leaf, conditions.All(leaf)); });
+    std::call_once(lazy.rendered, [&] {
+      lazy.rule = RenderRule(*model, leaf, conditions.All(leaf));
+      lazy.rule.set_sql(RuleSql(v1::SQL_DIALECT_SQLITE, leaf));
+    });
     return lazy.rule;
+  }
+
+  std::string RuleSql(v1::SqlDialect dialect, int leaf) const {
+    LazyWriter& lazy = writers[dialect];
+    std::call_once(lazy.made, [&] { lazy.writer.emplace(model->schema, SqlSyntax::Of(dialect)); });
+    return lazy.writer->Predicate(conditions.All(leaf));
+  }
+
+  void Translate(v1::SqlDialect dialect, int leaf, v1::Rule& rule) const {
+    if (dialect == v1::SQL_DIALECT_UNSPECIFIED || rule.sql().empty()) return;
+    rule.set_sql(RuleSql(dialect, leaf));
   }
 
   void ExplainRow(const Cells& row, const Answers& answers, size_t index, double exposure,
@@ -148,6 +171,7 @@ struct Explainer::State {
     explanation.set_exact(model->predictor.IsExact());
     if (!explanation.exact()) explanation.set_rule_fidelity(model->report.rule_fidelity());
     CopyRule(RuleAt(leaf), plan, *explanation.mutable_rule());
+    Translate(plan.dialect, leaf, *explanation.mutable_rule());
     AddMetAsMissing(schema, row, conditions.All(leaf), explanation);
     AddWarnings(schema, row, RuleAt(leaf), explanation);
 
@@ -177,6 +201,7 @@ struct Explainer::State {
   std::unique_ptr<const Attributor> attributor;
   std::vector<ReasonGroup> reason_groups;
   mutable std::vector<LazyRule> rules;
+  mutable std::array<LazyWriter, v1::SqlDialect_ARRAYSIZE> writers;
 };
 
 Explainer::Explainer(std::shared_ptr<const Model> model)
@@ -188,9 +213,15 @@ int Explainer::RuleCount() const { return static_cast<int>(state_->rules.size())
 
 const v1::Rule& Explainer::RuleAt(int leaf) const { return state_->RuleAt(leaf); }
 
-absl::StatusOr<const v1::Rule*> Explainer::FindRule(std::string_view id) const {
+v1::Rule Explainer::RuleIn(v1::SqlDialect dialect, int leaf) const {
+  v1::Rule rule = RuleAt(leaf);
+  state_->Translate(dialect, leaf, rule);
+  return rule;
+}
+
+absl::StatusOr<int> Explainer::FindRule(std::string_view id) const {
   for (int leaf = 0; leaf < RuleCount(); ++leaf) {
-    if (RuleId(leaf) == id) return &RuleAt(leaf);
+    if (RuleId(leaf) == id) return leaf;
   }
   return absl::NotFoundError(absl::StrCat("there is no rule \"", std::string(id),
                                           "\"; this version of the model has ", RuleId(0), " to ",

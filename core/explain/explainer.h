@@ -28,8 +28,11 @@ class Explainer {
   // The rule of `leaf`, from 0 to RuleCount() - 1. It lives as long as this object.
   const v1::Rule& RuleAt(int leaf) const;
 
-  // The rule named `id`, or NOT_FOUND.
-  absl::StatusOr<const v1::Rule*> FindRule(std::string_view id) const;
+  // A copy of that rule with its `sql` in `dialect`, which must have passed CheckDialect.
+  v1::Rule RuleIn(v1::SqlDialect dialect, int leaf) const;
+
+  // The leaf whose rule is named `id`, or NOT_FOUND.
+  absl::StatusOr<int> FindRule(std::string_view id) const;
 
   // INVALID_ARGUMENT for options that do not fit the model. Explain checks them too; this lets a
   // stream refuse them before its first row.

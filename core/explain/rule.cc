@@ -11,7 +11,6 @@
 #include "core/explain/card.h"
 #include "core/explain/classes.h"
 #include "core/explain/rule_text.h"
-#include "core/explain/sql.h"
 
 namespace nsnt {
 namespace {
@@ -218,7 +217,6 @@ v1::Rule RenderRule(const Model& model, int leaf, std::span<const Condition> con
   v1::Rule rule;
   rule.set_id(RuleId(leaf));
   rule.set_text(RuleText(model.schema, conditions));
-  rule.set_sql(SqlPredicate(model.schema, conditions));
   for (const Condition& condition : conditions) {
     *rule.add_conditions() = ConditionMessage(model.schema, condition);
   }

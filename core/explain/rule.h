@@ -9,7 +9,7 @@
 
 namespace nsnt {
 
-// The whole rule of `leaf`, whose path has `conditions`.
+// The rule of `leaf`, whose path has `conditions`, with every field but `sql`.
 v1::Rule RenderRule(const Model& model, int leaf, std::span<const Condition> conditions);
 
 // What the model's scores measure, as v1::Explanation::scale names it.

@@ -38,7 +38,7 @@ std::string RuleText(const Schema& schema, std::span<const Condition> conditions
 // `2 + 0.4*income - 3*[region = north] (if missing: income = 50), clamped to [1, 90]`.
 std::string FormulaText(const Schema& schema, const Formula& formula);
 
-// Appends the signed product to the weighted sum `text`, in the notation that SQL shares.
+// Appends the signed product to the weighted sum `text`.
 void AppendProduct(double coefficient, std::string_view input, std::string& text);
 
 }  // namespace nsnt

@@ -1,32 +1,53 @@
-// Rules and formulas as SQL, over columns named for the features. Names and categories are always
-// quoted. It is standard SQL, except that a date in a sum or curve needs SQLite's julianday().
+// Rules and formulas as SQL. Names and categories are always quoted.
 #ifndef NSNT_CORE_EXPLAIN_SQL_H_
 #define NSNT_CORE_EXPLAIN_SQL_H_
 
 #include <span>
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "core/curve/curve.h"
 #include "core/data/schema.h"
 #include "core/explain/condition.h"
+#include "core/explain/sql_column.h"
+#include "core/explain/sql_dialect.h"
 #include "core/tree/tree.h"
 
 namespace nsnt {
 
-// A quoted column name, and a quoted text.
-std::string SqlIdentifier(std::string_view name);
-std::string SqlText(std::string_view text);
+class SqlWriter {
+ public:
+  // Reads the columns that are named for the features. `schema` must outlive the writer.
+  SqlWriter(const Schema& schema, const SqlSyntax& syntax);
 
-// A predicate that is true for just the rows that meet every condition. For the rest it is false or
-// NULL, which WHERE and CASE WHEN treat alike.
-std::string SqlPredicate(const Schema& schema, std::span<const Condition> conditions);
+  // Reads `columns`, one for each feature.
+  SqlWriter(const Schema& schema, const SqlSyntax& syntax, std::vector<SqlColumn> columns);
 
-// The value of `formula`, clamp included. It is never NULL, and needs no brackets as an operand.
-std::string SqlFormula(const Schema& schema, const Formula& formula);
+  const SqlSyntax& Syntax() const { return syntax_; }
 
-// The points of `curve` for the column of `feature`, likewise.
-std::string SqlCurve(const Feature& feature, const Curve& curve);
+  // A predicate that is true for just the rows that meet every condition. For the rest it is false
+  // or NULL, which WHERE and CASE WHEN treat alike.
+  std::string Predicate(std::span<const Condition> conditions) const;
+
+  // The value of `formula`, clamp included. It is never NULL, and needs no brackets as an operand.
+  std::string Value(const Formula& formula) const;
+
+  // The points of `curve` for the column of `feature`, likewise.
+  std::string Points(int feature, const Curve& curve) const;
+
+ private:
+  void AddProduct(double coefficient, const std::string& input, std::string& sum) const;
+  std::string Input(const Term& term) const;
+  std::string Sum(std::string start, const std::vector<Term>& terms) const;
+  std::string Comparison(int feature, const char* relation, double bound) const;
+  std::string ValueTest(const Condition& condition) const;
+  std::string Test(const Condition& condition) const;
+  std::string Piece(int feature, Curve::Knot from, Curve::Knot to) const;
+
+  const Schema& schema_;
+  const SqlSyntax& syntax_;
+  std::vector<SqlColumn> columns_;
+};
 
 }  // namespace nsnt
 

@@ -4,7 +4,11 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/base/json.h"
 #include "core/base/status_macros.h"
+#include "core/explain/spellings.h"
 #include "core/export/export.h"
 #include "core/export/limit.h"
 #include "core/export/onnx_curves.h"
@@ -39,6 +43,19 @@ Texts TensorNames(const Schema& schema) {
   return names;
 }
 
+void AddNotes(OnnxGraph& graph, const Provenance& source, const Schema& schema,
+              const Texts& names) {
+  graph.Note("name", source.name);
+  graph.Note("version", absl::StrCat(source.version));
+  graph.Note("hash", source.hash);
+  Texts dates;
+  for (int index = 0; index < schema.FeatureCount(); ++index) {
+    if (schema.features[index].type == FeatureType::kDate)
+      dates.push_back(JsonString(names[index]));
+  }
+  graph.Note("dates", absl::StrCat("[", absl::StrJoin(dates, ","), "]"));
+}
+
 OnnxInputs ReadInputs(OnnxGraph& graph, const Schema& schema, const Texts& names) {
   const Value second_axis = graph.Constant(Integers{1});
   OnnxInputs inputs{.codes = std::vector<Value>(schema.features.size())};
@@ -49,14 +66,19 @@ OnnxInputs ReadInputs(OnnxGraph& graph, const Schema& schema, const Texts& names
     columns.push_back(graph.Op("Unsqueeze", {graph.Input(names[index], type), second_axis}));
     if (!feature.IsCategorical()) continue;
 
-    Texts labels = feature.categories;
-    labels.emplace_back();
-    Integers codes(labels.size());
-    std::iota(codes.begin(), codes.end(), 0);
+    const auto missing = std::ssize(feature.categories);
+    const std::vector<Texts> spellings = CategorySpellings(feature);
+    Texts labels = {""};
+    Integers codes = {missing};
+    for (int64_t code = 0; code < missing; ++code) {
+      labels.insert(labels.end(), spellings[code].begin(), spellings[code].end());
+      codes.resize(labels.size(), code);
+    }
     inputs.codes[index] = graph.MlOp(
         "LabelEncoder", columns.back(),
-        {{"keys_strings", labels}, {"values_int64s", codes}, {"default_int64", std::ssize(codes)}});
-    Doubles cells(codes.begin(), codes.end() - 1);
+        {{"keys_strings", labels}, {"values_int64s", codes}, {"default_int64", missing + 1}});
+    Doubles cells(feature.categories.size());
+    std::iota(cells.begin(), cells.end(), 0);
     cells.insert(cells.end(), {kMissing, kUnseenCategory});
     columns.back() = graph.Op("Gather", {graph.Constant(cells), inputs.codes[index]});
   }
@@ -258,10 +280,11 @@ Value Decide(OnnxGraph& graph, const Value& probabilities, const Model& model) {
 
 }  // namespace
 
-absl::StatusOr<std::string> ExportOnnx(const Model& model) {
+absl::StatusOr<std::string> ExportOnnx(const Model& model, const Provenance& source) {
   const Predictor& predictor = model.predictor;
   const Texts names = TensorNames(model.schema);
   OnnxGraph graph(names);
+  AddNotes(graph, source, model.schema, names);
   const OnnxInputs inputs = ReadInputs(graph, model.schema, names);
   NSNT_ASSIGN_OR_RETURN(const Tests tests, ReduceSplits(graph, inputs, predictor.tree));
   const Value leaves = FindLeaves(graph, tests, predictor.tree);

@@ -143,6 +143,12 @@ OnnxGraph::Value OnnxGraph::MlOp(const char* type, const Value& input,
   return result;
 }
 
+void OnnxGraph::Note(const char* key, const std::string& value) {
+  onnx::StringStringEntryProto& entry = *state_->model.add_metadata_props();
+  entry.set_key(key);
+  entry.set_value(value);
+}
+
 size_t OnnxGraph::ApproximateBytes() const {
   constexpr size_t kBytesPerName = 40;
   return state_->constant_entries * sizeof(double) + state_->names * kBytesPerName;

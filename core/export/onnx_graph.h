@@ -44,6 +44,9 @@ class OnnxGraph {
            const std::vector<Attribute>& attributes = {});
   Value MlOp(const char* type, const Value& input, const std::vector<Attribute>& attributes);
 
+  // Adds an entry to the model's metadata.
+  void Note(const char* key, const std::string& value);
+
   // About how large the constants and operators so far will be.
   size_t ApproximateBytes() const;
 

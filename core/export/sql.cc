@@ -8,17 +8,16 @@
 #include <utility>
 #include <vector>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "core/base/advice.h"
-#include "core/base/decimal.h"
 #include "core/base/status_macros.h"
 #include "core/explain/card_contributions.h"
 #include "core/explain/condition.h"
 #include "core/export/export.h"
 #include "core/export/limit.h"
+#include "core/export/sql_query.h"
 #include "core/model/predict.h"
 
 namespace nsnt {
@@ -31,56 +30,15 @@ constexpr int kMostClasses = 200;
 // So does ranking n reasons.
 constexpr size_t kMostRankedReasons = 200;
 
-// A query built from the inside out. Each step adds working columns to those of the step before.
-class Query {
- public:
-  explicit Query(const Schema& schema) {
-    const std::vector<Feature> inputs = schema.Inputs();
-    const auto clashes = [&](const Feature& feature) {
-      return absl::StartsWithIgnoreCase(feature.name, prefix_);
-    };
-    for (int n = 2; std::ranges::any_of(inputs, clashes); ++n) {
-      prefix_ = absl::StrCat("nsnt", n, "_");
-    }
-    // SQLite reads the quoted name of an absent column as a text, but refuses a qualified one.
-    const auto qualify = [](std::string* text, const Feature& feature) {
-      *text += "input." + SqlIdentifier(feature.name);
-    };
-    source_ =
-        absl::StrCat("input WHERE EXISTS (SELECT ", absl::StrJoin(inputs, ", ", qualify), ")");
-  }
-
-  // Adds a column for each expression, and returns their names.
-  Texts AddStep(const char* name, const Texts& expressions) {
-    const std::string step = prefix_ + name;
-    Texts names;
-    std::string select = "(SELECT *";
-    for (const std::string& expression : expressions) {
-      names.push_back(expressions.size() == 1 ? step : absl::StrCat(step, names.size() + 1));
-      absl::StrAppend(&select, ",\n  ", expression, " AS ", names.back());
-    }
-    // The offset keeps a database from merging the steps, which would repeat every expression.
-    source_ = absl::StrCat(select, "\nFROM ", source_, "\nLIMIT 9223372036854775807 OFFSET 0) AS ",
-                           step, "_step");
-    return names;
-  }
-
-  std::string Select(const Texts& outputs) const {
-    return absl::StrCat("SELECT\n  ", absl::StrJoin(outputs, ",\n  "), "\nFROM ", source_, "\n");
-  }
-
- private:
-  std::string prefix_ = "nsnt_";  // No feature's name starts with it.
-  std::string source_;
-};
+std::string RuleLiteral(int leaf) { return absl::StrCat("'", RuleId(leaf), "'"); }
 
 // Writes the CASE that gives a row's rule id. The first WHEN that holds wins, so at each split only
 // the side with fewer leaves is tested, and the other side is what remains. The CASE is flat,
 // since databases limit nesting, except where that would repeat a long test for many leaves.
 class RuleCaseWriter {
  public:
-  explicit RuleCaseWriter(const Model& model)
-      : schema_(model.schema), tree_(model.predictor.tree), leaves_under_(tree_.splits.size()) {
+  RuleCaseWriter(const Tree& tree, const SqlWriter& writer)
+      : writer_(writer), tree_(tree), leaves_under_(tree_.splits.size()) {
     for (int split = tree_.SplitCount() - 1; split >= 0; --split) {
       const Children children = tree_.children[split];
       leaves_under_[split] = LeavesUnder(children.left) + LeavesUnder(children.right);
@@ -102,7 +60,7 @@ class RuleCaseWriter {
 
   absl::Status AddCase(NodeId node, int nesting) {
     if (IsLeaf(node)) {
-      sql_ += SqlText(RuleId(LeafIndex(node)));
+      sql_ += RuleLiteral(LeafIndex(node));
       return absl::OkStatus();
     }
     sql_ += "CASE";
@@ -120,7 +78,7 @@ class RuleCaseWriter {
       const NodeId smaller = right ? children.right : children.left;
       const std::string test =
           absl::StrCat(guard, guard.empty() ? "" : " AND ",
-                       SqlPredicate(schema_, std::array{SideCondition(tree_.splits[node], right)}));
+                       writer_.Predicate(std::array{SideCondition(tree_.splits[node], right)}));
       if (test.size() > kLongTest && nesting < kMostNesting) {
         absl::StrAppend(&sql_, NewLine(nesting), "WHEN ", test, " THEN ");
         NSNT_RETURN_IF_ERROR(AddCase(smaller, nesting + 1));
@@ -130,31 +88,33 @@ class RuleCaseWriter {
       node = right ? children.left : children.right;
     }
     absl::StrAppend(&sql_, NewLine(nesting), guard.empty() ? "ELSE " : "WHEN " + guard + " THEN ",
-                    SqlText(RuleId(LeafIndex(node))));
+                    RuleLiteral(LeafIndex(node)));
     return CheckExportSize(sql_.size());
   }
 
-  const Schema& schema_;
+  const SqlWriter& writer_;
   const Tree& tree_;
   std::vector<int> leaves_under_;  // Of each split.
   std::string sql_;
 };
 
 // A scorecard's weight times its curve, given the column of rule ids.
-std::string WeightedCurve(const Model& model, size_t index, size_t score, const std::string& rule) {
+std::string WeightedCurve(const Model& model, const SqlWriter& writer, size_t index, size_t score,
+                          const std::string& rule) {
   const Scorecard& card = *model.predictor.card;
   std::string weights;
   for (int leaf = 0; leaf < std::ssize(card.weights); ++leaf) {
     if (card.weights[leaf][index] == 1) continue;
-    absl::StrAppend(&weights, " WHEN ", SqlText(RuleId(leaf)), " THEN ",
-                    FormatNumber(card.weights[leaf][index]));
+    absl::StrAppend(&weights, " WHEN ", RuleLiteral(leaf), " THEN ",
+                    writer.Syntax().Number(card.weights[leaf][index]));
   }
   const Scorecard::Item& item = card.items[index];
-  std::string curve = SqlCurve(model.schema.features[item.feature], item.curves[score]);
+  std::string curve = writer.Points(item.feature, item.curves[score]);
   return weights.empty() ? curve : absl::StrCat("CASE ", rule, weights, " ELSE 1 END * ", curve);
 }
 
-absl::StatusOr<Texts> ScoreCases(const Model& model, const std::string& rule) {
+absl::StatusOr<Texts> ScoreCases(const Model& model, const SqlWriter& writer,
+                                 const std::string& rule) {
   const Tree& tree = model.predictor.tree;
   const Scorecard* card = model.predictor.card.get();
   Texts cases;
@@ -162,13 +122,13 @@ absl::StatusOr<Texts> ScoreCases(const Model& model, const std::string& rule) {
   for (size_t score = 0; score < tree.leaves.front().scores.size(); ++score) {
     std::string sql = "CASE " + rule;
     for (int leaf = 0; leaf < tree.LeafCount(); ++leaf) {
-      absl::StrAppend(&sql, "\n    WHEN ", SqlText(RuleId(leaf)), " THEN ",
-                      SqlFormula(model.schema, tree.leaves[leaf].scores[score]));
+      absl::StrAppend(&sql, "\n    WHEN ", RuleLiteral(leaf), " THEN ",
+                      writer.Value(tree.leaves[leaf].scores[score]));
       NSNT_RETURN_IF_ERROR(CheckExportSize(bytes + sql.size()));
     }
     sql += "\n  END";
     for (size_t item = 0; card != nullptr && item < card->items.size(); ++item) {
-      absl::StrAppend(&sql, " + ", WeightedCurve(model, item, score, rule));
+      absl::StrAppend(&sql, " + ", WeightedCurve(model, writer, item, score, rule));
       NSNT_RETURN_IF_ERROR(CheckExportSize(bytes + sql.size()));
     }
     bytes += sql.size();
@@ -190,7 +150,7 @@ std::string AtHighest(const Texts& merits, const Texts& results) {
   return absl::StrCat(sql, "\n    ELSE ", results.back(), "\n  END");
 }
 
-Texts AddSoftmax(Texts scores, Query& query) {
+Texts AddSoftmax(Texts scores, SqlQuery& query) {
   const std::string top = query.AddStep("top", {AtHighest(scores, scores)}).front();
   for (std::string& score : scores) score = absl::StrCat("EXP(", score, " - ", top, ")");
   const std::string total = query.AddStep("total", {absl::StrJoin(scores, " + ")}).front();
@@ -199,7 +159,7 @@ Texts AddSoftmax(Texts scores, Query& query) {
 }
 
 // Returns the columns that hold the predicted number or the probabilities.
-Texts AddOutputs(Link link, const Texts& scores, Query& query) {
+Texts AddOutputs(Link link, const Texts& scores, SqlQuery& query) {
   switch (link) {
     case Link::kIdentity:
     case Link::kShares:
@@ -215,36 +175,35 @@ Texts AddOutputs(Link link, const Texts& scores, Query& query) {
   std::abort();
 }
 
-std::string Decision(const Model& model, Texts probabilities) {
-  const DecisionRule& rule = model.decision;
-  Texts labels;
-  for (const std::string& label : model.schema.classes) labels.push_back(SqlText(label));
+// The entry of `labels` for the class that is predicted.
+std::string Decision(const DecisionRule& rule, Texts probabilities, const Texts& labels,
+                     const SqlSyntax& syntax) {
   if (labels.size() == 2) {
-    return absl::StrCat("CASE WHEN ", probabilities[rule.positive_class],
-                        " >= ", FormatNumber(rule.threshold), " THEN ", labels[rule.positive_class],
-                        " ELSE ", labels[1 - rule.positive_class], " END");
+    return absl::StrCat(
+        "CASE WHEN ", probabilities[rule.positive_class], " >= ", syntax.Number(rule.threshold),
+        " THEN ", labels[rule.positive_class], " ELSE ", labels[1 - rule.positive_class], " END");
   }
   for (size_t label = 0; label < rule.class_factors.size(); ++label) {
-    absl::StrAppend(&probabilities[label], " * ", FormatNumber(rule.class_factors[label]));
+    absl::StrAppend(&probabilities[label], " * ", syntax.Number(rule.class_factors[label]));
   }
   return AtHighest(probabilities, labels);
 }
 
 // What each feature that a scorecard reads contributes to one score, as in CardContributions.
-std::map<int, std::string> ContributionSums(const Model& model, size_t score,
-                                            const std::string& rule) {
+std::map<int, std::string> ContributionSums(const Model& model, const SqlWriter& writer,
+                                            size_t score, const std::string& rule) {
   const Scorecard& card = *model.predictor.card;
   std::map<int, std::string> sums;
   for (size_t item = 0; item < card.items.size(); ++item) {
-    sums[card.items[item].feature] = WeightedCurve(model, item, score, rule);
+    sums[card.items[item].feature] = WeightedCurve(model, writer, item, score, rule);
   }
   const CardContributions contributions(model, score);
   std::map<int, std::string> shares;
   for (int leaf = 0; leaf < model.predictor.tree.LeafCount(); ++leaf) {
     const CardContributions::RuleShare& share = contributions.ShareOf(leaf);
     for (const int feature : share.features) {
-      absl::StrAppend(&shares[feature], " WHEN ", SqlText(RuleId(leaf)), " THEN ",
-                      FormatNumber(share.each));
+      absl::StrAppend(&shares[feature], " WHEN ", RuleLiteral(leaf), " THEN ",
+                      writer.Syntax().Number(share.each));
     }
   }
   for (const auto& [feature, cases] : shares) {
@@ -255,11 +214,12 @@ std::map<int, std::string> ContributionSums(const Model& model, size_t score,
 }
 
 // How far each group pushes a row toward class `label`; empty for one that the card does not read.
-Texts GroupPushes(const Model& model, const std::vector<ReasonGroup>& groups, int label,
-                  const std::string& rule) {
+Texts GroupPushes(const Model& model, const SqlWriter& writer,
+                  const std::vector<ReasonGroup>& groups, int label, const std::string& rule) {
   const bool one_score = model.predictor.objective.ScoreCount() == 1;
   const bool negated = one_score && model.predictor.objective.PredictsClass() && label == 0;
-  const std::map<int, std::string> sums = ContributionSums(model, one_score ? 0 : label, rule);
+  const std::map<int, std::string> sums =
+      ContributionSums(model, writer, one_score ? 0 : label, rule);
   Texts pushes;
   pushes.reserve(groups.size());
   for (const ReasonGroup& group : groups) {
@@ -273,17 +233,19 @@ Texts GroupPushes(const Model& model, const std::vector<ReasonGroup>& groups, in
   return pushes;
 }
 
-// The same toward each row's own class, which the expression `prediction` gives.
+// The same toward each row's own class. That goes by its index, as a collation may confuse labels.
 Texts PushesToPrediction(const Model& model, const std::vector<ReasonGroup>& groups,
-                         const std::string& rule, const std::string& prediction, Query& query) {
-  const std::string start = "CASE " + query.AddStep("class", {prediction}).front();
+                         const std::string& rule, const Texts& probabilities, SqlQuery& query) {
+  Texts indexes(probabilities.size());
+  for (size_t label = 0; label < indexes.size(); ++label) indexes[label] = absl::StrCat(label);
+  const std::string decision = Decision(model.decision, probabilities, indexes, query.Syntax());
+  const std::string start = "CASE " + query.AddStep("class", {decision}).front();
   Texts cases(groups.size());
   for (int label = 0; label < model.schema.ClassCount(); ++label) {
-    const Texts pushes = GroupPushes(model, groups, label, rule);
+    const Texts pushes = GroupPushes(model, query.Writer(), groups, label, rule);
     for (size_t i = 0; i < groups.size(); ++i) {
       if (pushes[i].empty()) continue;
-      absl::StrAppend(&cases[i], label == 0 ? start : "", " WHEN ",
-                      SqlText(model.schema.classes[label]), " THEN ", pushes[i],
+      absl::StrAppend(&cases[i], label == 0 ? start : "", " WHEN ", label, " THEN ", pushes[i],
                       label + 1 == model.schema.ClassCount() ? " END" : "");
     }
   }
@@ -308,14 +270,14 @@ Texts PushRanks(const Texts& pushes) {
 
 // The outputs that hold a scorecard's reasons.
 absl::StatusOr<Texts> ReasonOutputs(const Model& model, const ReasonPlan& plan,
-                                    const std::string& rule, const std::string& prediction,
-                                    Query& query) {
+                                    const std::string& rule, const Texts& probabilities,
+                                    SqlQuery& query) {
   const std::vector<ReasonGroup> groups = ReasonGroups(model);
-  Texts pushes = plan.label ? GroupPushes(model, groups, *plan.label, rule)
-                            : PushesToPrediction(model, groups, rule, prediction, query);
+  Texts pushes = plan.label ? GroupPushes(model, query.Writer(), groups, *plan.label, rule)
+                            : PushesToPrediction(model, groups, rule, probabilities, query);
   Texts names;
   for (size_t i = 0; i < groups.size(); ++i) {
-    if (!pushes[i].empty()) names.push_back(SqlText(groups[i].name));
+    if (!pushes[i].empty()) names.push_back(query.Syntax().Text(groups[i].name));
   }
   std::erase(pushes, "");
   if (pushes.size() > kMostRankedReasons) {
@@ -339,7 +301,9 @@ absl::StatusOr<Texts> ReasonOutputs(const Model& model, const ReasonPlan& plan,
 
 }  // namespace
 
-absl::StatusOr<std::string> ExportSql(const Model& model, const ReasonPlan& reasons) {
+absl::StatusOr<std::string> ExportSql(const Model& model, const Provenance& source,
+                                      v1::SqlDialect dialect, const ReasonPlan& reasons) {
+  NSNT_RETURN_IF_ERROR(CheckDialect(dialect, "dialect"));
   if (reasons.count > 0 && !model.predictor.card) {
     return Advice("only a scorecard gives reasons in SQL; leave out ", Option("reasons"),
                   ", or train with ", Option("options.kind", "scorecard"))
@@ -354,35 +318,43 @@ absl::StatusOr<std::string> ExportSql(const Model& model, const ReasonPlan& reas
     return absl::FailedPreconditionError(absl::StrCat(
         "a model of more than ", kMostClasses, " classes has no SQL form; export it as ONNX"));
   }
-  Query query(model.schema);
-  NSNT_ASSIGN_OR_RETURN(const std::string rule_case, RuleCaseWriter(model).Write());
+  const SqlSyntax& syntax = SqlSyntax::Of(dialect);
+  SqlQuery query(model, syntax);
+  NSNT_ASSIGN_OR_RETURN(const std::string rule_case,
+                        RuleCaseWriter(model.predictor.tree, query.Writer()).Write());
   const std::string rule = query.AddStep("rule", {rule_case}).front();
-  NSNT_ASSIGN_OR_RETURN(const Texts score_cases, ScoreCases(model, rule));
+  NSNT_ASSIGN_OR_RETURN(const Texts score_cases, ScoreCases(model, query.Writer(), rule));
   Texts scores = query.AddStep("score", score_cases);
   if (std::isfinite(model.predictor.floor)) {
     scores[0] = absl::Substitute("CASE WHEN $0 < $1 THEN $1 ELSE $0 END", scores[0],
-                                 FormatNumber(model.predictor.floor));
+                                 syntax.Number(model.predictor.floor));
   }
 
   Texts outputs = AddOutputs(model.predictor.objective.link, scores, query);
-  if (!model.schema.exposure.empty()) outputs[0] += " * " + SqlIdentifier(model.schema.exposure);
+  if (!model.schema.exposure.empty()) {
+ outputs[0] += " * " + absl::Substitute(syntax.number, syntax.Identifier(model.schema.exposure));
+}
+  const Texts probabilities = outputs;
   if (model.predictor.objective.PredictsClass()) {
-    const Texts probabilities = outputs;
-    outputs = {Decision(model, probabilities)};
+    Texts labels = model.schema.classes;
+    for (std::string& label : labels) label = syntax.Text(label);
+    outputs = {Decision(model.decision, probabilities, labels, syntax)};
     for (size_t label = 0; label < probabilities.size(); ++label) {
       outputs.push_back(absl::StrCat(probabilities[label], " AS ",
-                                     SqlIdentifier("p_" + model.schema.classes[label])));
+                                     syntax.Identifier("p_" + model.schema.classes[label])));
     }
   }
   outputs.push_back(rule + " AS rule_id");
   if (reasons.count > 0) {
     NSNT_ASSIGN_OR_RETURN(const Texts more,
-                          ReasonOutputs(model, reasons, rule, outputs.front(), query));
+                          ReasonOutputs(model, reasons, rule, probabilities, query));
     outputs.insert(outputs.end(), more.begin(), more.end());
   }
   absl::StrAppend(&outputs.front(), " AS ", kPredictionName);
-  std::string sql = query.Select(outputs);
-  if (reasons.count > 0) NSNT_RETURN_IF_ERROR(CheckExportSize(sql.size()));
+  std::string sql =
+      absl::StrCat("-- nsnt model ", source.name, "@", source.version, ", for ", syntax.product,
+                   "\n-- hash ", source.hash, "\n", query.Select(outputs));
+  NSNT_RETURN_IF_ERROR(CheckExportSize(sql.size()));
   return sql;
 }
 

@@ -28,8 +28,8 @@ struct CardRecipe {
   size_t bins = 128;  // The places where a number's curve may bend.
   // Each round grows the tree on what the curves leave: all of it afresh, or later only its last
   // splits. The round's passes then polish the splits and refit the curves.
-  int fresh_rounds = 4;
-  int regrowing_rounds = 3;
+  int fresh_rounds = 8;
+  int regrowing_rounds = 2;
   int most_passes = 4;
   size_t search_rows = 4000;  // Of a node, to find its split on.
   // A rare category's points are shrunk as if it had this many more rows, of no effect.

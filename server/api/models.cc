@@ -13,6 +13,7 @@
 #include "core/data/schema_proto.h"
 #include "core/explain/card.h"
 #include "core/explain/classes.h"
+#include "core/explain/sql_dialect.h"
 #include "core/export/export.h"
 
 namespace nsnt::server {
@@ -87,7 +88,7 @@ struct RulePlace {
   int leaf = 0;
 };
 
-absl::StatusOr<RulePlace> FindRulePlace(const Store& store, const v1::ListRulesRequest& request) {
+absl::StatusOr<RulePlace> FindRulePlace(Store& store, const v1::ListRulesRequest& request) {
   NSNT_ASSIGN_OR_RETURN(Reference reference, Reference::Parse(request.model()));
   RulePlace place;
   if (!request.page_token().empty()) {
@@ -96,7 +97,7 @@ absl::StatusOr<RulePlace> FindRulePlace(const Store& store, const v1::ListRulesR
     place.leaf = ParseVersion(parts.second).value_or(0);
     if (reference.version == 0 || place.leaf == 0) return BadPageToken();
   }
-  NSNT_ASSIGN_OR_RETURN(place.served, store.VersionsOf(reference.name)->Resolve(reference));
+  NSNT_ASSIGN_OR_RETURN(place.served, store.FetchVersions(reference)->Resolve(reference));
   if (place.leaf >= place.served->explainer.RuleCount()) return BadPageToken();
   return place;
 }
@@ -108,13 +109,18 @@ absl::StatusOr<std::string> Render(const ServedModel& served,
   if (reasons.count > 0 && request.format() != v1::EXPORT_FORMAT_SQL) {
     return InvalidArgument(Option("reasons"), " needs ", Option("format", "sql"));
   }
+  if (request.dialect() != v1::SQL_DIALECT_UNSPECIFIED &&
+      request.format() != v1::EXPORT_FORMAT_SQL) {
+    return InvalidArgument(Option("dialect"), " needs ", Option("format", "sql"));
+  }
+  const Provenance source = {served.name, served.version, served.hash};
   switch (request.format()) {
     case v1::EXPORT_FORMAT_MODEL:
       return EncodeModel(*served.model, {.created = served.stamp.created}).bytes;
     case v1::EXPORT_FORMAT_ONNX:
-      return ExportOnnx(*served.model);
+      return ExportOnnx(*served.model, source);
     case v1::EXPORT_FORMAT_SQL:
-      return ExportSql(*served.model, reasons);
+      return ExportSql(*served.model, source, request.dialect(), reasons);
     case v1::EXPORT_FORMAT_SVG:
       return ExportSvg(*served.model);
     default:
@@ -158,7 +164,7 @@ absl::StatusOr<v1::ListModelsResponse> ListModels(Backend& backend,
 absl::StatusOr<v1::GetModelResponse> GetModel(Backend& backend,
                                               const v1::GetModelRequest& request) {
   NSNT_ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(request.model()));
-  const VersionsPtr stored = backend.store->VersionsOf(reference.name);
+  const VersionsPtr stored = backend.store->FetchVersions(reference);
   NSNT_ASSIGN_OR_RETURN(const ServedPtr served, stored->Resolve(reference));
   v1::GetModelResponse response;
   Summarize(*served, *response.mutable_summary());
@@ -177,6 +183,7 @@ absl::StatusOr<v1::GetModelResponse> GetModel(Backend& backend,
 absl::StatusOr<v1::ListRulesResponse> ListRules(Backend& backend,
                                                 const v1::ListRulesRequest& request) {
   NSNT_ASSIGN_OR_RETURN(const int page_size, PageSize(request.page_size()));
+  NSNT_RETURN_IF_ERROR(CheckDialect(request.dialect(), "dialect"));
   NSNT_ASSIGN_OR_RETURN(const RulePlace start, FindRulePlace(*backend.store, request));
   const Explainer& explainer = start.served->explainer;
   v1::ListRulesResponse response;
@@ -184,29 +191,30 @@ absl::StatusOr<v1::ListRulesResponse> ListRules(Backend& backend,
   response.set_total_rules(explainer.RuleCount());
   size_t bytes = 0;
   for (int leaf = start.leaf; leaf < explainer.RuleCount(); ++leaf) {
-    const v1::Rule& rule = explainer.RuleAt(leaf);
+    v1::Rule rule = explainer.RuleIn(request.dialect(), leaf);
     bytes += rule.ByteSizeLong();
     if (response.rules_size() == page_size || (bytes > kReplyBytes && leaf > start.leaf)) {
       response.set_next_page_token(absl::StrCat(start.served->version, ":", leaf));
       break;
     }
-    *response.add_rules() = rule;
+    *response.add_rules() = std::move(rule);
   }
   return response;
 }
 
 absl::StatusOr<v1::GetRuleResponse> GetRule(Backend& backend, const v1::GetRuleRequest& request) {
-  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Find(request.model()));
-  NSNT_ASSIGN_OR_RETURN(const v1::Rule* rule, served->explainer.FindRule(request.rule_id()));
+  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Fetch(request.model()));
+  NSNT_RETURN_IF_ERROR(CheckDialect(request.dialect(), "dialect"));
+  NSNT_ASSIGN_OR_RETURN(const int leaf, served->explainer.FindRule(request.rule_id()));
   v1::GetRuleResponse response;
   Identify(*served, *response.mutable_model());
-  *response.mutable_rule() = *rule;
+  *response.mutable_rule() = served->explainer.RuleIn(request.dialect(), leaf);
   return response;
 }
 
 absl::StatusOr<v1::ExportModelResponse> ExportModel(Backend& backend,
                                                     const v1::ExportModelRequest& request) {
-  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Find(request.model()));
+  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Fetch(request.model()));
   v1::ExportModelResponse response;
   Identify(*served, *response.mutable_model());
   NSNT_ASSIGN_OR_RETURN(*response.mutable_data(), Render(*served, request));

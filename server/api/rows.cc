@@ -113,9 +113,9 @@ bool IsQuickOn(const ServedModel& served, const Request& settings, const v1::Tab
 }
 
 template <typename Request>
-bool IsQuickOrUnknown(const Backend& backend, const Request& request) {
+bool IsLoadedAndQuick(const Backend& backend, const Request& request) {
   const absl::StatusOr<ServedPtr> served = backend.store->Find(request.model());
-  return !served.ok() || IsQuickOn(**served, request, request.data());
+  return served.ok() && IsQuickOn(**served, request, request.data());
 }
 
 absl::Status CheckReplySize(size_t bytes, const Limits& limits) {
@@ -153,7 +153,7 @@ absl::StatusOr<Answered<Response>> AnswerInSteps(const ServedModel& served, cons
 template <typename Response, typename Request>
 absl::StatusOr<Response> AnswerTable(Backend& backend, const Request& request, const Job& job) {
   const Limits& limits = backend.config.limits;
-  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Find(request.model()));
+  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Fetch(request.model()));
   BatchReader reader(served->model->schema, request.row_options(), request.read(), limits.table);
   NSNT_ASSIGN_OR_RETURN(const Batch batch, reader.Read(request.data(), /*last=*/true));
   absl::StatusOr<Answered<Response>> answered =
@@ -179,11 +179,11 @@ absl::StatusOr<v1::ExplainResponse> Explain(Backend& backend, const v1::ExplainR
 }
 
 bool IsQuick(const Backend& backend, const v1::PredictRequest& request) {
-  return IsQuickOrUnknown(backend, request);
+  return IsLoadedAndQuick(backend, request);
 }
 
 bool IsQuick(const Backend& backend, const v1::ExplainRequest& request) {
-  return IsQuickOrUnknown(backend, request);
+  return IsLoadedAndQuick(backend, request);
 }
 
 template <typename Request, typename Response>
@@ -198,7 +198,7 @@ absl::Status RowStream<Request, Response>::Start(const Request& first) {
   settings_ = first;
   auto& settings = *settings_.mutable_part();
   settings.clear_data();
-  NSNT_ASSIGN_OR_RETURN(served_, backend_.store->Find(settings.model()));
+  NSNT_ASSIGN_OR_RETURN(served_, backend_.store->Fetch(settings.model()));
   if constexpr (std::is_same_v<Request, v1::ExplainStreamRequest>) {
     NSNT_RETURN_IF_ERROR(served_->explainer.CheckOptions(settings.options()));
   } else {

@@ -79,7 +79,7 @@ absl::Status Training::Start(const Request& first) {
   *settings_.mutable_read() = first.read();
   train_settings_.leaf_limit = backend_.config.limits.max_leaves;
   if (!first.start_from().empty()) {
-    NSNT_ASSIGN_OR_RETURN(start_, backend_.store->Find(first.start_from()));
+    NSNT_ASSIGN_OR_RETURN(start_, backend_.store->Fetch(first.start_from()));
     train_settings_.start = &start_->model->predictor.tree;
   }
   NSNT_RETURN_IF_ERROR(CheckOptions(settings_.options(), train_settings_));
@@ -160,7 +160,7 @@ absl::StatusOr<v1::TrainResponse> Training::Finish(const Job& job) {
 absl::Status Evaluation::Add(const Request& request) {
   NSNT_RETURN_IF_ERROR(Count(request));
   if (IsFirstMessage()) {
-    NSNT_ASSIGN_OR_RETURN(served_, backend_.store->Find(request.model()));
+    NSNT_ASSIGN_OR_RETURN(served_, backend_.store->Fetch(request.model()));
     NSNT_RETURN_IF_ERROR(TakeUploadSlot());
     read_ = request.read();
     reader_.emplace(served_->model->schema, read_, backend_.config.limits.table);

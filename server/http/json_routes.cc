@@ -44,6 +44,13 @@ absl::Status SetPage(const HttpRequest& http, Request& request) {
   return absl::OkStatus();
 }
 
+absl::Status SetDialect(const HttpRequest& http, google::protobuf::Message& request) {
+  if (!http.arguments.contains("dialect")) return absl::OkStatus();
+  Struct fields;
+  (*fields.mutable_fields())["dialect"].set_string_value(http.Argument("dialect"));
+  return FillMessage(fields, request);
+}
+
 absl::Status TakeRows(Struct& body, v1::Table& table) {
   auto& fields = *body.mutable_fields();
   if (!fields["rows"].has_list_value() || fields.contains("model") || fields.contains("data")) {
@@ -161,12 +168,14 @@ HttpResult AnswerModel(Backend& backend, const HttpRequest& http, const Job& /*j
 HttpResult AnswerRules(Backend& backend, const HttpRequest& http, const Job& /*job*/) {
   auto request = ModelRequest<v1::ListRulesRequest>(http);
   NSNT_RETURN_IF_ERROR(SetPage(http, request));
+  NSNT_RETURN_IF_ERROR(SetDialect(http, request));
   return AsJson(ListRules(backend, request));
 }
 
 HttpResult AnswerRule(Backend& backend, const HttpRequest& http, const Job& /*job*/) {
   auto request = ModelRequest<v1::GetRuleRequest>(http);
   request.set_rule_id(http.Argument("rule"));
+  NSNT_RETURN_IF_ERROR(SetDialect(http, request));
   return AsJson(GetRule(backend, request));
 }
 
@@ -183,8 +192,12 @@ std::vector<Route> JsonRoutes() {
   return {
       {"GET", "/v1/models", "ListModels", AnswerModels, {"name", "page_size", "page_token"}},
       {"GET", "/v1/models/{model}", "GetModel", AnswerModel},
-      {"GET", "/v1/models/{model}/rules", "ListRules", AnswerRules, {"page_size", "page_token"}},
-      {"GET", "/v1/models/{model}/rules/{rule}", "GetRule", AnswerRule},
+      {"GET",
+       "/v1/models/{model}/rules",
+       "ListRules",
+       AnswerRules,
+       {"page_size", "page_token", "dialect"}},
+      {"GET", "/v1/models/{model}/rules/{rule}", "GetRule", AnswerRule, {"dialect"}},
       {"GET", "/v1/models/{model}/tree.svg", "ExportModel", AnswerPicture},
       {"POST", "/v1/models/{model}/predict", "Predict", AnswerPredict, {}, {"Content-Type"}},
       {"POST", "/v1/models/{model}/explain", "Explain", AnswerExplain, {}, {"Content-Type"}},

@@ -119,7 +119,8 @@ absl::Status AddRuleTexts(const Explainer& explainer, const v1::Predictions& pre
   for (const std::string& id : predictions.rule_ids()) {
     const v1::Rule*& rule = rules[id];
     if (rule == nullptr) {
-      NSNT_ASSIGN_OR_RETURN(rule, explainer.FindRule(id));
+      NSNT_ASSIGN_OR_RETURN(const int leaf, explainer.FindRule(id));
+      rule = &explainer.RuleAt(leaf);
     }
     cells.add_texts(rule->text());
     bytes += rule->text().size();

@@ -134,6 +134,19 @@ absl::Status Store::CheckWritable() const {
       "this server is read-only; send the call to one that may change the store");
 }
 
+absl::StatusOr<ServedPtr> Store::Fetch(const std::string& model) {
+  NSNT_ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(model));
+  return FetchVersions(reference)->Resolve(reference);
+}
+
+VersionsPtr Store::FetchVersions(const Reference& reference) {
+  VersionsPtr known = VersionsOf(reference.name);
+  if (reference.version == 0 || known->versions.contains(reference.version)) return known;
+  std::error_code ignored;
+  if (!fs::exists(VersionPath(root_ / reference.name, reference.version), ignored)) return known;
+  return Reload(reference.name);
+}
+
 void Store::Refresh() {
   const absl::Status status = ReloadAll();
   if (!root_unreadable_.exchange(!status.ok()) && !status.ok()) {

@@ -45,6 +45,11 @@ class Store {
   // FAILED_PRECONDITION for a read-only store.
   absl::Status CheckWritable() const;
 
+  // As Find and VersionsOf, but a version that is named by its number and that another process has
+  // just saved is loaded first. So a caller can use the version that it made on any replica.
+  absl::StatusOr<ServedPtr> Fetch(const std::string& model);
+  VersionsPtr FetchVersions(const Reference& reference);
+
   // Picks up what other processes have changed. A file that cannot be read keeps its loaded copy.
   void Refresh();
 

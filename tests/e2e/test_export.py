@@ -11,7 +11,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from harness import run, shared_table, tool
+import typed_table
+from harness import ROOT, run, shared_table, tool
 from sample_models import add_model, find_table
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -290,6 +291,33 @@ def test_hostile_names_stay_text_in_sql(hostile):
 
 def test_hostile_names_stay_text_in_onnx(hostile, onnx_python):
     hostile.check(hostile.by_onnx(onnx_python), 1e-12)
+
+
+def test_the_manuals_onnx_snippet_matches_the_server(server, onnx_python, tmp_path):
+    rows = [row | {"tier": "c"} for row in typed_table.make_rows()]
+    table = typed_table.write_rows(tmp_path / "train.csv", rows)
+    flags = ["--kind", "cart", "--max-leaves", 60, "--min-leaf-rows", 2, "--categorical", "code"]
+    flags += [f"--ignore={name}" for name in ("amount", "gain", "band", "arm")]
+    server.nsnt("train", "risk", table, "--target", "risky", *flags)
+    server.nsnt("export", "risk", "--format", "onnx", "--output", tmp_path / "risk.onnx")
+    rules = server.nsnt("rules", "risk").stdout
+    assert all(name in rules for name in ("day", "moment", "instant", "member", "city"))
+
+    cities = typed_table.OTHER_CELLS[typed_table.CITY]
+    rows = [row | {typed_table.CITY: cities[i % len(cities)]} for i, row in enumerate(rows)]
+    expected = server.nsnt("predict", "risk", typed_table.write_rows(table, rows), "--rule-ids")
+    snippet = (ROOT / "docs/export.md").read_text().split("```python")[1].split("```")[0]
+    script = f"""
+import json, pandas as pd
+frame = pd.read_csv("train.csv", float_precision="round_trip")
+frame["moment"] = pd.to_datetime(frame.moment).astype("datetime64[ns]")
+frame["instant"] = pd.to_datetime(frame.instant).dt.tz_convert("America/New_York")
+{snippet}
+print(json.dumps([list(rule_id), session.get_modelmeta().custom_metadata_map]))"""
+    rule_ids, notes = run(onnx_python, "-c", script, cwd=tmp_path).json()
+    assert rule_ids == [row["rule_id"] for row in expected.csv_rows()]
+    version = server.nsnt("show", "risk", "--format", "json").json()["summary"]["model"]
+    assert {key: notes[key] for key in version} == version | {"version": "1"}
 
 
 def test_picture_keeps_names_as_text_and_marks_each_rules_path(hostile):

@@ -169,6 +169,59 @@ def test_versions_are_aliased_exported_and_deleted(client, frame, model):
     assert "copy" not in set(client.models().name)
 
 
+def test_a_model_is_never_answered_by_its_namesake_in_another_store(client, start_server, frame):
+    features, flipped = frame.drop(columns="defaulted"), frame.defaulted[::-1]
+    fitted = NsntClassifier(client, name="twin", **CART).fit(features, frame.defaulted)
+    mine, elsewhere = fitted.model_, start_server()
+    with nsnt.Client(elsewhere.grpc) as other:
+        theirs = other.train("twin", features, flipped, **CART)
+        assert str(theirs) == str(mine)
+        # A pickle holds an address, which may lead to another store where it is loaded.
+        moved = pickle.loads(pickle.dumps(fitted))
+        moved._client = other
+        for call in [
+            lambda: moved.predict_proba(features),
+            lambda: moved.explain(features),
+            lambda: other.predict(mine, frame),
+            lambda: other.predict(mine, features.to_numpy()),
+            lambda: other.evaluate(mine, frame),
+            lambda: other.show(mine),
+            lambda: other.rules(mine),
+            lambda: other.export(mine, "sql"),
+            lambda: other.train("child", frame, "defaulted", start_from=mine),
+            lambda: other.set_alias(mine, "live"),
+            lambda: other.delete(mine),
+        ]:
+            with pytest.raises(nsnt.RefusedError, match=f"twin@1 .* not {mine.hash[:12]}"):
+                call()
+        assert other.models()[["hash", "aliases"]].values.tolist() == [[theirs.hash, []]]
+
+        copy = client.import_model("same", client.export(mine, "model"))
+        other.import_model("same", client.export(mine, "model"))
+        assert other.predict(copy, frame).equals(client.predict(mine, frame))
+
+
+def test_a_new_version_is_ready_at_once_on_every_replica(start_server, frame):
+    first = start_server()
+    second = start_server(store=first.store)
+    both = f"ipv4:{first.grpc},{second.grpc}"
+    with nsnt.Client(both) as client, nsnt.Client(first.grpc) as a, nsnt.Client(second.grpc) as b:
+        for version in range(1, 7):
+            model = client.train("spread", frame, "defaulted", **CART)
+            assert model.version == version
+            assert client.import_model("copy", client.export(model, "model")).hash == model.hash
+        for use in [
+            lambda model: b.predict(model, frame),
+            lambda model: b.explain(model, frame.head(1)),
+            lambda model: b.evaluate(model, frame),
+            lambda model: b.export(model, "svg"),
+            b.rules,
+        ]:
+            assert len(use(a.train("spread", frame, "defaulted", **CART))) > 0
+        with pytest.raises(nsnt.NotFoundError, match="no version 99"):
+            b.show("spread@99")
+
+
 def test_explanations_agree_with_predictions_and_rules(client, frame, model):
     rows = frame.head(20)
     wish = {"target_class": "no", "constraints": [{"feature": "age", "min": 18, "max": 90}]}
@@ -216,6 +269,24 @@ def test_a_classifier_answers_in_the_labels_it_was_given(client, labels):
     assert not hasattr(clone(fitted), "model_")
 
 
+def test_an_estimator_binds_dictionaries_by_name(client, frame):
+    features = frame[["age", "debt_ratio"]]
+    fitted = NsntClassifier(client, **CART).fit(features.to_dict("list"), frame.defaulted)
+    backwards = features[["debt_ratio", "age"]].to_dict("records")
+    assert fitted.predict(backwards).tolist() == fitted.predict(features.to_numpy()).tolist()
+
+
+def test_a_frame_whose_names_would_be_lost_is_refused(client, model):
+    class Foreign:
+        columns = ["age"]
+
+        def __iter__(self):
+            return iter([[30], [40]])
+
+    with pytest.raises(nsnt.InputError, match="a Foreign would lose its column names"):
+        client.predict(model, Foreign())
+
+
 def test_sample_weights_reach_the_server(client):
     x, y, weights = np.zeros((40, 1)), np.tile([0, 4], 20), np.tile([3, 1], 20)
     fitted = NsntRegressor(client, **CART).fit(x, y, sample_weight=weights)
@@ -246,6 +317,22 @@ def test_an_imported_tree_matches_on_every_row_even_at_its_thresholds(client, cl
     assert len(leaves) == result.rule_id.nunique() == tree.get_n_leaves()
     if classes:
         np.testing.assert_allclose(result.filter(like="p_"), tree.predict_proba(rows))
+
+
+def test_an_imported_tree_takes_the_booleans_of_get_dummies(server, client, frame):
+    dummies = pd.get_dummies(frame[["debt_ratio", "region"]], dtype=bool).assign(unused=True)
+    tree = DecisionTreeClassifier(max_leaf_nodes=24, random_state=0).fit(dummies, frame.defaulted)
+    assert tree.feature_importances_[1:].sum() > 0
+    imported = client.import_sklearn("dummies", tree, target="defaulted")
+    expected = tree.predict(dummies).tolist()
+    for rows in [dummies, dummies.to_numpy(), dummies.astype({"unused": "boolean"})]:
+        assert client.predict(imported, rows).prediction.tolist() == expected
+    printed = server.nsnt("predict", imported, "-", stdin=dummies.to_csv(index=False))
+    assert [row["prediction"] for row in printed.csv_rows()] == expected
+    grown = client.train(
+        "regrown", dummies, frame.defaulted, start_from=imported, network={"epochs": 1}
+    )
+    assert (client.predict(grown, dummies).prediction == frame.defaulted).mean() > 0.6
 
 
 def test_a_neural_tree_starts_from_an_imported_one(client, frame):

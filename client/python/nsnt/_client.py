@@ -15,9 +15,9 @@ import pandas as pd
 from . import _outside_tree, _tables
 from ._advice import worded, worded_notes
 from ._connection import Connection, File, Settings
-from ._errors import InputError, NsntWarning
+from ._errors import InputError, NsntWarning, RefusedError
 from ._messages import Message, new, plain
-from ._options import CounterfactualOptions, ReadOptions, TrainOptions
+from ._options import CounterfactualOptions, Dialect, ReadOptions, TrainOptions
 from ._progress import Progress, reporter
 from ._results import Explanations, Model, Rule, to_explanation, to_model, to_rule
 from ._tables import Data, Table
@@ -97,7 +97,7 @@ class Client:
             options={**options, "target": target},
             read=_tables.read_options(table, read),
             request_id=request_id,
-            start_from=start_from,
+            start_from=start_from and self._verified(start_from),
         )
         _tables.mark_categorical(table, first.options)
 
@@ -159,7 +159,8 @@ class Client:
         )
         requests = _parts("PredictStreamRequest", first, table)
         parts = [
-            reply.part.predictions for reply in self._connection.stream("PredictStream", requests)
+            _checked(model, reply.part).predictions
+            for reply in self._connection.stream("PredictStream", requests)
         ]
         frame = _tables.predictions_frame(parts, rule_ids, skip_bad_rows)
         _warn(parts)
@@ -175,6 +176,7 @@ class Client:
         ] = (),
         explained_class: Any = None,
         counterfactual: CounterfactualOptions | None = None,
+        dialect: Dialect | None = None,
         keep: Sequence[str] = (),
         strict: bool = False,
         strict_inputs: bool = False,
@@ -197,13 +199,15 @@ class Client:
                 "parts": parts,
                 "explained_class": explained_class,
                 "counterfactual": counterfactual,
+                "dialect": dialect,
             },
         )
         requests = _parts("ExplainStreamRequest", first, table)
-        replies = list(self._connection.stream("ExplainStream", requests))
-        for notice in (notice for reply in replies for notice in reply.part.notices):
+        replies = self._connection.stream("ExplainStream", requests)
+        parts = [_checked(model, reply.part) for reply in replies]
+        for notice in (notice for part in parts for notice in part.notices):
             warnings.warn(notice, NsntWarning, stacklevel=2)
-        items = [to_explanation(item) for reply in replies for item in reply.part.explanations]
+        items = [to_explanation(item) for part in parts for item in part.explanations]
         return Explanations(items, None if isinstance(table, Path) else table.index)
 
     def evaluate(
@@ -213,10 +217,12 @@ class Client:
         table = _tables.as_table(data)
         first = new("EvaluateRequest", model=model, read=_tables.read_options(table, read))
         (reply,) = self._connection.stream("Evaluate", _with_data(first, table))
-        return plain(reply.scores)
+        return plain(_checked(model, reply).scores)
 
     def show(self, model: str | Model) -> Model:
-        return to_model(self._connection.call("GetModel", model=model))
+        reply = self._connection.call("GetModel", model=model)
+        _checked(model, reply.summary)
+        return to_model(reply)
 
     def models(self, name: str | None = None) -> pd.DataFrame:
         """A row for each stored version, of every name or of one."""
@@ -229,28 +235,28 @@ class Client:
             columns=[*columns, "create_time", "hash", "error"],
         )
 
-    def rules(self, model: str | Model) -> list[Rule]:
-        """A rule for each leaf."""
-        return [
-            to_rule(rule) for page in self._pages("ListRules", model=model) for rule in page.rules
-        ]
+    def rules(self, model: str | Model, *, dialect: Dialect | None = None) -> list[Rule]:
+        """A rule for each leaf. Its `sql` is for the database `dialect`, by default SQLite."""
+        pages = self._pages("ListRules", model=model, dialect=dialect)
+        return [to_rule(rule) for page in pages for rule in _checked(model, page).rules]
 
     def set_alias(self, model: str | Model, alias: str) -> None:
         """Points `alias` at a version. Once "live" is set, the bare name means that version."""
-        self._connection.call("SetAlias", model=model, alias=alias)
+        self._connection.call("SetAlias", model=self._verified(model), alias=alias)
 
     def delete_alias(self, name: str, alias: str) -> None:
         self._connection.call("DeleteAlias", name=name, alias=alias)
 
     def delete(self, model: str | Model, *, all_versions: bool = False) -> None:
         """Deletes one version for good, or with `all_versions` every version of a bare name."""
-        self._connection.call("DeleteModel", model=model, all_versions=all_versions)
+        self._connection.call("DeleteModel", model=self._verified(model), all_versions=all_versions)
 
     def export(
         self,
         model: str | Model,
         format: Literal["model", "onnx", "sql", "svg"],
         *,
+        dialect: Dialect | None = None,
         reasons: int = 0,
         explained_class: Any = None,
     ) -> bytes:
@@ -259,10 +265,12 @@ class Client:
             "ExportModelRequest",
             model=model,
             format=format,
+            dialect=dialect,
             reasons=reasons,
             explained_class=explained_class,
         )
-        return b"".join(reply.data for reply in self._connection.stream("ExportModel", [request]))
+        replies = self._connection.stream("ExportModel", [request])
+        return b"".join(_checked(model, reply).data for reply in replies)
 
     def import_model(self, name: str, file: bytes | File) -> Model:
         """Stores what `export(model, "model")` gave, or a file of it, as the next version."""
@@ -293,7 +301,13 @@ class Client:
         return self._show_version(reply.model)
 
     def _show_version(self, version: Message) -> Model:
-        return self.show(f"{version.name}@{version.version}")
+        model = self.show(f"{version.name}@{version.version}")
+        _check_hash(str(model), version.hash, model.hash)
+        return model
+
+    def _verified(self, model: str | Model) -> str | Model:
+        """Checks a Model before a call that changes the store, whose reply would come too late."""
+        return self.show(model) if isinstance(model, Model) else model
 
     def _pages(self, method: str, **fields: Any) -> Iterator[Message]:
         page = self._connection.call(method, **fields)
@@ -315,6 +329,21 @@ class Client:
             f"the array has {frame.shape[1]} columns but {model} reads {len(names)}: "
             f"{', '.join(names)} (pass a frame to bind columns by name)"
         )
+
+
+def _check_hash(version: str, wanted: str, found: str) -> None:
+    if found != wanted:
+        raise RefusedError(
+            f"this server's {version} is another model: its hash starts {found[:12]}, not "
+            f"{wanted[:12]} (connect to the store that has yours, or import it here)"
+        )
+
+
+def _checked(model: str | Model, reply: Message) -> Message:
+    """`reply`, unless it comes from another model than a Model that was asked for."""
+    if isinstance(model, Model):
+        _check_hash(str(model), model.hash, reply.model.hash)
+    return reply
 
 
 def _with_data(first: Message, table: Table) -> Iterator[Message]:

@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
+# The database that SQL is written for.
+Dialect = Literal["sqlite", "postgresql", "duckdb", "mysql"]
+
 
 class ReadOptions(TypedDict, total=False):
     """How to read text."""

@@ -17,7 +17,10 @@ def _known(kind: type, values: dict[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Model:
-    """One stored version. Pass it wherever a model is asked for, to name exactly this one."""
+    """One stored version. Pass it wherever a model is asked for, to name exactly this one.
+
+    A server that has other content under its name and number raises RefusedError.
+    """
 
     name: str
     version: int

@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.api import types
 
 from ._advice import worded
+from ._arrow import ArrowTable, to_pandas
 from ._errors import InputError
 from ._messages import Message, label, new
 from ._options import ReadOptions
@@ -17,6 +18,7 @@ from ._options import ReadOptions
 # A frame, a matrix, one row, rows or columns that make a frame, or the path of a CSV file.
 Data: TypeAlias = (
     pd.DataFrame
+    | ArrowTable
     | np.ndarray
     | pd.Series
     | Mapping[str, Any]
@@ -65,7 +67,13 @@ def as_frame(data: Data) -> pd.DataFrame:
         data = pd.DataFrame([data.to_dict()], index=[data.name or 0])
     elif isinstance(data, Mapping) and not any(map(types.is_list_like, data.values())):
         data = [data]
-    frame = pd.DataFrame(data)
+    frame = pd.DataFrame(to_pandas(data))
+    if isinstance(frame.columns, pd.RangeIndex) and any(
+        isinstance(name, str) for name in getattr(data, "columns", ())
+    ):
+        raise InputError(
+            f"a {type(data).__name__} would lose its column names; pass a pandas frame"
+        )
     if frame.columns.empty:
         raise InputError("the table has no columns")
     return frame.set_axis([str(name) for name in frame.columns], axis="columns")

@@ -76,17 +76,17 @@ class _Estimator(BaseEstimator):
         self.model_ = self._client.train(name, frame, target, **options)
         self._columns = columns
         self.n_features_in_ = len(columns)
-        if isinstance(X, pd.DataFrame):
+        if not _tables.is_matrix(X):
             self.feature_names_in_ = np.array(columns, object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
         return self
 
     def _features(self, X: Any) -> pd.DataFrame:
-        """A frame binds by name if the fit had names; anything else binds by position."""
+        """Columns bind by name if both they and those of the fit have names, else by position."""
         check_is_fitted(self, "model_")
         frame = _tables.as_frame(X)
-        if isinstance(X, pd.DataFrame | pd.Series | Mapping) and hasattr(self, "feature_names_in_"):
+        if not _tables.is_matrix(X) and hasattr(self, "feature_names_in_"):
             return frame
         if frame.shape[1] != self.n_features_in_:
             raise InputError(

@@ -21,10 +21,6 @@ std::string AsText(const Cell& cell) {
   return IsMissing(cell.number) ? std::string(cell.text) : NumberLabel(cell.number);
 }
 
-bool IsZeroOrOne(const Feature& feature) {
-  return feature.whole_numbers && feature.min >= 0 && feature.max <= 1;
-}
-
 // Whether the model seems to have been trained on 12 where this table has 12%.
 bool ExpectsPercentagePoints(const Feature& feature, double share) {
   return feature.typical > 1 && share < feature.typical / 10 && share * 100 >= feature.min &&
@@ -229,7 +225,7 @@ double Binder::ReadQuantity(std::string_view text, const Spot& spot) {
   }
   const Readings readings = date ? ReadDate(text) : ReadNumber(text);
   if (!readings.Any() && IsGapMark(text)) return kMissing;
-  if (!readings.Any() && !date && IsZeroOrOne(feature)) {
+  if (!readings.Any() && !date && TakesBooleans(feature)) {
     if (const std::optional<bool> truth = ParseBoolean(text)) return *truth ? 1 : 0;
   }
   if (!notation_.For(feature.type) && origin_.IsCsv()) {

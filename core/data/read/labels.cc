@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cfloat>
 #include <cmath>
 #include <map>
 #include <tuple>
@@ -61,6 +62,10 @@ std::optional<bool> ParseBoolean(std::string_view text) {
   if (std::ranges::count(kTrue, key) > 0) return true;
   if (std::ranges::count(kFalse, key) > 0) return false;
   return std::nullopt;
+}
+
+bool TakesBooleans(const Feature& feature) {
+  return (feature.whole_numbers && feature.min >= 0 && feature.max <= 1) || feature.max == DBL_MAX;
 }
 
 std::string NumberLabel(double number) { return FormatNumber(number == 0 ? 0 : number); }

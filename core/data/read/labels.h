@@ -10,11 +10,16 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/data/schema.h"
 
 namespace nsnt {
 
 // Reads true, t, yes, y and 1, and their opposites, in any letter case.
 std::optional<bool> ParseBoolean(std::string_view text);
+
+// Whether true and false may stand for 1 and 0 in a numeric feature: it held only those in
+// training, or it belongs to an imported tree and its range is unknown.
+bool TakesBooleans(const Feature& feature);
 
 // The label that a number stands for.
 std::string NumberLabel(double number);

@@ -45,7 +45,9 @@ TEST(Rules, MergeBoundsAndSayWhereMissingValuesGo) {
   EXPECT_EQ(explainer.RuleAt(0).text(), "age < 30");
   EXPECT_EQ(explainer.RuleAt(1).text(), "30 <= age < 45");
   EXPECT_EQ(explainer.RuleAt(2).text(), "age >= 45 or missing");
-  EXPECT_EQ(explainer.RuleAt(2).sql(), R"(("age" >= 45 OR "age" IS NULL))");
+  EXPECT_EQ(
+      explainer.RuleAt(2).sql(),
+      R"((CAST("age" AS DOUBLE PRECISION) >= 45 OR CAST("age" AS DOUBLE PRECISION) IS NULL))");
   EXPECT_EQ(explainer.RuleAt(1).formula(),
             R"(prediction = 2 + 0.1*"net income" - 1.5*[region = north] )"
             R"((if missing: "net income" = 50), clamped to [0, 12])");
@@ -60,8 +62,9 @@ TEST(Rules, PrintEachKindOfSplit) {
   Split category{
       .kind = Split::Kind::kCategory, .feature = kRegion, .right_categories = {true, true, false}};
   EXPECT_EQ(SplitText(schema, category), R"(region in {east, "it's \"far\""})");
-  EXPECT_EQ(SqlPredicate(schema, std::vector{SideCondition(category, /*right=*/true)}),
-            R"("region" IN ('east', 'it''s "far"'))");
+  EXPECT_EQ(SqlWriter(schema, SqlSyntax::Of(v1::SQL_DIALECT_SQLITE))
+                .Predicate(std::vector{SideCondition(category, /*right=*/true)}),
+            R"(NULLIF(LOWER(TRIM(CAST("region" AS TEXT))), '') IN ('east', 'it''s "far"'))");
   category.unseen_right = true;
   EXPECT_EQ(SplitText(schema, category), "region != north");
   EXPECT_EQ(SplitText(schema, {.feature = kSince, .threshold = 19723}), "since >= 2024-01-01");
@@ -93,7 +96,7 @@ TEST(Rules, NamesCannotPassForSyntax) {
 
 TEST(Rules, AreFoundOnlyByTheirExactId) {
   const Explainer explainer(LoanModel());
-  EXPECT_EQ(explainer.FindRule("R3").value(), &explainer.RuleAt(2));
+  EXPECT_EQ(explainer.FindRule("R3").value(), 2);
   for (const char* id : {"", "R0", "R4", "R03", "3"}) {
     EXPECT_TRUE(absl::IsNotFound(explainer.FindRule(id).status())) << id;
   }
