@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/data/read/labels.h"
+#include "core/data/read/notation.h"
 #include "core/data/text.h"
 
 namespace nsnt {
@@ -66,6 +67,31 @@ std::vector<std::vector<std::string>> CategorySpellings(const Feature& feature) 
     }
   }
   return all;
+}
+
+std::vector<std::string> MissingLabels(const Feature& feature) {
+  if (feature.missing_codes.empty()) return {};
+  LabelIndex reader(feature.categories);
+  std::vector<std::string> labels;
+  for (const std::string& code : feature.missing_codes) {
+    if (reader.Find(code)) continue;
+    labels.push_back(code);
+    const double number = ParsePlainNumber(code + ".0");
+    if (!IsMissing(number)) labels.push_back(code + ".0");
+  }
+  std::ranges::sort(labels);
+  labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
+  return labels;
+}
+
+std::vector<double> MissingQuantities(const Feature& feature) {
+  std::vector<double> values;
+  for (const std::string& code : feature.missing_codes) {
+    values.push_back(feature.type == FeatureType::kDate ? ReadDate(code).In(std::nullopt)
+                                                        : ParsePlainNumber(code));
+  }
+  std::erase_if(values, IsMissing);
+  return values;
 }
 
 }  // namespace nsnt

@@ -74,7 +74,21 @@ SqlColumn ReadSqlLabels(const Feature& feature, const std::string& column,
                               absl::Substitute(syntax.bytes, padded ? text : trimmed));
   }
   result.value = absl::StrCat("NULLIF(", folded, ", '')");
+  if (std::vector<std::string> gaps = MissingLabels(feature); !gaps.empty()) {
+    for (std::string& gap : gaps) gap = syntax.Text(gap);
+    result.value = absl::Substitute("(CASE WHEN $0 IN ($1) THEN NULL ELSE $2 END)",
+                                    absl::Substitute(syntax.bytes, trimmed),
+                                    absl::StrJoin(gaps, ", "), result.value);
+  }
   return result;
+}
+
+SqlColumn WithoutMissingCodes(std::string value, const Feature& feature, const SqlSyntax& syntax) {
+  std::vector<std::string> codes;
+  for (const double code : MissingQuantities(feature)) codes.push_back(syntax.Number(code));
+  if (codes.empty()) return {std::move(value)};
+  return {absl::Substitute("(CASE WHEN $0 IN ($1) THEN NULL ELSE $0 END)", value,
+                           absl::StrJoin(codes, ", "))};
 }
 
 }  // namespace
@@ -83,11 +97,13 @@ SqlColumn ReadSqlColumn(const Feature& feature, const std::string& column,
                         const SqlSyntax& syntax) {
   switch (feature.type) {
     case FeatureType::kNumeric:
-      return {
-          absl::Substitute(TakesBooleans(feature) ? syntax.number_or_flag : syntax.number, column)};
+      return WithoutMissingCodes(
+          absl::Substitute(TakesBooleans(feature) ? syntax.number_or_flag : syntax.number, column),
+          feature, syntax);
     case FeatureType::kDate:  // The very division of ParseDate, so that the doubles are equal.
-      return {absl::StrCat("(", absl::Substitute(syntax.microseconds, column), " / ",
-                           syntax.Number(86'400e6), ")")};
+      return WithoutMissingCodes(absl::StrCat("(", absl::Substitute(syntax.microseconds, column),
+                                              " / ", syntax.Number(86'400e6), ")"),
+                                 feature, syntax);
     case FeatureType::kCategorical:
       return ReadSqlLabels(feature, column, syntax);
   }

@@ -64,12 +64,20 @@ OnnxInputs ReadInputs(OnnxGraph& graph, const Schema& schema, const Texts& names
     const Feature& feature = schema.features[index];
     const OnnxGraph::Type type = feature.IsCategorical() ? OnnxGraph::kText : OnnxGraph::kDouble;
     columns.push_back(graph.Op("Unsqueeze", {graph.Input(names[index], type), second_axis}));
-    if (!feature.IsCategorical()) continue;
+    if (!feature.IsCategorical()) {
+      for (const double code : MissingQuantities(feature)) {
+        const Value coded = graph.Op("Equal", {columns.back(), graph.Constant(Doubles{code})});
+        columns.back() =
+            graph.Op("Where", {coded, graph.Constant(Doubles{kMissing}), columns.back()});
+      }
+      continue;
+    }
 
     const auto missing = std::ssize(feature.categories);
     const std::vector<Texts> spellings = CategorySpellings(feature);
-    Texts labels = {""};
-    Integers codes = {missing};
+    Texts labels = MissingLabels(feature);
+    labels.emplace_back();
+    Integers codes(labels.size(), missing);
     for (int64_t code = 0; code < missing; ++code) {
       labels.insert(labels.end(), spellings[code].begin(), spellings[code].end());
       codes.resize(labels.size(), code);

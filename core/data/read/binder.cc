@@ -174,7 +174,6 @@ absl::Status Binder::AddBadRow(std::span<const Cell> cells, const Advice& messag
   NSNT_RETURN_IF_ERROR(Grow(1));
   if (options_.record_places) bound_.places.push_back(0);
   for (std::vector<double>& column : bound_.table.columns) column.push_back(kMissing);
-  if (options_.record_places) bound_.places.push_back(0);
   failed_.resize(rows_);
   failed_.back() = true;
   Keep(cells);
