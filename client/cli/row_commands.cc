@@ -201,7 +201,8 @@ std::string PredictionsJson(const v1::PredictStreamResponse& reply) {
       absl::StrAppend(members, JsonString(column.name()), ":", JsonString(column.texts(row)));
     };
     absl::StrAppend(&json, "{\"row\":", index, ",", AnswerJson(predictions, row, answered),
-IntervalJson(predictions, row, answered), ",\"warnings\":[", absl::StrJoin(warnings[index], ","),
+                    IntervalJson(predictions, row, answered), ",\"warnings\":[",
+                    absl::StrJoin(warnings[index], ","),
                     "],\"error\":", answered ? "null" : ToJson(WithFlags(*error++)), ",\"kept\":{",
                     absl::StrJoin(predictions.kept(), ",", kept), "},\"model\":", model, "}\n");
   }

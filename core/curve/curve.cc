@@ -17,4 +17,11 @@ double Curve::At(double cell) const {
   return std::lerp(low->points, high->points, (cell - low->at) / (high->at - low->at));
 }
 
+bool Curve::IsTooSteep() const {
+  const auto overflows = [](const Knot& low, const Knot& high) {
+    return low.at < high.at && !std::isfinite((high.points - low.points) / (high.at - low.at));
+  };
+  return std::ranges::adjacent_find(knots, overflows) != knots.end();
+}
+
 }  // namespace nsnt

@@ -24,6 +24,9 @@ struct Curve {
 
   // Never outside the points of the two knots around `cell`, so that rounding reverses no trend.
   double At(double cell) const;
+
+  // Whether the slope of a piece overflows, so that no formula could state it.
+  bool IsTooSteep() const;
 };
 
 }  // namespace nsnt

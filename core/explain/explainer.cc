@@ -1,8 +1,8 @@
 #include "core/explain/explainer.h"
 
 #include <algorithm>
-#include <cmath>
 #include <array>
+#include <cmath>
 #include <mutex>
 #include <optional>
 #include <string>

@@ -332,8 +332,8 @@ absl::StatusOr<std::string> ExportSql(const Model& model, const Provenance& sour
 
   Texts outputs = AddOutputs(model.predictor.objective.link, scores, query);
   if (!model.schema.exposure.empty()) {
- outputs[0] += " * " + absl::Substitute(syntax.number, syntax.Identifier(model.schema.exposure));
-}
+    outputs[0] += " * " + absl::Substitute(syntax.number, syntax.Identifier(model.schema.exposure));
+  }
   const Texts probabilities = outputs;
   if (model.predictor.objective.PredictsClass()) {
     Texts labels = model.schema.classes;

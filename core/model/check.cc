@@ -115,11 +115,10 @@ bool IsSound(const Curve& curve, const Feature& feature) {
   for (size_t i = 1; i < knots.size(); ++i) {
     const double width = knots[i].at - knots[i - 1].at;
     const bool jump = width == 0 && (i == 1 || knots[i - 2].at < knots[i].at);
-    const bool piece =
-        width > 0 && Finite({width, (knots[i].points - knots[i - 1].points) / width});
+    const bool piece = width > 0 && std::isfinite(width);
     if (!jump && !piece) return false;
   }
-  return knots.empty() || std::isfinite(knots.front().at);
+  return knots.empty() || (std::isfinite(knots.front().at) && !curve.IsTooSteep());
 }
 
 // The greatest magnitude of the curves' points; infinite if one is not a number.

@@ -59,7 +59,8 @@ bool HasVersion2Parts(const Model& model) {
   const Predictor& predictor = model.predictor;
   const auto is_lookup = [](const Input& input) { return input.kind == Input::Kind::kLookup; };
   return predictor.card || std::isfinite(predictor.floor) || model.trends.Any() ||
-!model.reason_codes.empty() || model.schema.HasLogLink() || HasMissingCodes(model.schema) ||
+         !model.reason_codes.empty() || model.schema.HasLogLink() ||
+         HasMissingCodes(model.schema) ||
          (predictor.network && std::ranges::any_of(predictor.network->Spec().inputs, is_lookup));
 }
 

@@ -1,10 +1,13 @@
 #include "core/harden/scorecard.h"
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <utility>
 
+#include "core/base/advice.h"
 #include "core/base/status_macros.h"
+#include "core/data/text.h"
 #include "core/train/distilled.h"
 #include "core/train/fit.h"
 
@@ -29,6 +32,11 @@ absl::StatusOr<Fit> FitScorecard(const Problem& problem, const Job& job) {
   }
   NSNT_ASSIGN_OR_RETURN(FittedCard fitted,
                         HardenToCard(problem.Set(), teacher, options, job.Part(kTeacherShare, 1)));
+  for (const Scorecard::Item& item : fitted.card.items) {
+    if (std::ranges::none_of(item.curves, &Curve::IsTooSteep)) continue;
+    return InvalidArgument("column ", QuoteText(problem.data.schema.features[item.feature].name),
+                           " varies too little for a curve's slope; give it in smaller units");
+  }
   return Fit{.predictor = {.tree = std::move(fitted.tree),
                            .card = std::make_shared<Scorecard>(std::move(fitted.card)),
                            .objective = problem.objective,

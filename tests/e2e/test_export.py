@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import typed_table
+from coded_table import CODES, coded_table
 from harness import ROOT, run, shared_table, tool
 from sample_models import add_model, find_table
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
@@ -268,6 +269,14 @@ def test_picture_of_a_scorecard_plots_each_curve(trained, name):
     for plot, item in zip(plots, model.content.scorecard.items, strict=True):
         assert model.features[item.feature].name in "".join(plot.itertext()).replace('\\"', '"')
         assert sum(part.get("fill") == "none" for part in plot) == len(item.curves)
+
+
+@pytest.mark.parametrize("kind", ["cart", "scorecard", "neural-tree"])
+def test_stored_missing_codes_are_gaps_in_onnx(trained, onnx_python, tmp_path, kind):
+    coded_table().to_csv(tmp_path / "coded.csv", index=False)
+    flags = ["--target", "price", "--kind", kind, *(f"--missing-in={code}" for code in CODES)]
+    model = trained(f"coded-{kind}", tmp_path / "coded.csv", *flags)
+    model.check(model.by_onnx(onnx_python), 1e-4)
 
 
 def test_sql_names_an_absent_column(hostile):

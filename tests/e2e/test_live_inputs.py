@@ -129,7 +129,8 @@ def test_a_model_of_the_first_format_warns_too(server):
 
 
 def test_an_imported_tree_has_no_training_rows_to_warn_from(server, api):
-    nodes = [{"left": 1, "right": 2, "threshold": 1}, {"values": [0]}, {"values": [1]}]
+    nodes = [{"left": 1, "right": 2, "threshold": 1}]
+    nodes += [{"values": [value], "support": 1} for value in (0, 1)]
     tree = {"schema": {"features": [{"name": "x"}], "target": "y"}, "nodes": nodes}
     api.stub(server).ImportModel(iter([api.ImportModelRequest(name="outside", tree=tree)]))
     assert server.nsnt("predict", "outside", "-", stdin="x\nNA\n1e9\n").stderr == ""
@@ -153,7 +154,8 @@ def test_an_explanation_that_would_overflow_is_an_error(server):
 def test_a_tiny_feature_is_learned_or_refused(server, kind, unit):
     arguments = ["train", "tiny", "-", "--target", "y", "--kind", kind, "--format", "json"]
     arguments += ["--epochs", 5] if kind in ("neural-tree", "scorecard") else []
-    if unit == "e-308" and kind != "cart":
-        assert '"x" varies by less than' in server.nsnt(*arguments, stdin=line(unit), code=3).stderr
+    if (unit == "e-308" and kind != "cart") or (unit, kind) == ("e-306", "scorecard"):
+        said = server.nsnt(*arguments, stdin=line(unit), code=3).stderr
+        assert 'column "x" varies' in said and "give it in smaller units" in said
     else:
         assert server.nsnt(*arguments, stdin=line(unit)).json()["report"]["scores"]["r2"] > 0.9

@@ -12,7 +12,9 @@ import pandas as pd
 import pytest
 import typed_table
 import web
+from coded_table import CODES, coded_table
 from databases import ENGINES, Mariadb, Postgresql, Sqlite
+from policies import FEATURES, policies
 from typed_table import KINDS, OTHER_CELLS, TARGETS, edge_rows, write_rows
 
 QUICK = {"network": {"epochs": 5}}
@@ -212,6 +214,25 @@ def test_whole_coefficients_do_not_overflow_integer_columns(client, steep, datab
     database.load(
         {"id": "INTEGER", "cents": "INTEGER"}, frame.assign(id=frame.index).to_dict("records")
     )
+    sql = client.export(model, "sql", dialect=database.dialect).decode()
+    assert_same(answers(database, sql), client.predict(model, frame, rule_ids=True))
+
+
+@pytest.mark.parametrize("kind", ["cart", "scorecard"])
+def test_stored_missing_codes_are_gaps(client, database, kind):
+    frame = coded_table()
+    model = client.train("coded", frame, "price", kind=kind, read={"missing_in": CODES})
+    kinds = {"id": "INTEGER", "area": "INTEGER", "region": "VARCHAR(9)", "built": "DATE"}
+    database.load(kinds, frame.assign(id=frame.index).to_dict("records"))
+    sql = client.export(model, "sql", dialect=database.dialect).decode()
+    assert_same(answers(database, sql), client.predict(model, frame, rule_ids=True))
+
+
+def test_the_exposure_multiplies_the_rate(client, database):
+    frame = policies(800)[[*FEATURES, "years", "claims"]]
+    model = client.train("tariff", frame, "claims", kind="cart", loss="poisson", exposure="years")
+    kinds = {"id": "INTEGER", "age": "INTEGER", "power": "INTEGER", "region": "VARCHAR(9)"}
+    database.load(kinds | {"years": "DOUBLE"}, frame.assign(id=frame.index).to_dict("records"))
     sql = client.export(model, "sql", dialect=database.dialect).decode()
     assert_same(answers(database, sql), client.predict(model, frame, rule_ids=True))
 

@@ -33,8 +33,8 @@ struct BatchReader::State {
                {.strict = options.strict(),
                 .skip_bad_rows = options.skip_bad_rows(),
                 .keep = {options.keep().begin(), options.keep().end()},
-.strict_inputs = options.strict_inputs(),
-.record_places = options.strict_inputs() || !with_exposure.empty()},
+                .strict_inputs = options.strict_inputs(),
+                .record_places = options.strict_inputs() || !with_exposure.empty()},
                feed.settings(), feed.limits()) {}
 
   // Takes the last column off `bound`, where that is the exposure.
@@ -71,7 +71,7 @@ absl::StatusOr<Batch> BatchReader::Read(const v1::Table& piece, bool last) {
               .warnings = ToProto(rows.warnings, state_->rows),
               .errors = ToProto(rows.errors, state_->rows),
               .skip_bad_rows = state_->binder.options().skip_bad_rows,
-.exposures = std::move(exposures)};
+              .exposures = std::move(exposures)};
   if (!rows.skipped.empty()) batch.notices.push_back(rows.skipped.Notice());
   for (size_t i = 0; i < rows.kept.size(); ++i) {
     batch.kept[i].set_name(state_->binder.options().keep[i]);

@@ -157,7 +157,7 @@ TEST(ModelFile, UnsoundLossOrIntervalsWithATrueChecksumAreRefused) {
   ASSERT_TRUE(tariff.ok()) << tariff.status();
   const auto tree = [](Content& c) { return c.mutable_intervals()->mutable_trees(0); };
   ExpectEachIsRefused(
-      tariff->model,
+      *tariff->model,
       {[](Content& c) { c.set_link(v1::STORED_LINK_IDENTITY); }, [](Content& c) { c.set_floor(0); },
        [](Content& c) { c.mutable_schema()->clear_loss(); },
        [](Content& c) { c.mutable_schema()->set_loss(v1::LOSS_TWEEDIE); },
