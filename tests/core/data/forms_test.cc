@@ -136,6 +136,13 @@ std::vector<Form> CellForms() {
   };
 }
 
+// A schema stores the missing codes that it was read with, which the clean twin has no need of.
+Dataset WithoutCodes(Dataset data) {
+  for (Feature& feature : data.schema.features) feature.missing_codes.clear();
+  data.schema.target_missing_codes.clear();
+  return data;
+}
+
 void ExpectSameAsClean(const std::vector<Form>& forms) {
   const Dataset clean = ReadTraining(kClean)->data;
   for (const Form& form : forms) {
@@ -143,7 +150,8 @@ void ExpectSameAsClean(const std::vector<Form>& forms) {
       SCOPED_TRACE(form.name + " in pieces of " + to_string(piece_bytes));
       const Flags flags{.read = form.read, .piece_bytes = piece_bytes};
       const auto trained = ReadTraining(form.csv, flags);
-      EXPECT_EQ(trained.ok() ? Dump(trained->data) : trained.status().ToString(), Dump(clean));
+      EXPECT_EQ(trained.ok() ? Dump(WithoutCodes(trained->data)) : trained.status().ToString(),
+                Dump(clean));
       const auto batch = ReadBatch(clean.schema, form.csv, flags);
       EXPECT_EQ(batch.ok() ? Dump(batch->table) : batch.status().ToString(), Dump(clean.table));
     }
@@ -181,6 +189,13 @@ TEST(Forms, WithoutAHeaderTheFirstLineIsData) {
   ExpectError(ReadTraining(csv).status(), {"read.no_header"});
 }
 
+TEST(Forms, TwoDifferentColumnsOfOneNameAreRefused) {
+  const std::string twice = "a,a,y\n1,2,u\n3,4,v\n";
+  const Schema schema = ReadTraining("a,y\n1,u\n3,v\n")->data.schema;
+  ExpectError(ReadTraining(twice).status(), {"\"a\" appears twice"});
+  ExpectError(ReadBatch(schema, twice).status(), {"\"a\" appears twice"});
+}
+
 TEST(Forms, WhatCannotBeReadNamesItsPlaceAndRemedy) {
   const Schema schema = ReadTraining(kClean)->data.schema;
   const std::vector<std::pair<std::string, std::vector<std::string>>> cases = {
@@ -200,7 +215,6 @@ TEST(Forms, WhatCannotBeReadNamesItsPlaceAndRemedy) {
       {Utf16(kClean), {"line 1", "UTF-8", "read.encoding"}},
       {Edited({{"1,New York", "1,\"New York"}}), {"line 6, column 3", "never closed"}},
       {Edited({{"0.07,", "0.07,\""}, {"0.5,Köln", "0.5,\"Köln\""}}), {"line 2, column 3", "quote"}},
-      {Edited({{"rate", "income"}}), {"\"income\" appears twice"}},
       {Edited({{",", "~"}}), {"read.delimiter"}},
       {Edited({{"0.5,Köln", "0.5,\"a\r\nb\nc\""}, {"bad\n", "bad\r\n\r\n"}, {"7.25", "x"}}),
        {"line 10,"}},

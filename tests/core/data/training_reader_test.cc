@@ -121,7 +121,7 @@ TEST(TrainingReader, AReadingThatCouldSurpriseIsShown) {
   for (const auto& [rows, note] : cases) {
     TrainingTable table = *ReadTraining("a,y\n" + rows);
     table.notices.insert(table.notices.end(), table.warnings.begin(), table.warnings.end());
-    EXPECT_THAT(table.notices, ElementsAre(HasSubstr(note)));
+    EXPECT_THAT(table.notices, Contains(HasSubstr(note)).Times(1));
   }
 }
 

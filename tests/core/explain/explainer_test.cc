@@ -253,7 +253,7 @@ TEST(Explain, WarnsOfAValueOutOfRangeAThinLeafAndAnEndCut) {
   model->evidence[2].set_thin(true);
   model->evidence[2].set_end_cut(true);
   const Explanations explanations =
-      Explain(model, TableOf({{18, 200, 0, 19000}, {81, kMissing, 0, 19500}}));
+      Explain(model, TableOf({{18, 200, 0, 19000}, {81, 5, 0, 19500}}));
   EXPECT_TRUE(explanations[0].warnings().empty());
   const auto& warnings = explanations[1].warnings();
   ASSERT_EQ(warnings.size(), 3);
