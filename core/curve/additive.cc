@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "core/base/status_macros.h"
 #include "core/objective/rounds.h"
@@ -92,6 +93,7 @@ class AdditiveFitter {
       model_.tables.emplace_back(input.binned.missing_bin + 1, width);
     }
     ridges_.assign(inputs.size() * width, kFirstRidge);
+    model_.noise_rows = {inputs.size(), width};
     scores_ = model_.Scores(inputs, set.data.RowCount());
     pulls_.assign(width, std::vector<Pull>(set.data.RowCount()));
   }
@@ -137,9 +139,12 @@ class AdditiveFitter {
     for (size_t bin = 0; bin < values.size(); ++bin) values[bin] = table.Row(bin)[score];
 
     const bool ordered = inputs_[input].ordered;
-    std::vector<double> steps =
-        ordered ? PiecewiseStep(sums, settings_.noise_price * variance)
-                : RidgeStep(sums, values, variance, ridges_[input * scores_.width + score]);
+    double& ridge = ridges_[input * scores_.width + score];
+    std::vector<double> steps = ordered ? PiecewiseStep(sums, settings_.noise_price * variance)
+                                        : RidgeStep(sums, values, variance, ridge);
+    const double curvature =
+        std::accumulate(sums.begin(), sums.end(), Pull()).curvature + kLeastCurvature;
+    model_.noise_rows.Row(input)[score] = ridge / curvature * static_cast<double>(set_.rows.size());
     const double longest = set_.objective.LongestStep();
     for (size_t bin = 0; bin < steps.size(); ++bin) {
       steps[bin] = std::clamp(steps[bin], -longest, longest);

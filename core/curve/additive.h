@@ -34,6 +34,9 @@ struct AdditiveModel {
   std::vector<double> constant;
   std::vector<ScoreMatrix> tables;  // For each input, a row for each bin.
   int rounds = 0;                   // That fitted it.
+  // For each input of categories and each score: with this many rows, a category's own mean is as
+  // much noise as effect.
+  ScoreMatrix noise_rows;
 
   // The scores of the first `rows` rows of `inputs`.
   ScoreMatrix Scores(std::span<const AdditiveInput> inputs, size_t rows) const;

@@ -151,12 +151,13 @@ std::vector<AdditiveInput> FeatureCoder::Bin(const Table& table) const {
 
 std::vector<double> FeatureCoder::Values(size_t input, size_t score, const BinnedFeature& binned,
                                          const RowModels& models) const {
+  const double common_rows =
+      std::max(recipe_.common_category_rows,
+               recipe_.common_signal_ratio * mean_.noise_rows.Row(input)[score]);
   std::vector<double> values(models.size());
   for (size_t row = 0; row < values.size(); ++row) {
     const uint32_t bin = binned.bins[row];
-    // One row hardly moves a common category's value, while five values for it would blur it.
-    const bool common =
-        !HasManyCategories(input) || counts_[input][bin] >= recipe_.common_category_rows;
+    const bool common = !HasManyCategories(input) || counts_[input][bin] >= common_rows;
     values[row] = (common ? mean_ : *models[row]).tables[input].Row(bin)[score];
   }
   return values;

@@ -100,9 +100,12 @@ struct Recipe {
   PairSearch pairs;
   // A column of more categories is read as values. Indicators are more flexible, but cost time.
   size_t most_indicators = 16;
-  size_t category_values = 3;         // Of many classes, how many get a value for each category.
-  double common_category_rows = 200;  // From here on a category's value needs no fold of its own.
-  size_t derived_bins = 64;           // For values and counts, which are too noisy for finer bins.
+  size_t category_values = 3;  // Of many classes, how many get a value for each category.
+  size_t derived_bins = 64;    // For values and counts, which are too noisy for finer bins.
+  // A category with this many rows, whose effect is this many times its noise in variance, has one
+  // value for all folds. That keeps it apart from the others, but lets its rows' targets leak.
+  double common_category_rows = 200;
+  double common_signal_ratio = 4;
   // A number's curve as the network first reads it. More pieces catch spikes, and slow serving.
   CurveBudget effect_curve = {.most_parts = 48, .part_price = 2};
 
