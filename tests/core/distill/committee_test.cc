@@ -4,9 +4,11 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <set>
 #include <vector>
 
 #include "core/distill/blend.h"
+#include "core/distill/feature_coder.h"
 #include "core/distill/forest.h"
 #include "tests/support/random_data.h"
 #include "tests/support/simulation.h"
@@ -95,6 +97,29 @@ TEST(CategoryPairsTest, CurvesLearnAnEffectThatOnlyCombinationsHave) {
   EXPECT_LT(CommitteeError(data, truth, recipe), 0.05);
   recipe.pairs.most_pairs = 0;
   EXPECT_GT(CommitteeError(data, truth, recipe), 0.7);
+}
+
+TEST(FeatureCoderTest, ACommonCategoryHasOneValueOnlyWhereItsEffectOutweighsItsNoise) {
+  constexpr int kCategories = 20;
+  Random random(6);
+  Dataset data = UniformDataset(
+      6000, 2, [](Table::RowView row) { return std::floor(row[0] * kCategories); }, 1, random);
+  for (Feature& feature : data.schema.features) {
+    feature = {.type = FeatureType::kCategorical,
+               .categories = std::vector<std::string>(kCategories)};
+  }
+  for (std::vector<double>& column : data.table.columns) {
+    for (double& cell : column) cell = std::floor(cell * kCategories);
+  }
+  const RowList rows = AllRows(data.RowCount());
+  const std::vector<Fold> folds = MixedFolds(data, rows, 5, random);
+  FeatureCoder coder = FeatureCoder::Fit(SetOf(data, rows), folds, {}, {}).value();
+  const Table coded = coder.CodeTrainingRows(data, folds).data.table;
+  const auto values = [&](size_t column) {
+    return std::set(coded.columns[column].begin(), coded.columns[column].end()).size();
+  };
+  EXPECT_EQ(values(0), kCategories);
+  EXPECT_EQ(values(1), kCategories * folds.size());
 }
 
 TEST(BlendTest, CancelsOppositeErrorsAndDropsAUselessCandidate) {
