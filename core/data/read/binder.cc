@@ -61,7 +61,13 @@ absl::Status Binder::FindMissingCodes(Header& header) {
   missing_.clear();
   for (size_t feature = 0; feature < features_.size(); ++feature) {
     MissingValues& missing = missing_.emplace_back(std::move(by_column[columns_[feature]]));
-    for (const std::string& code : features_[feature].missing_codes) missing.Add(code);
+    for (const std::string& code : features_[feature].missing_codes) {
+      missing.Add(code);
+      if (features_[feature].type != FeatureType::kDate) continue;
+      // A date may also arrive as a number of days.
+      const double days = ReadDate(code).In(std::nullopt);
+      if (!IsMissing(days)) missing.Add(FormatNumber(days));
+    }
   }
   return absl::OkStatus();
 }
