@@ -67,8 +67,8 @@ std::optional<SplitProposal> BoostFinder::Find(RowSpan rows, size_t min_child_ro
   for (size_t i = 0; i < columns_.size(); ++i) {
     const Sums* bins = &leaf.histogram[offsets_[i]];
     const size_t bin_count = offsets_[i + 1] - offsets_[i];
-    for (uint8_t missing_right = 0; missing_right < (bins[0][kCount] > 0 ? 2 : 1);
-         ++missing_right) {
+    const uint8_t sides_for_missing = bins[0][kCount] > 0 ? 2 : 1;
+    for (uint8_t missing_right = 0; missing_right < sides_for_missing; ++missing_right) {
       Sums left = Sums::Zero();
       for (size_t bin = missing_right + 1; bin < bin_count; ++bin) {
         left += bins[bin - 1];

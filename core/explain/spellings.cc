@@ -86,6 +86,7 @@ std::vector<std::string> MissingLabels(const Feature& feature) {
 
 std::vector<double> MissingQuantities(const Feature& feature) {
   std::vector<double> values;
+  values.reserve(feature.missing_codes.size());
   for (const std::string& code : feature.missing_codes) {
     values.push_back(feature.type == FeatureType::kDate ? ReadDate(code).In(std::nullopt)
                                                         : ParsePlainNumber(code));

@@ -205,7 +205,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
   NSNT_RETURN_IF_ERROR(job.Check());
   Dataset& data = table.data;
   NSNT_RETURN_IF_ERROR(PutOutcomeLast(options, data));
-  const std::shared_ptr<Model> model = StartModel(table, options);
+  std::shared_ptr<Model> model = StartModel(table, options);
   NSNT_ASSIGN_OR_RETURN(const Partition parts, Prepare(options, table, job));
 
   // Class weights steer the fit, but the figures describe the rows as they are.
@@ -255,7 +255,7 @@ absl::StatusOr<std::shared_ptr<const Model>> AdoptPredictor(Predictor predictor,
                                                             TrainingTable table,
                                                             v1::TrainOptions options) {
   options.set_holdout(0);
-  const std::shared_ptr<Model> model = StartModel(table, options);
+  std::shared_ptr<Model> model = StartModel(table, options);
   NSNT_ASSIGN_OR_RETURN(const Partition parts, Prepare(options, table));
   Fitted fitted{.fit = {.predictor = std::move(predictor)}};
   model->report = StartReport(table, parts, fitted.fit);

@@ -204,10 +204,10 @@ class Client:
         )
         requests = _parts("ExplainStreamRequest", first, table)
         replies = self._connection.stream("ExplainStream", requests)
-        parts = [_checked(model, reply.part) for reply in replies]
-        for notice in (notice for part in parts for notice in part.notices):
+        answers = [_checked(model, reply.part) for reply in replies]
+        for notice in (notice for answer in answers for notice in answer.notices):
             warnings.warn(notice, NsntWarning, stacklevel=2)
-        items = [to_explanation(item) for part in parts for item in part.explanations]
+        items = [to_explanation(item) for answer in answers for item in answer.explanations]
         return Explanations(items, None if isinstance(table, Path) else table.index)
 
     def evaluate(

@@ -171,6 +171,7 @@ bool RawColumn::StartsWithUnit() const {
 
 void RawColumn::MarkWords(bool (*wanted)(std::string_view), std::vector<bool>& marks) const {
   std::vector<bool> chosen;
+  chosen.reserve(texts_.size());
   for (const Text& text : texts_)
     chosen.push_back(text.kind == kWord && wanted(text.spelling.text));
   if (std::ranges::count(chosen, true) == 0) return;
