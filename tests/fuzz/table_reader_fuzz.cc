@@ -72,7 +72,8 @@ void Check(const v1::Table& table, const v1::ReadOptions& read, size_t piece_byt
   if (!whole.ok()) return Require(IsUtf8(std::string(whole.status().message())));
   Require(FromProto(ToProto(whole->data.schema)).ok());
   Require(std::ranges::equal(whole->data.table.columns, cut->data.table.columns, SameCells));
-  Require(whole->data.target == cut->data.target && whole->warnings == cut->warnings);
+  Require(whole->data.target == cut->data.target);
+  Require(std::ranges::equal(whole->warnings, cut->warnings, {}, &Advice::text, &Advice::text));
   Predict(whole->data.schema, table, read);
 }
 
