@@ -124,6 +124,7 @@ struct Recipe {
   // The student sees a real row up to this many more times in a pass, as it is sure to be typical.
   size_t real_row_copies = 2;
   // A real row's number moves this far from the committee's to its own, which keeps fine detail.
+  // It is scaled by the committee's R², as in a noisy table the difference is mostly noise.
   double truth_share = 0.15;
   SoftRecipe student = {.rate = 0.013, .penalty = 0.05, .epochs = 25, .connections = 8000};
   size_t student_row_visits = 9'000'000;  // Fewer epochs keep to this, down to `least_epochs`.

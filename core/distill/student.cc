@@ -53,8 +53,9 @@ std::vector<double> TeachRealRows(const TrainingSet& set, RowSpan rows, const Co
   // Rows that the committee has not seen know something that it does not.
   const double unseen =
       1 - static_cast<double>(committee.seen_rows) / static_cast<double>(rows.size());
-  const double truth_share =
-      std::max(unseen, set.objective.link == Link::kIdentity ? recipe.truth_share : 0);
+  const double explained =
+      set.objective.link == Link::kIdentity ? std::max(0.0, 1 - committee.unseen_loss) : 0;
+  const double truth_share = std::max(unseen, recipe.truth_share * explained);
   std::vector<double> scores;
   for (size_t first = 0; first < rows.size(); first += chunk_rows) {
     const RowSpan chunk = rows.subspan(first, std::min(chunk_rows, rows.size() - first));
