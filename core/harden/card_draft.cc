@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "core/base/decimal.h"
+#include "core/base/status_macros.h"
+#include "core/harden/card_anchors.h"
 #include "core/tree/router.h"
 #include "core/tree/summary.h"
 
@@ -38,6 +40,18 @@ double ErrorPerLoss(const TaughtRows& taught, const TrainingSet& set) {
       TargetScale(set.data, set.objective, set.rows).scale / taught.score_scale.scale;
   const double weight = std::reduce(taught.weights.begin(), taught.weights.end());
   return weight * unit * unit * (set.objective.PredictsClass() ? 2 : 1);
+}
+
+// The square of the share of the target's variance that is `noise`, which the teacher leaves.
+double Caution(const TaughtRows& taught, const ScoreMatrix& weights, double noise) {
+  double signal = 0;
+  for (size_t score = 0; score < weights.width; ++score) {
+    Moments spread;
+    for (size_t row = 0; row < weights.RowCount(); ++row)
+      spread.Merge({weights.Row(row)[score], taught.scores.Row(row)[score]});
+    signal += spread.squares;
+  }
+  return noise > 0 ? std::pow(1 + signal / noise, -2) : 0;
 }
 
 // The changes, from -1 up and at most `most` of them, that lower x' gram x - 2 x' pull by more than
@@ -106,6 +120,7 @@ CardDraft::CardDraft(const TaughtRows& taught, const TrainingSet& set, const Car
   part_price_ = std::max(kLeastLoss, options.teacher_loss) * ErrorPerLoss(taught, set) *
                 std::max(recipe_->part_price,
                          recipe_->least_price_rows / static_cast<double>(set.rows.size()));
+  caution_ = Caution(taught, row_weights_, options.teacher_loss * ErrorPerLoss(taught, set));
   const RowList real = AllRows(taught.sources.size());
   std::vector<int> features = taught.features;
   std::ranges::sort(features);
@@ -153,51 +168,92 @@ Curve CardDraft::FitCurve(const Item& item, std::vector<CurveTarget> targets) co
   return curve;
 }
 
-void CardDraft::RefitItem(size_t index, double rate) {
+// `targets` has an entry for each score and bin.
+void CardDraft::SetCurves(size_t index, const std::vector<std::vector<CurveTarget>>& targets) {
   Item& item = items_[index];
   const std::vector<double>& cells = taught_->table.columns[item.feature];
   const size_t width = errors_.width;
-  const auto weight_at = [&](size_t row) { return weights_[rules_[row]][index]; };
   double squares = 0;  // Of the new curves about their means.
-  std::vector<Curve> curves;
   for (size_t score = 0; score < width; ++score) {
-    std::vector<CurveTarget> targets(item.binned.missing_bin + 1);
-    for (size_t row = 0; row < cells.size(); ++row) {
-      const double weight = row_weights_.values[row * width + score] * weight_at(row);
-      CurveTarget& target = targets[item.binned.bins[row]];
-      target.points += weight * errors_.values[row * width + score];
-      target.weight += weight * weight_at(row);
-    }
-    const auto cell_of = [&](size_t bin) {
-      if (!item.places.empty()) return item.places[bin];
-      if (bin + 1 == targets.size()) return kMissing;
-      return bin + 2 == targets.size() ? kUnseenCategory : static_cast<double>(bin);
-    };
-    for (size_t bin = 0; bin < targets.size(); ++bin) {
-      CurveTarget& target = targets[bin];
-      target.at = cell_of(bin);
-      if (target.weight > 0)
-        target.points = item.curves[score].At(target.at) + rate * target.points / target.weight;
-    }
-    const Curve& curve = curves.emplace_back(FitCurve(item, targets));
+    const Curve& curve = item.curves[score] = FitCurve(item, targets[score]);
     Moments spread;
-    for (const CurveTarget& target : targets) spread.Merge({target.weight, curve.At(target.at)});
+    for (const CurveTarget& target : targets[score])
+      spread.Merge({target.weight, curve.At(target.at)});
     squares += spread.squares;
   }
-  item.used = squares > recipe_->feature_price * part_price_ * rate * rate;
-  item.curves = std::move(curves);
+  item.used = squares > recipe_->feature_price * part_price_;
+  item.drift = 0;
   for (size_t score = 0; score < width; ++score) {
-    if (!item.used) ChangePoints(item.curves[score], [](double) { return 0; });
+    Curve& curve = item.curves[score];
+    if (!item.used) ChangePoints(curve, [](double) { return 0; });
+    Moments gaps;
+    for (const CurveTarget& anchor : item.anchors[score])
+      gaps.Merge({anchor.weight, curve.At(anchor.at) - anchor.points});
+    item.drift += gaps.squares;
     for (size_t row = 0; row < cells.size(); ++row) {
-      const double value = item.used ? item.curves[score].At(cells[row]) : 0;
+      const double value = item.used ? curve.At(cells[row]) : 0;
       errors_.values[row * width + score] -=
-          weight_at(row) * (value - std::exchange(item.values.values[row * width + score], value));
+          weights_[rules_[row]][index] *
+          (value - std::exchange(item.values.values[row * width + score], value));
     }
   }
 }
 
-void CardDraft::RefitCurves(double rate) {
-  for (size_t index = 0; index < items_.size(); ++index) RefitItem(index, rate);
+absl::Status CardDraft::Anchor(const TrainingSet& set, int rounds, const Job& job) {
+  std::vector<AdditiveInput> inputs;
+  inputs.reserve(items_.size());
+  for (const Item& item : items_) inputs.push_back({item.binned, !item.places.empty()});
+  NSNT_ASSIGN_OR_RETURN(const std::vector<ScoreMatrix> tables,
+                        FitAnchors(std::move(inputs), *taught_, set, rounds, job));
+  for (size_t index = 0; index < items_.size(); ++index) {
+    Item& item = items_[index];
+    const size_t bins = tables[index].RowCount();
+    const auto cell_of = [&](size_t bin) {
+      if (!item.places.empty()) return item.places[bin];
+      if (bin + 1 == bins) return kMissing;
+      return bin + 2 == bins ? kUnseenCategory : static_cast<double>(bin);
+    };
+    for (size_t score = 0; score < errors_.width; ++score) {
+      std::vector<CurveTarget>& anchors = item.anchors.emplace_back();
+      for (size_t bin = 0; bin < bins; ++bin)
+        anchors.push_back({cell_of(bin), tables[index].Row(bin)[score]});
+      for (size_t row = 0; row < rules_.size(); ++row)
+        anchors[item.binned.bins[row]].weight += row_weights_.Row(row)[score];
+    }
+    SetCurves(index, item.anchors);
+  }
+  SetTree(tree_);
+  return absl::OkStatus();
+}
+
+void CardDraft::RefitItem(size_t index) {
+  const Item& item = items_[index];
+  const size_t width = errors_.width;
+  std::vector<std::vector<CurveTarget>> all = item.anchors;
+  for (size_t score = 0; score < width; ++score) {
+    // Until the end, a target's points are a weighted sum of steps from the present curve.
+    std::vector<CurveTarget>& targets = all[score];
+    const Curve& curve = item.curves[score];
+    for (CurveTarget& target : targets) {
+      target.weight *= caution_ * recipe_->anchor_pull;
+      target.points = target.weight * (target.points - curve.At(target.at));
+    }
+    for (size_t row = 0; row < rules_.size(); ++row) {
+      const double of_rule = weights_[rules_[row]][index];
+      const double weight = row_weights_.values[row * width + score] * of_rule;
+      CurveTarget& target = targets[item.binned.bins[row]];
+      target.points += weight * errors_.values[row * width + score];
+      target.weight += weight * of_rule;
+    }
+    for (CurveTarget& target : targets) {
+      if (target.weight > 0) target.points = curve.At(target.at) + target.points / target.weight;
+    }
+  }
+  SetCurves(index, all);
+}
+
+void CardDraft::RefitCurves() {
+  for (size_t index = 0; index < items_.size(); ++index) RefitItem(index);
   SetTree(tree_);
 }
 
@@ -226,6 +282,7 @@ void CardDraft::FitRule(int rule, RowSpan rows) {
     }
     gram += columns.transpose().lazyProduct(columns);
   }
+  gram.diagonal() *= 1 + caution_ * recipe_->weight_ridge;
   const Eigen::VectorXd changes =
       FewChanges(gram.topLeftCorner(count, count), gram.col(count).head(count),
                  CardRecipe::kMostWeights, recipe_->weight_price * part_price_);
@@ -256,8 +313,13 @@ void CardDraft::SetTree(Tree tree) {
   for (int rule = 0; rule < tree_.LeafCount(); ++rule) FitRule(rule, members[rule]);
 }
 
+double CardDraft::RulePrice() const {
+  return (recipe_->rule_price + caution_ * recipe_->noisy_rule_price) * part_price_;
+}
+
 double CardDraft::Cost() const {
-  double cost = tree_.SplitCount() * recipe_->rule_price * part_price_;
+  double cost = tree_.SplitCount() * RulePrice();
+  for (const Item& item : items_) cost += caution_ * recipe_->anchor_pull * item.drift;
   for (size_t i = 0; i < errors_.values.size(); ++i)
     cost += row_weights_.values[i] * errors_.values[i] * errors_.values[i];
   return cost;

@@ -18,18 +18,20 @@ class CardDraft {
   // A card of one rule and flat curves. The arguments must outlive it.
   CardDraft(const TaughtRows& taught, const TrainingSet& set, const CardOptions& options);
 
-  // Refits every curve once. A curve's first steps are `rate` of the way, so that features which
-  // say the same thing share it rather than the first taking all.
-  void RefitCurves(double rate);
+  // Fits the anchors, and sets each curve to its own. It must be called first.
+  absl::Status Anchor(const TrainingSet& set, int rounds, const Job& job);
+
+  // Refits every curve once, to the teacher and its anchor.
+  void RefitCurves();
 
   // Makes `tree` the card's, and fits each rule's points and weights.
   void SetTree(Tree tree);
 
-  // The weighted squared error, plus the price of every rule.
+  // The weighted squared error, plus the prices of every rule and of leaving the anchors.
   double Cost() const;
 
-  // The squared error that one piece of a curve must save.
-  double PartPrice() const { return part_price_; }
+  // The squared error that one more rule must save.
+  double RulePrice() const;
 
   // The features that have a curve, each with its value for the first score at every taught row.
   std::vector<std::pair<int, std::vector<double>>> CurveValues() const;
@@ -55,11 +57,15 @@ class CardDraft {
     std::vector<double> places;  // Of a number's bins.
     std::vector<Curve> curves;   // For each score.
     ScoreMatrix values;          // Of those, for each row.
+    // For each score and bin: the anchor's points, and the weight of the rows there.
+    std::vector<std::vector<CurveTarget>> anchors;
+    double drift = 0;  // The weighted squared distance of the curves from the anchors.
     bool used = false;
   };
 
   Curve FitCurve(const Item& item, std::vector<CurveTarget> targets) const;
-  void RefitItem(size_t index, double rate);
+  void SetCurves(size_t index, const std::vector<std::vector<CurveTarget>>& targets);
+  void RefitItem(size_t index);
   void FitRule(int rule, RowSpan rows);
 
   const TaughtRows* taught_;
@@ -68,6 +74,7 @@ class CardDraft {
   ScoreMatrix row_weights_;  // For each row and score.
   double mean_row_weight_ = 0;
   double part_price_ = 0;
+  double caution_ = 0;       // From 0 for a target without noise, to 1 for pure noise.
   std::vector<Item> items_;  // In the order of their features.
   Tree tree_;
   std::vector<int> rules_;                    // Of each row.

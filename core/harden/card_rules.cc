@@ -101,8 +101,7 @@ absl::StatusOr<Tree> GrowRules(const Tree& kept, const TaughtRows& taught, const
       Tree tree,
       Grow(left.table, AllRows(left.table.RowCount()), regrowing,
            {.max_leaves = options.limits.max_leaves, .max_depth = options.limits.max_depth}, job));
-  tree = Prune(tree, PruningPrices(tree, regrowing.Gains()),
-               options.recipe.rule_price * draft.PartPrice());
+  tree = Prune(tree, PruningPrices(tree, regrowing.Gains()), draft.RulePrice());
   for (Split& split : tree.splits) {
     if (!feature_of_column.contains(split.feature)) continue;
     const int feature = feature_of_column[split.feature];

@@ -28,8 +28,8 @@ void Settle(const TaughtRows& taught, std::span<const hardening::CuttableFeature
     const double cost = draft.Cost();
     draft.SetTree(
         PolishSplits(draft.GetTree(), taught, features, draft.RuleLoss(), options.limits));
-    draft.RefitCurves(1);
-    if (cost - draft.Cost() < options.recipe.rule_price * draft.PartPrice()) return;
+    draft.RefitCurves();
+    if (cost - draft.Cost() < draft.RulePrice()) return;
   }
 }
 
@@ -49,9 +49,10 @@ absl::StatusOr<FittedCard> HardenToCard(const TrainingSet& set, const Teacher& t
     cuttable.emplace_back(taught, feature);
 
   CardDraft draft(taught, set, options);
-  for (const double rate : {0.2, 0.3, 0.5, 0.7, 1.0, 1.0}) {
+  NSNT_RETURN_IF_ERROR(draft.Anchor(set, options.anchor_rounds, job));
+  for (int pass = 0; pass < recipe.most_passes; ++pass) {
     NSNT_RETURN_IF_ERROR(job.Check());
-    draft.RefitCurves(rate);
+    draft.RefitCurves();
   }
   // A fresh tree can be worse than the last and yet lead to a better one, so those rounds go on
   // from wherever they are.

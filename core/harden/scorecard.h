@@ -37,6 +37,13 @@ struct CardRecipe {
   // Of classes, a row counts by p (1 - p) plus this, so that sure rows are still ranked well.
   double least_curvature = 0.005;
 
+  // Many cards fit a teacher about equally well, and its own noise would choose among them. These
+  // hold the card near the plain curves of the real rows instead. They are in full force where the
+  // target is nearly all noise, and fade as it becomes predictable.
+  double anchor_pull = 3;   // A curve's distance from its anchor counts this much beside its error.
+  double weight_ridge = 3;  // A weight moves 1 / (1 + this) of the way from 1 to its best value.
+  double noisy_rule_price = 30;  // Added to `rule_price`.
+
   // A piece or group must save this share of the teacher's own loss, or else `least_price_rows`
   // rows' worth of it, whichever is more. Higher gives a shorter card.
   double part_price = 1e-5;
@@ -51,6 +58,7 @@ struct CardOptions {
   GrowthLimits limits = {.max_leaves = CardRecipe::kMostRules, .min_leaf_rows = 5};
   // The teacher's mean loss on rows that it has not seen; a squared error is in standard units.
   double teacher_loss = 0;
+  int anchor_rounds = 0;  // Of the plain curves; see FitAdditive. With none, the anchors are flat.
   uint64_t seed = 0;
   CardRecipe recipe;
 };

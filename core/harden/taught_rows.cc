@@ -29,15 +29,6 @@ size_t ExtraRowCount(size_t wanted_rows, size_t rows, size_t features) {
                    kMostExtraRowsPerRow * rows});
 }
 
-// Adding one number to every class's score changes no probability, so no tree need imitate it.
-void CenterEachRow(ScoreMatrix& scores) {
-  for (size_t row = 0; row < scores.RowCount(); ++row) {
-    const std::span<double> values = scores.Row(row);
-    const double mean = std::accumulate(values.begin(), values.end(), 0.0) / values.size();
-    for (double& value : values) value -= mean;
-  }
-}
-
 Scale Standardise(ScoreMatrix& scores) {
   const auto [low, high] = std::ranges::minmax(scores.values);
   const double half_range = high / 2 - low / 2;
@@ -111,6 +102,14 @@ void OfferTerms(int index, TaughtRows& taught) {
 }
 
 }  // namespace
+
+void CenterEachRow(ScoreMatrix& scores) {
+  for (size_t row = 0; row < scores.RowCount(); ++row) {
+    const std::span<double> values = scores.Row(row);
+    const double mean = std::accumulate(values.begin(), values.end(), 0.0) / values.size();
+    for (double& value : values) value -= mean;
+  }
+}
 
 std::vector<double> TaughtRows::WeightsOf(RowSpan rows) const { return Gather(weights, rows); }
 

@@ -41,6 +41,9 @@ struct TaughtRows {
 absl::StatusOr<TaughtRows> TeachRows(const TrainingSet& set, const Teacher& teacher,
                                      const ExtraRows& extra, Random random, const Job& job);
 
+// Adding one number to every class's score changes no probability, so no tree need imitate it.
+void CenterEachRow(ScoreMatrix& scores);
+
 }  // namespace nsnt::hardening
 
 #endif  // NSNT_CORE_HARDEN_TAUGHT_ROWS_H_

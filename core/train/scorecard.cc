@@ -24,6 +24,7 @@ absl::StatusOr<Fit> FitScorecard(const Problem& problem, const Job& job) {
   Teacher teacher = [&](const Table& table) { return committee->Scores(table, job); };
   if (committee) {
     options.teacher_loss = committee->unseen_loss;
+    options.anchor_rounds = committee->coder.Rounds();
   } else {
     NSNT_ASSIGN_OR_RETURN(const Fit network, FitNeuralTree(problem, teaching));
     teacher = [predictor = network.predictor](const Table& table) {

@@ -34,7 +34,8 @@ CardCase CaseOf(const std::function<double(Table::RowView)>& function) {
           }};
 }
 
-FittedCard CardOf(const CardCase& given, const CardOptions& options = {.teacher_loss = 0.1},
+FittedCard CardOf(const CardCase& given,
+                  const CardOptions& options = {.teacher_loss = 0.1, .anchor_rounds = 50},
                   const Job& job = {}) {
   return HardenToCard(SetOf(given.data, AllRows(given.data.RowCount())), given.teacher, options,
                       job)
@@ -65,13 +66,26 @@ TEST(ScorecardTest, AnAdditiveTeacherGivesOneRuleAndLeavesUselessFeaturesOut) {
 TEST(ScorecardTest, ARuleReweightsTheCurveThatMattersMoreUnderIt) {
   const CardCase given =
       CaseOf([](Table::RowView row) { return (row[0] < 0.5 ? 1 : 3) * std::sin(5 * row[1]); });
-  const FittedCard fitted = CardOf(given, {.limits = {.max_leaves = 2}, .teacher_loss = 0.1});
+  const FittedCard fitted = CardOf(given, {.limits = {.max_leaves = 2}, .teacher_loss = 0.01});
   ASSERT_EQ(fitted.tree.LeafCount(), 2);
   EXPECT_EQ(fitted.tree.splits[0].feature, 0);
   EXPECT_NEAR(fitted.tree.splits[0].threshold, 0.5, 0.02);
   const size_t item = std::ranges::find(fitted.card.items, 1, &Scorecard::Item::feature) -
                       fitted.card.items.begin();
   EXPECT_NEAR(fitted.card.weights[1][item] / fitted.card.weights[0][item], 3, 0.15);
+}
+
+TEST(ScorecardTest, TheNoisierTheTargetTheLessACurveFollowsItsTeachersQuirks) {
+  CardCase given = CaseOf([](Table::RowView row) { return row[0] + row[1]; });
+  given.teacher = CaseOf([](Table::RowView row) { return 1.5 * row[0] + 0.5 * row[1]; }).teacher;
+  const auto slope = [&](double teacher_loss) {
+    const FittedCard fitted = CardOf(
+        given, {.limits = {.max_leaves = 1}, .teacher_loss = teacher_loss, .anchor_rounds = 50});
+    const Curve& curve = fitted.card.items.at(0).curves[0];
+    return (curve.At(0.8) - curve.At(0.2)) / 0.6;
+  };
+  EXPECT_NEAR(slope(0), 1.5, 0.02);
+  EXPECT_NEAR(slope(10), 1.15, 0.06);
 }
 
 TEST(ScorecardTest, KeepsItsPromisedSizeWhereTheTeacherWantsMoreAndOnAnyThreads) {
