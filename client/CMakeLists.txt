@@ -1,4 +1,5 @@
 find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_library(nsnt_client STATIC client.cc)
@@ -9,7 +10,8 @@ target_link_libraries(nsnt_client PUBLIC nsnt_service absl::status absl::statuso
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(nsnt ${sources})
-target_link_libraries(nsnt PRIVATE nsnt_client nsnt_core CLI11::CLI11 ZLIB::ZLIB)
+target_link_libraries(nsnt
+  PRIVATE nsnt_client nsnt_core CLI11::CLI11 nlohmann_json::nlohmann_json ZLIB::ZLIB)
 nsnt_compile_by_folder(nsnt)
 # The command only words what the server computes.
 target_compile_options(nsnt PRIVATE -O1)

@@ -39,6 +39,8 @@ constexpr char kServiceConfig[] = R"({
       {"service": "nsnt.v1.TreeService", "method": "GetModel"},
       {"service": "nsnt.v1.TreeService", "method": "ListRules"},
       {"service": "nsnt.v1.TreeService", "method": "GetRule"},
+      {"service": "nsnt.v1.TreeService", "method": "GetHistory"},
+      {"service": "nsnt.v1.TreeService", "method": "FindDecisions"},
       {"service": "nsnt.v1.TreeService", "method": "ExportModel"}],
     "retryPolicy": {"maxAttempts": 3, "initialBackoff": "0.05s", "maxBackoff": "0.2s",
                     "backoffMultiplier": 2, "retryableStatusCodes": ["UNAVAILABLE"]}}]})";
@@ -84,6 +86,14 @@ std::shared_ptr<grpc::Channel> CreateChannel(const ClientOptions& options) {
   arguments.SetMaxReceiveMessageSize(-1);
   // Otherwise gRPC sends even loopback calls, with their rows, to whatever http_proxy names.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  // Follows a rolling update, in which gRPC's default of 30 seconds leaves only old addresses.
+  arguments.SetInt(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1'000);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2'000);
+  // Pings find a replica that has frozen.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 10'000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   if (!options.tls_server_name.empty()) arguments.SetSslTargetNameOverride(options.tls_server_name);
 
   const bool tls = options.tls || !options.tls_ca.empty() || !options.tls_server_name.empty() ||
@@ -339,6 +349,28 @@ absl::StatusOr<v1::ImportModelResponse> Client::ImportModel(
   stream->WritesDone();
   NSNT_RETURN_IF_ERROR(FromGrpc(stream->Finish()));
   return reply;
+}
+
+absl::StatusOr<v1::SetThresholdResponse> Client::SetThreshold(
+    const v1::SetThresholdRequest& request) const {
+  return connection_->Call(&Stub::SetThreshold, request);
+}
+
+absl::StatusOr<v1::GetHistoryResponse> Client::GetHistory(
+    const v1::GetHistoryRequest& request) const {
+  return connection_->Call(&Stub::GetHistory, request);
+}
+
+absl::Status Client::FindDecisions(const v1::FindDecisionsRequest& request,
+                                   const ReplySink<v1::FindDecisionsResponse>& on_reply) const {
+  const auto context = connection_->NewContext();
+  const auto stream = connection_->stub->FindDecisions(context.get(), request);
+  absl::Status status;
+  for (v1::FindDecisionsResponse reply; status.ok() && stream->Read(&reply);)
+    status = on_reply(reply);
+  if (!status.ok()) context->TryCancel();
+  status.Update(FromGrpc(stream->Finish()));
+  return status;
 }
 
 }  // namespace nsnt

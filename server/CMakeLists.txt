@@ -5,10 +5,10 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 
 # Everything but the ports. It calls nothing in gRPC, so ThreadSanitizer and libFuzzer can use it.
-file(GLOB sources CONFIGURE_DEPENDS api/*.cc monitoring/*.cc runtime/*.cc store/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS api/*.cc decisions/*.cc monitoring/*.cc runtime/*.cc store/*.cc)
 add_library(nsnt_backend STATIC ${sources})
 target_link_libraries(nsnt_backend
-  PUBLIC nsnt_core nsnt_service PkgConfig::httplib
+  PUBLIC nsnt_core nsnt_service
   PRIVATE nlohmann_json::nlohmann_json prometheus-cpp::core OpenSSL::Crypto)
 nsnt_compile_by_folder(nsnt_backend)
 
@@ -16,20 +16,14 @@ nsnt_proto_library(nsnt_health ROOT /usr/share/grpc-proto FILES grpc/health/v1/h
 
 nsnt_proto_library(nsnt_inference GRPC FILES inference/inference.proto)
 
-# Each file of the web page becomes a list of its bytes, for http/page_routes.cc to include.
-foreach(file index.html page.css page.js)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS http/page/${file})
-  file(READ http/page/${file} bytes HEX)
-  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
-  file(CONFIGURE OUTPUT ${NSNT_GENERATED}/page/${file}.inc CONTENT "${bytes}")
-endforeach()
+include(http/page.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc http/*.cc inference/*.cc rpc/*.cc)
 add_executable(nsnt-server ${sources})
 target_compile_definitions(nsnt-server PRIVATE NSNT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(nsnt-server
   PRIVATE nsnt_backend nsnt_health nsnt_inference gRPC::grpc++_reflection absl::synchronization
-          CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL)
+          CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL PkgConfig::httplib)
 nsnt_compile_by_folder(nsnt-server)
 # CLI11 is slow to optimise, and runs once.
 set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0)

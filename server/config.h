@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "core/data/read/reader.h"
 
@@ -10,6 +11,7 @@ namespace nsnt::server {
 
 // What a caller may ask of the server. docs/operations.md describes each limit.
 struct Limits {
+  int64_t max_memory = 0;
   int max_message_bytes = 64 << 20;
   int64_t max_upload_bytes = int64_t{4} << 30;
   TableLimits table;
@@ -48,6 +50,9 @@ struct Config {
   bool read_only = false;
   TlsFiles tls;
   std::string tokens_file;
+  std::vector<std::string> allowed_hosts;  // In lower case.
+  std::string decisions;                   // The decision log's folder; empty for none.
+  int decision_days = 0;                   // 0 keeps them for ever.
   int threads = 1;
   int training_niceness = 10;
   int drain_seconds = 8;           // Under the 10 that `docker stop` allows.

@@ -8,7 +8,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
-#include "server/runtime/cpu_quota.h"
+#include "absl/strings/str_split.h"
+#include "server/runtime/quotas.h"
 
 namespace nsnt::server {
 namespace {
@@ -52,6 +53,14 @@ class FlagGroup {
         ->capture_default_str();
   }
 
+  void Names(const std::string& flag, std::vector<std::string>& value, const char* help) {
+    const auto parse = [&value, flag](const std::string& text) {
+      value = absl::StrSplit(absl::AsciiStrToLower(text), absl::ByAnyChar(", "), absl::SkipEmpty());
+      if (value.empty()) throw CLI::ValidationError(flag, "the list is empty");
+    };
+    Finish(flag, app_.add_option_function<std::string>(flag, parse, help))->type_name("NAME,...");
+  }
+
   void Port(const std::string& flag, Address& value, bool may_be_off, const char* help) {
     const auto parse = [&value, flag, may_be_off](const std::string& text) {
       value = may_be_off && text == "off" ? Address{} : ParseAddress(flag, text);
@@ -81,7 +90,7 @@ void AddServingFlags(FlagGroup flags, Config& config) {
   flags.Switch("--read-only", config.read_only, "Serve the store's models and never change it");
   flags.Number("--threads", config.threads, 1, 1024, "CPUs to use; follows the CPU quota");
   flags.Number("--training-niceness", config.training_niceness, 0, 19,
-               "How far training's priority is below serving's");
+               "How far training's priority is below small calls'; long calls are halfway");
   flags.Number("--drain-seconds", config.drain_seconds, 0, 86'400,
                "How long calls in flight may take after SIGTERM");
   flags.Number("--max-connection-seconds", config.max_connection_seconds, 0, 86'400,
@@ -95,13 +104,25 @@ void AddSecurityFlags(FlagGroup flags, Config& config) {
   key->needs(cert);
   flags.Path("--tls-client-ca", config.tls.client_ca, "Admit only callers that this CA signed")
       ->needs(cert);
-  flags.Path("--tokens", config.tokens_file, R"(A file of lines "read TOKEN" and "admin TOKEN")");
+  flags.Path("--tokens", config.tokens_file,
+             R"(A file of lines "read TOKEN [NAME]" and "admin TOKEN [NAME]")");
+  flags.Names("--allowed-hosts", config.allowed_hosts,
+              "Answer HTTP only under these host names, localhost or an address");
+}
+
+void AddDecisionFlags(FlagGroup flags, Config& config) {
+  flags.Path("--decisions", config.decisions,
+             "Log every answered row in this folder. The log holds personal data");
+  flags.Number("--decision-days", config.decision_days, 0, 100'000,
+               "Delete records that are older than this; 0 for never");
 }
 
 void AddLimitFlags(FlagGroup flags, Limits& limits) {
   constexpr int64_t kInt = std::numeric_limits<int>::max();
   constexpr int64_t kLong = std::numeric_limits<int64_t>::max();
   TableLimits& table = limits.table;
+  flags.Number("--max-memory", limits.max_memory, 64 << 20, kLong,
+               "Bytes for the whole server; follows the cgroup's limit");
   flags.Number("--max-message-bytes", limits.max_message_bytes, 1, kInt, "One request or reply");
   flags.Number("--max-upload-bytes", limits.max_upload_bytes, 1, kLong,
                "All the messages of one training, evaluation or import");
@@ -125,11 +146,13 @@ void AddLimitFlags(FlagGroup flags, Limits& limits) {
 std::variant<Config, int> ParseFlags(int argc, const char* const* argv) {
   Config config;
   config.threads = UsableCpus();
+  config.limits.max_memory = UsableMemory();
   CLI::App app("Trains tree models on tables, serves them and explains their predictions.",
                "nsnt-server");
   app.set_version_flag("--version", "nsnt-server " NSNT_VERSION);
   AddServingFlags({app, "Serving"}, config);
   AddSecurityFlags({app, "Security"}, config);
+  AddDecisionFlags({app, "Decision log"}, config);
   AddLimitFlags({app, "Limits"}, config.limits);
   try {
     app.parse(argc, argv);

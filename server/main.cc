@@ -1,5 +1,6 @@
 // nsnt-server: opens the store, serves until SIGTERM or SIGINT, then drains.
 #include <malloc.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <chrono>
@@ -13,8 +14,8 @@
 #include "core/base/status_macros.h"
 #include "server/api/backend.h"
 #include "server/flags.h"
-#include "server/http/http_server.h"
-#include "server/monitoring/metrics_port.h"
+#include "server/http/dispatcher.h"
+#include "server/http/metrics_port.h"
 #include "server/rpc/rpc_server.h"
 #include "server/runtime/files.h"
 #include "server/runtime/log.h"
@@ -55,11 +56,28 @@ void WarnIfOpen(const Config& config, const Address& address) {
   }
 }
 
-void FollowStoreUntil(const sigset_t& signals, Store& store) {
+void RaiseDescriptorLimit() {
+  rlimit limit = {};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+// Protobuf builds a file's descriptors when they are first used, which must not be refused halfway.
+void BuildDescriptors(const google::protobuf::FileDescriptor& file) {
+  google::protobuf::MessageFactory::generated_factory()->GetPrototype(file.message_type(0));
+  for (int index = 0; index < file.dependency_count(); ++index) {
+    BuildDescriptors(*file.dependency(index));
+  }
+}
+
+void KeepHouseUntil(const sigset_t& signals, Backend& backend) {
   constexpr timespec kInterval = {.tv_sec = 1};
   while (sigtimedwait(&signals, nullptr, &kInterval) < 0) {
     Guarded([&] {
-      store.Refresh();
+      const Refusable never(false);
+      if (TakeMemoryShortage()) backend.memory_holders.CutOffStalled();
+      backend.store->Refresh();
       return absl::OkStatus();
     }).IgnoreError();
   }
@@ -76,31 +94,39 @@ void WaitForCallsToStopArriving(const Metrics& metrics, Clock::time_point deadli
 
 absl::Status Serve(const Config& config) {
   const sigset_t stop_signals = BlockStopSignals();
+  SetMemoryBudget(config.limits.max_memory);
+  RaiseDescriptorLimit();
+  BuildDescriptors(*v1::TrainRequest::descriptor()->file());
   NSNT_ASSIGN_OR_RETURN(Tokens tokens, LoadTokens(config.tokens_file));
   NSNT_ASSIGN_OR_RETURN(auto store, Store::Open(config.store, config.read_only));
-  Backend backend(config, std::move(tokens), std::move(store));
+  std::unique_ptr<DecisionLog> decisions;
+  if (!config.decisions.empty()) {
+    NSNT_ASSIGN_OR_RETURN(decisions, DecisionLog::Open(config.decisions, config.decision_days));
+  }
+  Backend backend(config, std::move(tokens), std::move(store), std::move(decisions));
 
   NSNT_ASSIGN_OR_RETURN(const auto rpc, RpcServer::Start(backend));
   std::vector<LogField> facts = {{"grpc", rpc->BoundAddress().Text()}};
   WarnIfOpen(config, rpc->BoundAddress());
-  std::unique_ptr<HttpListener> metrics;
+  std::unique_ptr<HttpPort> metrics;
   if (!config.metrics.IsOff()) {
     NSNT_ASSIGN_OR_RETURN(metrics, ServeMetrics(backend.metrics, config.metrics));
     facts.push_back({"metrics", metrics->BoundAddress().Text()});
   }
-  std::unique_ptr<HttpServer> http;
+  std::unique_ptr<HttpPort> http;
   if (!config.http.IsOff()) {
-    NSNT_ASSIGN_OR_RETURN(http, HttpServer::Start(backend));
+    NSNT_ASSIGN_OR_RETURN(http, ServeHttp(backend));
     facts.push_back({"http", http->BoundAddress().Text()});
     WarnIfOpen(config, http->BoundAddress());
   }
   facts.insert(facts.end(), {{"store", config.store},
                              {"read_only", config.read_only},
                              {"threads", config.threads},
+                             {"max_memory", config.limits.max_memory},
                              {"version", std::string(NSNT_VERSION)}});
   Log(Level::kInfo, "serving", facts);
 
-  FollowStoreUntil(stop_signals, *backend.store);
+  KeepHouseUntil(stop_signals, backend);
 
   const Clock::time_point start = Clock::now();
   const std::chrono::milliseconds allowed = std::chrono::seconds(config.drain_seconds);

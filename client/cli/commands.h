@@ -25,6 +25,8 @@ struct Arguments {
   v1::DeleteModelRequest deletion;
   v1::ExportModelRequest exported;
   v1::ImportModelRequest imported;
+  v1::GetHistoryRequest history;
+  v1::FindDecisionsRequest decisions;
 
   std::string file;
   std::optional<std::string> validation_file;
@@ -52,6 +54,9 @@ absl::Status Delete(const Client& client, const Arguments& arguments);
 absl::Status Export(const Client& client, const Arguments& arguments);
 absl::Status Import(const Client& client, const Arguments& arguments);
 absl::Status Health(const Client& client, const Arguments& arguments);
+
+absl::Status History(const Client& client, const Arguments& arguments);
+absl::Status Decisions(const Client& client, const Arguments& arguments);
 
 }  // namespace nsnt::cli
 

@@ -35,6 +35,10 @@ Flag CsvFile(Arguments& arguments) {
   return Required(TextFlag("FILE", "", "A CSV file, or - for standard input", arguments.file));
 }
 
+Flag RawFlag(Arguments& arguments) {
+  return SwitchFlag("--raw", "Leave text that a spreadsheet would run", arguments.raw);
+}
+
 FlagGroup ReadingFlags(Message& request) {
   return {"Reading the file",
           FieldFlags(
@@ -54,6 +58,7 @@ FlagGroup RowFlags(Message& request) {
   return {"Rows",
           FieldFlags(request, "row_options.",
                      {{"keep", "COL", "Copy this column to the output"},
+                      {"id_column", "COL", "Each row's id in the output and the decision log"},
                       {"strict", "", "An unseen category is an error, not a warning"},
                       {"strict_inputs", "", "So are a new gap and a value well out of range"},
                       {"skip_bad_rows", "", "Mark a bad row and go on; exit with 9"}})};
@@ -145,8 +150,7 @@ std::vector<FlagGroup> PredictFlags(Arguments& arguments) {
                   {"interval", "LEVEL", "Add lower and upper, which hold the outcome this often"},
                   {"reasons", "N", "Add each row's N strongest reasons"},
                   kReasonClass},
-                 {CsvFile(arguments), FormatFlag("csv", arguments.json),
-                  SwitchFlag("--raw", "Leave text that a spreadsheet would run", arguments.raw)}),
+                 {CsvFile(arguments), FormatFlag("csv", arguments.json), RawFlag(arguments)}),
           RowFlags(arguments.predict), ReadingFlags(arguments.predict)};
 }
 
@@ -170,6 +174,15 @@ std::vector<FlagGroup> ExplainFlags(Arguments& arguments) {
                                                {"categories", "LABEL", "It may change to this"}})},
           RowFlags(arguments.explain),
           ReadingFlags(arguments.explain)};
+}
+
+FlagGroup DecisionFlags(Arguments& arguments) {
+  return Basics(arguments.decisions,
+                {{"model", "", "NAME, or NAME@3 for one version", "NAME", true},
+                 {"id", "ID", "Only records with this id"},
+                 {"since", "TIME", "From this date or time on; UTC unless it has a zone"},
+                 {"until", "TIME", "Before this date or time"}},
+                {FormatFlag("csv", arguments.json), RawFlag(arguments)});
 }
 
 Flag TimeoutFlag(std::chrono::milliseconds& timeout) {
@@ -248,7 +261,8 @@ std::vector<Subcommand> Subcommands(Arguments& arguments) {
        "Delete a version for good",
        {Basics(arguments.deletion,
                {{"model", "", "NAME@3", "MODEL", true},
-                {"all_versions", "", "Delete every version of a bare NAME"}},
+                {"all_versions", "", "Delete every version of a bare NAME"},
+                {"force", "", "Delete it although the decision log refers to it"}},
                {format})},
        run(Delete)},
       {"export",
@@ -268,6 +282,11 @@ std::vector<Subcommand> Subcommands(Arguments& arguments) {
            arguments.imported, {kNewName},
            {Required(TextFlag("FILE", "", "From export --format model", arguments.file)), format})},
        run(Import)},
+      {"history",
+       "List a name's versions, alias moves and deletions",
+       {Basics(arguments.history, {{"name", "", "The model's bare name", "NAME", true}}, {format})},
+       run(History)},
+      {"decisions", "Find records in the decision log", {DecisionFlags(arguments)}, run(Decisions)},
       {"health", "Exit with 0 if the server is ready", {{"Options", {format}}}, run(Health)}};
 }
 

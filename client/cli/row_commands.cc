@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/commands.h"
+#include "client/cli/csv_output.h"
 #include "client/cli/explanation_text.h"
 #include "client/cli/io.h"
 #include "client/cli/model_text.h"
@@ -75,7 +77,9 @@ int RowCount(const v1::Predictions& predictions) {
 class CsvWriter {
  public:
   explicit CsvWriter(const Arguments& arguments)
-      : raw_(arguments.raw), rule_ids_(arguments.predict.rule_ids()) {}
+      : raw_(arguments.raw),
+        rule_ids_(arguments.predict.rule_ids()),
+        ids_(!arguments.predict.row_options().id_column().empty()) {}
 
   absl::Status Write(const v1::Predictions& predictions) {
     std::vector<const v1::Column*> columns;
@@ -86,6 +90,12 @@ class CsvWriter {
 
     std::string csv;
     if (!started_) {
+      // Whether the server gives ids shows only in a reply that has rows.
+      if (RowCount(predictions) == 0) {
+        without_rows_ = predictions;
+        return absl::OkStatus();
+      }
+      ids_ = ids_ || !predictions.ids().empty();
       NSNT_ASSIGN_OR_RETURN(csv, Header(predictions));
       started_ = true;
     }
@@ -99,9 +109,17 @@ class CsvWriter {
       for (const v1::Column& column : predictions.reasons()) {
         absl::StrAppend(&csv, ",", Cell(column, row));
       }
+      if (ids_) absl::StrAppend(&csv, ",", Cell(predictions.ids(row)));
       csv += csv.size() == start ? "\"\"\n" : "\n";  // Readers drop a blank line.
     }
     return Print(csv);
+  }
+
+  // Gives a table without rows its header.
+  absl::Status Finish() const {
+    if (started_ || !without_rows_) return absl::OkStatus();
+    NSNT_ASSIGN_OR_RETURN(const std::string header, Header(*without_rows_));
+    return Print(header);
   }
 
  private:
@@ -115,6 +133,7 @@ class CsvWriter {
     }
     if (rule_ids_) names.emplace_back("rule_id");
     for (const v1::Column& column : predictions.reasons()) names.push_back(Cell(column.name()));
+    if (ids_) names.push_back(FreeName("id", names));
     for (int kept = 0; kept < predictions.kept_size(); ++kept) {
       if (std::ranges::count(names, names[kept]) > 1) {
         return absl::InvalidArgumentError("--keep would give the output two columns named " +
@@ -124,10 +143,7 @@ class CsvWriter {
     return absl::StrJoin(names, ",") + "\n";
   }
 
-  std::string Cell(const std::string& text) const {
-    const std::string cell = raw_ ? text : DefuseFormula(text);
-    return CsvCell(terminal_ ? Printable(cell) : cell);
-  }
+  std::string Cell(const std::string& text) const { return OutputCell(text, raw_); }
 
   std::string Cell(const v1::Column& column, int row) const {
     if (column.numbers().empty()) return Cell(column.texts(row));
@@ -136,7 +152,8 @@ class CsvWriter {
 
   bool raw_;
   bool rule_ids_;
-  bool terminal_ = PrintsToTerminal();
+  bool ids_;
+  std::optional<v1::Predictions> without_rows_;
   bool started_ = false;
 };
 
@@ -204,7 +221,10 @@ std::string PredictionsJson(const v1::PredictStreamResponse& reply) {
                     IntervalJson(predictions, row, answered), ",\"warnings\":[",
                     absl::StrJoin(warnings[index], ","),
                     "],\"error\":", answered ? "null" : ToJson(WithFlags(*error++)), ",\"kept\":{",
-                    absl::StrJoin(predictions.kept(), ",", kept), "},\"model\":", model, "}\n");
+                    absl::StrJoin(predictions.kept(), ",", kept), "},\"model\":", model);
+    if (!predictions.ids().empty())
+      absl::StrAppend(&json, ",\"id\":", JsonString(predictions.ids(row)));
+    json += "}\n";
   }
   return json;
 }
@@ -242,7 +262,9 @@ absl::Status Predict(const Client& client, const Arguments& arguments) {
     for (const std::string& notice : predictions.notices()) Tell("notice", notice);
     return absl::OkStatus();
   };
-  return log.Finish(client.PredictStream(arguments.predict, data, on_reply));
+  absl::Status status = client.PredictStream(arguments.predict, data, on_reply);
+  status.Update(csv.Finish());
+  return log.Finish(status);
 }
 
 absl::Status Explain(const Client& client, const Arguments& arguments) {

@@ -5,6 +5,8 @@
 #include <future>
 #include <vector>
 
+#include "core/base/refusable.h"
+
 namespace nsnt {
 
 absl::Status Job::Check() const {
@@ -27,7 +29,8 @@ Job Job::Part(double from, double to) const {
 // as std::bad_alloc reaches the caller.
 void Job::ParallelFor(size_t count, const std::function<void(size_t)>& task) const {
   std::atomic<size_t> next = 0;
-  const auto work = [&] {
+  const auto work = [&, inherited = Refusable::Now()] {
+    const Refusable refusable(inherited);
     for (size_t index = next++; index < count; index = next++) task(index);
   };
   std::vector<std::future<void>> others;

@@ -84,14 +84,34 @@ std::string EnumWord(const google::protobuf::EnumValueDescriptor& value) {
   return absl::StrReplaceAll(absl::AsciiStrToLower(value.name().substr(prefix)), {{"_", "-"}});
 }
 
-std::string JsonString(std::string_view text) {
-  // Printable spells controls as JSON does.
-  const std::string escaped = absl::StrReplaceAll({text.data(), text.size()},
-                                                  {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}});
-  return "\"" + Printable(escaped) + "\"";
+void AppendJsonString(std::string_view text, std::string& json) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  json += '"';
+  if (std::ranges::all_of(text, is_plain)) {
+    json += text;
+  } else {
+    // Printable spells controls as JSON does.
+    json += Printable(absl::StrReplaceAll({text.data(), text.size()},
+                                          {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}));
+  }
+  json += '"';
 }
 
-std::string JsonNumber(double value) { return std::isfinite(value) ? FormatNumber(value) : "null"; }
+void AppendJsonNumber(double value, std::string& json) {
+  json += std::isfinite(value) ? FormatNumber(value) : "null";
+}
+
+std::string JsonString(std::string_view text) {
+  std::string json;
+  AppendJsonString(text, json);
+  return json;
+}
+
+std::string JsonNumber(double value) {
+  std::string json;
+  AppendJsonNumber(value, json);
+  return json;
+}
 
 std::string ToJson(const Message& message) {
   if (const auto* value = DynamicCastToGenerated<google::protobuf::Value>(&message)) {

@@ -17,6 +17,10 @@ std::string JsonString(std::string_view text);
 // A number that parses back to `value`; null if it is not finite.
 std::string JsonNumber(double value);
 
+// As those two, onto the end of `json`.
+void AppendJsonString(std::string_view text, std::string& json);
+void AppendJsonNumber(double value, std::string& json);
+
 // `message` under its fields' own names. Unlike in protobuf's JSON, every field is present (null
 // where it is unset), every integer is a number, and an enum is its word.
 std::string ToJson(const google::protobuf::Message& message);

@@ -11,6 +11,13 @@
 
 namespace nsnt {
 
+// A cell that was read as kUnseenCategory.
+struct UnseenLabel {
+  int64_t row = 0;  // Counted as in notes.
+  size_t feature = 0;
+  std::string text;
+};
+
 // Rows read by a model's schema: one for each input row.
 struct Batch {
   Table table;            // Every cell of a row in `errors` is missing.
@@ -21,6 +28,8 @@ struct Batch {
   std::vector<std::string> notices;   // Of lines that are no rows.
   bool skip_bad_rows = false;         // A row that cannot be answered need not fail the call.
   std::vector<double> exposures;      // Of each row; empty where the model has no exposure.
+  std::vector<std::string> ids;       // Of each row; empty without an id column.
+  std::vector<UnseenLabel> unseen;    // In row order.
 
   double ExposureOf(size_t row) const { return exposures.empty() ? 1 : exposures[row]; }
 };

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "core/base/hash_tables.h"
 #include "core/distill/booster.h"
 #include "core/tree/growth.h"
 
@@ -49,7 +49,7 @@ class BoostFinder : public SplitFinder {
   std::vector<uint32_t> columns_;
   std::vector<size_t> offsets_;  // Of each of `columns_` in a histogram, then its size.
   std::vector<Leaf> leaves_;     // Kept from tree to tree, for their memory.
-  absl::flat_hash_map<const RowIndex*, uint8_t> leaf_at_;  // By where its rows begin.
+  HashMap<const RowIndex*, uint8_t> leaf_at_;  // By where its rows begin.
   std::vector<BoostedTree::Step> steps_;
 };
 

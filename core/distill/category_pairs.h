@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "core/base/hash_tables.h"
 #include "core/curve/additive.h"
 
 namespace nsnt {
@@ -14,7 +14,7 @@ namespace nsnt {
 struct CategoryPair {
   size_t first = 0;
   size_t second = 0;
-  absl::flat_hash_map<uint64_t, uint32_t> combinations;
+  HashMap<uint64_t, uint32_t> combinations;
 
   // The pair's bins, given those of the single inputs. A new combination counts as missing.
   AdditiveInput Bin(std::span<const AdditiveInput> inputs) const;

@@ -79,6 +79,7 @@ Explanations StartExplanations(const Batch& batch) {
   for (int row = 0; row < static_cast<int>(batch.table.RowCount()); ++row) {
     v1::Explanation& explanation = *explanations.Add();
     explanation.set_row(batch.first_row + row);
+    if (!batch.ids.empty()) explanation.set_id(batch.ids[row]);
     for (const v1::Column& column : batch.kept) {
       (*explanation.mutable_kept())[column.name()] = column.texts(row);
     }
@@ -112,6 +113,7 @@ void BlameLargest(const Schema& schema, const Cells& row, v1::Explanation& expla
   });
   v1::Explanation failed;
   failed.set_row(explanation.row());
+  failed.set_id(explanation.id());
   *failed.mutable_kept() = explanation.kept();
   v1::RowNote& error = *failed.mutable_error();
   error.set_row(failed.row());

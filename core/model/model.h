@@ -60,6 +60,9 @@ struct Model {
 // The id of the rule of `leaf`.
 inline std::string RuleId(int leaf) { return absl::StrCat("R", leaf + 1); }
 
+// The leaf of an id that RuleId gave.
+inline int LeafOf(const std::string& rule_id) { return std::stoi(rule_id.substr(1)) - 1; }
+
 }  // namespace nsnt
 
 #endif  // NSNT_CORE_MODEL_MODEL_H_

@@ -71,6 +71,7 @@ PredictedBatch Predict(const Model& model, const Batch& batch, bool with_rule_id
     }
   }
   predictions.mutable_kept()->Add(batch.kept.begin(), batch.kept.end());
+  predictions.mutable_ids()->Add(batch.ids.begin(), batch.ids.end());
   auto& warnings = *predictions.mutable_warnings();
   warnings.Add(batch.warnings.begin(), batch.warnings.end());
   for (v1::RowNote& note : SumUpUnusual(model.schema, batch)) warnings.Add(std::move(note));

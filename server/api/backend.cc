@@ -1,22 +1,28 @@
 #include "server/api/backend.h"
 
+#include <cstdint>
 #include <utility>
 
 namespace nsnt::server {
 
-Backend::Backend(Config settings, Tokens accepted, std::unique_ptr<Store> opened)
+constexpr Pace::Seconds kPatience(5);
+
+Backend::Backend(Config settings, Tokens accepted, std::unique_ptr<Store> opened,
+                 std::unique_ptr<DecisionLog> log)
     : config(std::move(settings)),
       tokens(std::move(accepted)),
       store(std::move(opened)),
+      decisions(std::move(log)),
       metrics(*store),
-      training_slots(config.limits.max_trainings + config.limits.max_queued_trainings),
-      upload_slots(config.limits.max_uploads),
-      // Twice the CPUs, so that a few long calls do not hold up all the short ones.
-      workers(2 * config.threads, config.limits.max_queued_calls),
+      training_slots(config.limits.max_trainings + config.limits.max_queued_trainings, kPatience),
+      upload_slots(config.limits.max_uploads, kPatience),
+      memory_holders(SIZE_MAX, kPatience),
       trainers(config.limits.max_trainings,
                config.limits.max_trainings + config.limits.max_queued_trainings,
                config.training_niceness),
-      writer(1, config.limits.max_queued_calls) {}
+      writer(1, config.limits.max_queued_calls),
+      workers(2 * config.threads, config.limits.max_queued_calls, config.training_niceness / 2),
+      express(2 * config.threads, config.limits.max_queued_calls) {}
 
 void Identify(const ServedModel& served, v1::ModelVersion& version) {
   version.set_name(served.name);

@@ -9,10 +9,14 @@
 #include <new>
 
 #include "absl/status/status.h"
+#include "core/base/refusable.h"
 #include "nsnt/v1/service.pb.h"
 #include "server/config.h"
+#include "server/decisions/decision_log.h"
 #include "server/monitoring/metrics.h"
+#include "server/runtime/caller.h"
 #include "server/runtime/log.h"
+#include "server/runtime/memory.h"
 #include "server/runtime/slots.h"
 #include "server/runtime/tokens.h"
 #include "server/runtime/work_queue.h"
@@ -25,32 +29,40 @@ inline constexpr size_t kReplyBytes = 3 << 20;
 
 // What every port of one server shares. Each member is thread-safe.
 struct Backend {
-  Backend(Config settings, Tokens accepted, std::unique_ptr<Store> opened);
+  Backend(Config settings, Tokens accepted, std::unique_ptr<Store> opened,
+          std::unique_ptr<DecisionLog> log = nullptr);
 
   const Config config;
   const Tokens tokens;
   const std::unique_ptr<Store> store;
+  const std::unique_ptr<DecisionLog> decisions;  // Null unless it is turned on.
   Metrics metrics;
   // Set when the server starts to drain: it is unready, and training gives up.
   std::atomic<bool> stopping = false;
 
   Slots training_slots;
   Slots upload_slots;
-  WorkQueue workers;   // Whatever is too slow for a transport's own threads.
-  WorkQueue trainers;  // At low priority.
-  WorkQueue writer;    // Other changes to the store, which may wait for the disk.
+  Slots memory_holders;  // Every call. Those that have stalled are cut off when memory is short.
+  WorkQueue trainers;    // At the lowest priority.
+  WorkQueue writer;      // Other changes to the store, which may wait for the disk.
+  WorkQueue workers;     // Long calls, at a low priority.
+  WorkQueue express;     // Small gRPC calls, each for a slice of time.
 };
 
 void Identify(const ServedModel& served, v1::ModelVersion& version);
 
 // Runs `operation`, which returns a Status, so that an exception fails one call and not the server.
+// Its allocations are refusable.
 template <typename Operation>
 absl::Status Guarded(const Operation& operation) {
   try {
+    const Refusable refusable(true);
+    StartCountingMemory();
     return operation();
   } catch (const std::bad_alloc&) {
     Log(Level::kError, "out_of_memory");
-    return absl::ResourceExhaustedError("the server ran out of memory; send less data");
+    StartCountingMemory();
+    return OutOfMemory();
   } catch (const std::exception& error) {
     Log(Level::kError, "internal_error");
     return absl::InternalError(error.what());

@@ -8,13 +8,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "core/base/advice.h"
 #include "core/base/status_macros.h"
 #include "core/data/schema_proto.h"
 #include "core/explain/card.h"
 #include "core/explain/classes.h"
 #include "core/explain/sql_dialect.h"
-#include "core/export/export.h"
+#include "server/api/decisions.h"
 
 namespace nsnt::server {
 namespace {
@@ -102,32 +101,6 @@ absl::StatusOr<RulePlace> FindRulePlace(Store& store, const v1::ListRulesRequest
   return place;
 }
 
-absl::StatusOr<std::string> Render(const ServedModel& served,
-                                   const v1::ExportModelRequest& request) {
-  NSNT_ASSIGN_OR_RETURN(const ReasonPlan reasons,
-                        BindReasons(*served.model, request.reasons(), request.explained_class()));
-  if (reasons.count > 0 && request.format() != v1::EXPORT_FORMAT_SQL) {
-    return InvalidArgument(Option("reasons"), " needs ", Option("format", "sql"));
-  }
-  if (request.dialect() != v1::SQL_DIALECT_UNSPECIFIED &&
-      request.format() != v1::EXPORT_FORMAT_SQL) {
-    return InvalidArgument(Option("dialect"), " needs ", Option("format", "sql"));
-  }
-  const Provenance source = {served.name, served.version, served.hash};
-  switch (request.format()) {
-    case v1::EXPORT_FORMAT_MODEL:
-      return EncodeModel(*served.model, {.created = served.stamp.created}).bytes;
-    case v1::EXPORT_FORMAT_ONNX:
-      return ExportOnnx(*served.model, source);
-    case v1::EXPORT_FORMAT_SQL:
-      return ExportSql(*served.model, source, request.dialect(), reasons);
-    case v1::EXPORT_FORMAT_SVG:
-      return ExportSvg(*served.model);
-    default:
-      return absl::InvalidArgumentError("set format to model, ONNX, SQL or SVG");
-  }
-}
-
 }  // namespace
 
 absl::StatusOr<v1::ListModelsResponse> ListModels(Backend& backend,
@@ -212,19 +185,25 @@ absl::StatusOr<v1::GetRuleResponse> GetRule(Backend& backend, const v1::GetRuleR
   return response;
 }
 
-absl::StatusOr<v1::ExportModelResponse> ExportModel(Backend& backend,
-                                                    const v1::ExportModelRequest& request) {
-  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Fetch(request.model()));
-  v1::ExportModelResponse response;
-  Identify(*served, *response.mutable_model());
-  NSNT_ASSIGN_OR_RETURN(*response.mutable_data(), Render(*served, request));
+absl::StatusOr<v1::GetHistoryResponse> GetHistory(Backend& backend,
+                                                  const v1::GetHistoryRequest& request) {
+  NSNT_ASSIGN_OR_RETURN(const int page_size, PageSize(request.page_size()));
+  // The token is the number of events before the page.
+  const std::optional<int> first =
+      request.page_token().empty() ? 0 : ParseVersion(request.page_token());
+  NSNT_ASSIGN_OR_RETURN(const History history, backend.store->HistoryOf(request.name()));
+  if (!first || *first > std::ssize(history)) return BadPageToken();
+  const int end = std::min(*first + page_size, static_cast<int>(history.size()));
+  v1::GetHistoryResponse response;
+  response.mutable_events()->Add(history.begin() + *first, history.begin() + end);
+  if (end < std::ssize(history)) response.set_next_page_token(absl::StrCat(end));
   return response;
 }
 
-absl::StatusOr<v1::SetAliasResponse> SetAlias(Backend& backend,
-                                              const v1::SetAliasRequest& request) {
+absl::StatusOr<v1::SetAliasResponse> SetAlias(Backend& backend, const v1::SetAliasRequest& request,
+                                              const Caller& caller) {
   NSNT_ASSIGN_OR_RETURN(const Store::AliasMove move,
-                        backend.store->SetAlias(request.model(), request.alias()));
+                        backend.store->SetAlias(request.model(), request.alias(), caller));
   v1::SetAliasResponse response;
   Identify(*move.target, *response.mutable_model());
   response.set_previous_version(move.previous_version);
@@ -232,24 +211,30 @@ absl::StatusOr<v1::SetAliasResponse> SetAlias(Backend& backend,
 }
 
 absl::StatusOr<v1::DeleteAliasResponse> DeleteAlias(Backend& backend,
-                                                    const v1::DeleteAliasRequest& request) {
+                                                    const v1::DeleteAliasRequest& request,
+                                                    const Caller& caller) {
   NSNT_ASSIGN_OR_RETURN(const FormerVersion former,
-                        backend.store->DeleteAlias(request.name(), request.alias()));
+                        backend.store->DeleteAlias(request.name(), request.alias(), caller));
   v1::DeleteAliasResponse response;
   IdentifyFormer(request.name(), former, *response.mutable_model());
   return response;
 }
 
 absl::StatusOr<v1::DeleteModelResponse> DeleteModel(Backend& backend,
-                                                    const v1::DeleteModelRequest& request) {
+                                                    const v1::DeleteModelRequest& request,
+                                                    const Caller& caller) {
   NSNT_ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(request.model()));
   if (request.all_versions() ? !reference.IsBare() : reference.version == 0) {
     return absl::InvalidArgumentError(
         absl::StrCat("name one version by its number, such as ", reference.name,
                      "@1, or give the bare name and ask for all versions"));
   }
+  if (!request.force()) {
+    NSNT_RETURN_IF_ERROR(backend.store->CheckWritable());
+    NSNT_RETURN_IF_ERROR(CheckNotInDecisionLog(backend, reference, caller));
+  }
   NSNT_ASSIGN_OR_RETURN(const std::vector<FormerVersion> deleted,
-                        backend.store->Delete(reference.name, reference.version));
+                        backend.store->Delete(reference.name, reference.version, caller));
   v1::DeleteModelResponse response;
   for (const FormerVersion& former : deleted) {
     IdentifyFormer(reference.name, former, *response.add_deleted());

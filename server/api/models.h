@@ -14,16 +14,17 @@ absl::StatusOr<v1::ListRulesResponse> ListRules(Backend& backend,
                                                 const v1::ListRulesRequest& request);
 absl::StatusOr<v1::GetRuleResponse> GetRule(Backend& backend, const v1::GetRuleRequest& request);
 
-// The whole file, in one message of any size.
-absl::StatusOr<v1::ExportModelResponse> ExportModel(Backend& backend,
-                                                    const v1::ExportModelRequest& request);
-
 // These wait for the disk.
-absl::StatusOr<v1::SetAliasResponse> SetAlias(Backend& backend, const v1::SetAliasRequest& request);
+absl::StatusOr<v1::GetHistoryResponse> GetHistory(Backend& backend,
+                                                  const v1::GetHistoryRequest& request);
+absl::StatusOr<v1::SetAliasResponse> SetAlias(Backend& backend, const v1::SetAliasRequest& request,
+                                              const Caller& caller);
 absl::StatusOr<v1::DeleteAliasResponse> DeleteAlias(Backend& backend,
-                                                    const v1::DeleteAliasRequest& request);
+                                                    const v1::DeleteAliasRequest& request,
+                                                    const Caller& caller);
 absl::StatusOr<v1::DeleteModelResponse> DeleteModel(Backend& backend,
-                                                    const v1::DeleteModelRequest& request);
+                                                    const v1::DeleteModelRequest& request,
+                                                    const Caller& caller);
 
 }  // namespace nsnt::server
 

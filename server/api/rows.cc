@@ -8,8 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "core/model/predict.h"
-#include "core/tree/router.h"
 #include "server/api/slices.h"
+#include "server/decisions/record.h"
 
 namespace nsnt::server {
 namespace {
@@ -55,12 +55,41 @@ absl::StatusOr<Answered<v1::ExplainResponse>> AnswerRows(const ServedModel& serv
   NSNT_ASSIGN_OR_RETURN(*answered.reply.mutable_explanations(),
                         served.explainer.Explain(batch, request.options(), job));
   for (const std::string& notice : batch.notices) answered.reply.add_notices(notice);
-  answered.leaves =
-      FindLeaves(served.model->predictor.tree, batch.table, AllRows(batch.table.RowCount()));
-  for (const v1::RowNote& bad : batch.errors) {
-    answered.leaves[bad.row() - batch.first_row] = kNoLeaf;
+  for (const v1::Explanation& explanation : answered.reply.explanations()) {
+    answered.leaves.push_back(explanation.has_error() ? kNoLeaf : LeafOf(explanation.rule().id()));
   }
   return answered;
+}
+
+std::string& IdOf(v1::PredictResponse& reply, int row) {
+  auto& ids = *reply.mutable_predictions()->mutable_ids();
+  return row < ids.size() ? ids[row] : *ids.Add();
+}
+
+std::string& IdOf(v1::ExplainResponse& reply, int row) {
+  return *reply.mutable_explanations(row)->mutable_id();
+}
+
+// Gives each answered row that has no id one that the decision log can find it by.
+template <typename Response>
+void AddIds(Backend& backend, Answered<Response>& answered) {
+  if (!backend.decisions) return;
+  for (int row = 0; row < std::ssize(answered.leaves); ++row) {
+    std::string& id = IdOf(answered.reply, row);
+    if (id.empty() && answered.leaves[row] != kNoLeaf) id = backend.decisions->NewId();
+  }
+}
+
+// The last step before a reply is sent.
+template <typename Response>
+absl::Status Record(Backend& backend, const ServedModel& served, const Batch& batch,
+                    const Answered<Response>& answered, const Caller& caller) {
+  if (backend.decisions) {
+    NSNT_RETURN_IF_ERROR(backend.decisions->Append(
+        RecordLines(served.model->schema, batch, answered.leaves, caller.name, answered.reply)));
+  }
+  served.traffic.Record(batch, answered.leaves);
+  return absl::OkStatus();
 }
 
 // How many rows to answer in one step, between which a call can be cancelled or found too large.
@@ -151,31 +180,33 @@ absl::StatusOr<Answered<Response>> AnswerInSteps(const ServedModel& served, cons
 }
 
 template <typename Response, typename Request>
-absl::StatusOr<Response> AnswerTable(Backend& backend, const Request& request, const Job& job) {
+absl::StatusOr<Response> AnswerTable(Backend& backend, const Request& request,
+                                     const Caller& caller) {
   const Limits& limits = backend.config.limits;
   NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Fetch(request.model()));
   BatchReader reader(served->model->schema, request.row_options(), request.read(), limits.table);
   NSNT_ASSIGN_OR_RETURN(const Batch batch, reader.Read(request.data(), /*last=*/true));
   absl::StatusOr<Answered<Response>> answered =
       batch.table.RowCount() <= RowsPerStep(*served, request)
-          ? AnswerRows(*served, request, batch, job)
-          : AnswerInSteps<Response>(*served, request, batch, limits, job);
+          ? AnswerRows(*served, request, batch, caller)
+          : AnswerInSteps<Response>(*served, request, batch, limits, caller);
   if (!answered.ok()) return answered.status();
+  AddIds(backend, *answered);
   NSNT_RETURN_IF_ERROR(CheckReplySize(answered->reply.ByteSizeLong(), limits));
-  served->traffic.Record(batch, answered->leaves);
+  NSNT_RETURN_IF_ERROR(Record(backend, *served, batch, *answered, caller));
   return std::move(answered->reply);
 }
 
 }  // namespace
 
 absl::StatusOr<v1::PredictResponse> Predict(Backend& backend, const v1::PredictRequest& request,
-                                            const Job& job) {
-  return AnswerTable<v1::PredictResponse>(backend, request, job);
+                                            const Caller& caller) {
+  return AnswerTable<v1::PredictResponse>(backend, request, caller);
 }
 
 absl::StatusOr<v1::ExplainResponse> Explain(Backend& backend, const v1::ExplainRequest& request,
-                                            const Job& job) {
-  return AnswerTable<v1::ExplainResponse>(backend, request, job);
+                                            const Caller& caller) {
+  return AnswerTable<v1::ExplainResponse>(backend, request, caller);
 }
 
 bool IsQuick(const Backend& backend, const v1::PredictRequest& request) {
@@ -232,13 +263,14 @@ absl::Status RowStream<Request, Response>::Read(const v1::Table& piece) {
 }
 
 template <typename Request, typename Response>
-absl::StatusOr<Response> RowStream<Request, Response>::Next(const Job& job) {
+absl::StatusOr<Response> RowStream<Request, Response>::Next(const Caller& caller) {
   // The size of a reply is known only once it is made: one that is too large is made again.
   for (size_t count = rows_per_reply_;;) {
     std::optional<Batch> slice;
     if (next_row_ > 0 || count < batch_.table.RowCount()) slice = Slice(batch_, next_row_, count);
     const Batch& rows = slice ? *slice : batch_;
-    NSNT_ASSIGN_OR_RETURN(auto answered, AnswerRows(*served_, settings_.part(), rows, job));
+    NSNT_ASSIGN_OR_RETURN(auto answered, AnswerRows(*served_, settings_.part(), rows, caller));
+    AddIds(backend_, answered);
     const size_t bytes = answered.reply.ByteSizeLong();
     count = rows.table.RowCount();
     if (bytes > kReplyBytes && count > 1) {
@@ -248,7 +280,7 @@ absl::StatusOr<Response> RowStream<Request, Response>::Next(const Job& job) {
     if (bytes < kReplyBytes / 4) {
       rows_per_reply_ = std::min(2 * rows_per_reply_, RowsPerStep(*served_, settings_.part()));
     }
-    served_->traffic.Record(rows, answered.leaves);
+    NSNT_RETURN_IF_ERROR(Record(backend_, *served_, rows, answered, caller));
     next_row_ += count;
     batch_.notices.clear();
     replied_ = true;
@@ -257,6 +289,7 @@ absl::StatusOr<Response> RowStream<Request, Response>::Next(const Job& job) {
     if constexpr (std::is_same_v<Response, v1::PredictStreamResponse>) {
       response.set_first_row(rows.first_row);
     }
+    if (!HasReply()) batch_ = {};  // An idle stream holds no rows.
     return response;
   }
 }

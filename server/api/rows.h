@@ -1,4 +1,5 @@
-// Predict and Explain, for one table or a stream. They count their rows in the model's metrics.
+// Predict and Explain, for one table or a stream. They count their rows in the model's metrics,
+// and write them to any decision log. One that is cancelled has done neither, and can be repeated.
 #ifndef NSNT_SERVER_API_ROWS_H_
 #define NSNT_SERVER_API_ROWS_H_
 
@@ -14,16 +15,17 @@ namespace nsnt::server {
 
 // A reply past the message limit is RESOURCE_EXHAUSTED.
 absl::StatusOr<v1::PredictResponse> Predict(Backend& backend, const v1::PredictRequest& request,
-                                            const Job& job);
+                                            const Caller& caller);
 absl::StatusOr<v1::ExplainResponse> Explain(Backend& backend, const v1::ExplainRequest& request,
-                                            const Job& job);
+                                            const Caller& caller);
 
 // Whether a request of a few kilobytes takes so little time that it may hold a transport's thread.
 bool IsQuick(const Backend& backend, const v1::PredictRequest& request);
 bool IsQuick(const Backend& backend, const v1::ExplainRequest& request);
 
 // Answers rows as they arrive. After Add or Close, call Next for as long as HasReply. It holds the
-// rows of one message at a time, and cannot be used after an error.
+// rows of one message at a time, and cannot be used after an error, except that of a cancelled
+// Next.
 template <typename StreamRequest, typename StreamResponse>
 class RowStream {
  public:
@@ -40,7 +42,7 @@ class RowStream {
   bool HasReply() const {
     return next_row_ < batch_.table.RowCount() || !batch_.notices.empty() || (closed_ && !replied_);
   }
-  absl::StatusOr<StreamResponse> Next(const Job& job);
+  absl::StatusOr<StreamResponse> Next(const Caller& caller);
 
  private:
   absl::Status Start(const Request& first);

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "core/base/hash_tables.h"
 #include "core/data/read/unusual.h"
 
 namespace nsnt::server {
@@ -12,10 +12,10 @@ namespace {
 
 using Columns = google::protobuf::RepeatedPtrField<v1::Column>;
 
-std::vector<v1::RowNote> NotesBetween(const std::vector<v1::RowNote>& notes, int64_t first,
-                                      int64_t end) {
-  return {std::ranges::lower_bound(notes, first, {}, &v1::RowNote::row),
-          std::ranges::lower_bound(notes, end, {}, &v1::RowNote::row)};
+template <typename Note>
+std::vector<Note> NotesBetween(const std::vector<Note>& notes, int64_t first, int64_t end) {
+  return {std::ranges::lower_bound(notes, first, {}, &Note::row),
+          std::ranges::lower_bound(notes, end, {}, &Note::row)};
 }
 
 void AppendColumns(const Columns& part, Columns& whole) {
@@ -26,7 +26,7 @@ void AppendColumns(const Columns& part, Columns& whole) {
 void JoinSummedWarnings(v1::Predictions& part, v1::Predictions& whole) {
   const auto is_summed = [](const v1::RowNote& note) { return !note.rows().empty(); };
   if (std::ranges::none_of(part.warnings(), is_summed)) return;
-  absl::flat_hash_map<std::pair<std::string, std::string>, v1::RowNote*> sums;
+  HashMap<std::pair<std::string, std::string>, v1::RowNote*> sums;
   for (v1::RowNote& note : *whole.mutable_warnings()) {
     if (is_summed(note)) sums[{note.column(), note.finding()}] = &note;
   }
@@ -56,6 +56,7 @@ Batch Slice(const Batch& batch, size_t first, size_t count) {
   if (!batch.exposures.empty()) {
     slice.exposures.assign(batch.exposures.begin() + first, batch.exposures.begin() + end);
   }
+  if (!batch.ids.empty()) slice.ids.assign(batch.ids.begin() + first, batch.ids.begin() + end);
   for (const v1::Column& column : batch.kept) {
     v1::Column& cells = slice.kept.emplace_back();
     cells.set_name(column.name());
@@ -64,6 +65,7 @@ Batch Slice(const Batch& batch, size_t first, size_t count) {
   const int64_t end_row = batch.first_row + static_cast<int64_t>(end);
   slice.warnings = NotesBetween(batch.warnings, slice.first_row, end_row);
   slice.errors = NotesBetween(batch.errors, slice.first_row, end_row);
+  slice.unseen = NotesBetween(batch.unseen, slice.first_row, end_row);
   if (first == 0) slice.notices = batch.notices;
   slice.skip_bad_rows = batch.skip_bad_rows;
   return slice;

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/assess/metrics.h"
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
 #include "core/data/schema_proto.h"
@@ -37,7 +36,7 @@ absl::Status CheckModelLimits(const Model& model, const Limits& limits) {
 }  // namespace
 
 absl::Status Upload::TakeUploadSlot() {
-  slot_ = backend_.upload_slots.TryTake();
+  slot_ = backend_.upload_slots.TryTake(caller_.pace);
   if (slot_) return absl::OkStatus();
   return absl::ResourceExhaustedError(
       "too many uploads are in progress; try again later (the server's --max-uploads)");
@@ -46,6 +45,8 @@ absl::Status Upload::TakeUploadSlot() {
 absl::Status Upload::Count(const google::protobuf::Message& message) {
   ++messages_;
   bytes_ += static_cast<int64_t>(message.ByteSizeLong());
+  // Small messages would otherwise add up unchecked.
+  if (bytes_ > kUncheckedBytes && !HasMemoryFor(0)) return OutOfMemory();
   return CheckLimit(bytes_, "bytes in one upload", backend_.config.limits.max_upload_bytes,
                     "max-upload-bytes");
 }
@@ -84,7 +85,7 @@ absl::Status Training::Start(const Request& first) {
   }
   NSNT_RETURN_IF_ERROR(CheckOptions(settings_.options(), train_settings_));
 
-  slot_ = backend_.training_slots.TryTake();
+  slot_ = backend_.training_slots.TryTake(caller_.pace);
   if (!slot_) {
     return absl::ResourceExhaustedError(
         "the training queue is full; try again later (the server's --max-queued-trainings)");
@@ -114,7 +115,8 @@ absl::StatusOr<ServedPtr> Training::Run(const Job& caller) {
   NSNT_ASSIGN_OR_RETURN(const std::shared_ptr<const Model> model,
                         Train(std::move(table), settings_.options(), train_settings_, job));
   NSNT_RETURN_IF_ERROR(job.Check());
-  return backend_.store->Save(settings_.name(), *model, settings_.request_id());
+  return backend_.store->Save(settings_.name(), *model, settings_.request_id(),
+                              {job, caller_.name});
 }
 
 absl::StatusOr<ServedPtr> Training::RunAndRecord(const Job& job) {
@@ -157,27 +159,6 @@ absl::StatusOr<v1::TrainResponse> Training::Finish(const Job& job) {
   return response;
 }
 
-absl::Status Evaluation::Add(const Request& request) {
-  NSNT_RETURN_IF_ERROR(Count(request));
-  if (IsFirstMessage()) {
-    NSNT_ASSIGN_OR_RETURN(served_, backend_.store->Fetch(request.model()));
-    NSNT_RETURN_IF_ERROR(TakeUploadSlot());
-    read_ = request.read();
-    reader_.emplace(served_->model->schema, read_, backend_.config.limits.table);
-  }
-  return reader_->Add(request.data());
-}
-
-absl::StatusOr<v1::EvaluateResponse> Evaluation::Finish(const Job& job) {
-  NSNT_RETURN_IF_ERROR(CheckStarted());
-  NSNT_ASSIGN_OR_RETURN(const Dataset data, reader_->Finish());
-  NSNT_RETURN_IF_ERROR(job.Check());
-  v1::EvaluateResponse response;
-  Identify(*served_, *response.mutable_model());
-  *response.mutable_scores() = Evaluate(*served_->model, data);
-  return response;
-}
-
 absl::Status Import::Add(const Request& request) {
   NSNT_RETURN_IF_ERROR(Count(request));
   if (IsFirstMessage()) {
@@ -209,7 +190,7 @@ absl::StatusOr<v1::ImportModelResponse> Import::Finish(const Job& job) {
   NSNT_RETURN_IF_ERROR(model.status());
   NSNT_RETURN_IF_ERROR(CheckModelLimits(**model, backend_.config.limits));
   NSNT_RETURN_IF_ERROR(job.Check());
-  NSNT_ASSIGN_OR_RETURN(const ServedPtr saved, backend_.store->Save(name_, **model, ""));
+  NSNT_ASSIGN_OR_RETURN(const ServedPtr saved, backend_.store->Save(name_, **model, "", caller_));
   v1::ImportModelResponse response;
   Identify(*saved, *response.mutable_model());
   return response;

@@ -18,7 +18,7 @@ namespace nsnt::server {
 // Holds one upload to its share of the server: a slot, and a number of bytes.
 class Upload {
  protected:
-  explicit Upload(Backend& backend) : backend_(backend) {}
+  Upload(Backend& backend, const Caller& caller) : backend_(backend), caller_(caller) {}
 
   absl::Status TakeUploadSlot();
   absl::Status Count(const google::protobuf::Message& message);
@@ -26,6 +26,7 @@ class Upload {
   absl::Status CheckStarted() const;
 
   Backend& backend_;
+  const Caller& caller_;
   Slots::Slot slot_;
 
  private:
@@ -37,7 +38,7 @@ class Training : Upload {
  public:
   using Request = v1::TrainRequest;
 
-  explicit Training(Backend& backend) : Upload(backend) {}
+  Training(Backend& backend, const Caller& caller) : Upload(backend, caller) {}
   ~Training();
 
   absl::Status Add(const Request& request);
@@ -57,27 +58,11 @@ class Training : Upload {
   std::optional<TrainingReader> reader_;  // Set while the run counts as queued.
 };
 
-class Evaluation : Upload {
- public:
-  using Request = v1::EvaluateRequest;
-
-  explicit Evaluation(Backend& backend) : Upload(backend) {}
-
-  absl::Status Add(const Request& request);
-  WorkQueue& FinishQueue() const { return backend_.workers; }
-  absl::StatusOr<v1::EvaluateResponse> Finish(const Job& job);
-
- private:
-  ServedPtr served_;
-  v1::ReadOptions read_;
-  std::optional<LabelledReader> reader_;
-};
-
 class Import : Upload {
  public:
   using Request = v1::ImportModelRequest;
 
-  explicit Import(Backend& backend) : Upload(backend) {}
+  Import(Backend& backend, const Caller& caller) : Upload(backend, caller) {}
 
   absl::Status Add(const Request& request);
   WorkQueue& FinishQueue() const { return backend_.writer; }

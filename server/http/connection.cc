@@ -20,20 +20,23 @@ BIO* OpenBio(int socket, SSL_CTX* tls) {
 
 }  // namespace
 
-Connection::Connection(int socket, SSL_CTX* tls)
-    : socket_(socket), bio_(OpenBio(socket, tls), BIO_free_all) {
+Connection::Connection(int socket, SSL_CTX* tls, Pace& pace)
+    : socket_(socket), pace_(pace), bio_(OpenBio(socket, tls), BIO_free_all) {
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) {
     setsockopt(socket, SOL_SOCKET, option, &kStallLimit, sizeof kStallLimit);
   }
 }
 
-bool Connection::AwaitRequest(const std::function<bool()>& give_way) const {
-  if (!unread_.empty() || BIO_pending(bio_.get()) > 0) return true;
-  for (int waited = 0; waited < kIdleMilliseconds; waited += kPollMilliseconds) {
-    if (Poll(POLLIN, kPollMilliseconds)) return true;
+bool Connection::AwaitRequest(const std::function<bool()>& give_way) {
+  head_.emplace();
+  bool ready = !unread_.empty() || BIO_pending(bio_.get()) > 0;
+  pace_.BeginWait();
+  for (int waited = 0; !ready && waited < kIdleMilliseconds; waited += kPollMilliseconds) {
+    ready = Poll(POLLIN, kPollMilliseconds);
     if (give_way()) break;
   }
-  return false;
+  pace_.Forgive();
+  return ready;
 }
 
 bool Connection::CallerHasGone() const { return Poll(POLLRDHUP, 0); }
@@ -50,11 +53,14 @@ void Connection::Linger() {
 ssize_t Connection::read(char* bytes, size_t size) {
   if (allowance_ == 0) return -1;
   if (unread_.empty()) {
+    pace_.BeginWait();
     const int got = BIO_read(bio_.get(), buffer_.data(), static_cast<int>(buffer_.size()));
+    pace_.EndWait(std::max(got, 0));
     if (got <= 0) return -1;
     unread_ = {buffer_.data(), static_cast<size_t>(got)};
   }
   const size_t count = unread_.copy(bytes, std::min(size, allowance_));
+  if (head_) head_->append(bytes, count);
   unread_.remove_prefix(count);
   allowance_ -= count;
   return static_cast<ssize_t>(count);
@@ -62,10 +68,12 @@ ssize_t Connection::read(char* bytes, size_t size) {
 
 ssize_t Connection::write(const char* bytes, size_t size) {
   for (size_t done = 0, count = 0; done < size; done += count) {
-    constexpr size_t kMostAtOnce = 1 << 20;
-    if (BIO_write_ex(bio_.get(), bytes + done, std::min(size - done, kMostAtOnce), &count) != 1) {
-      return -1;
-    }
+    constexpr size_t kMostAtOnce = 64 << 10;
+    pace_.BeginWait();
+    const int sent =
+        BIO_write_ex(bio_.get(), bytes + done, std::min(size - done, kMostAtOnce), &count);
+    pace_.EndWait(count);
+    if (sent != 1) return -1;
   }
   return static_cast<ssize_t>(size);
 }

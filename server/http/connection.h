@@ -8,8 +8,12 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+
+#include "server/runtime/pace.h"
 
 namespace nsnt::server {
 
@@ -17,11 +21,14 @@ namespace nsnt::server {
 // headers of any length and cannot tell that a caller has gone or that the server is stopping.
 class Connection final : public httplib::Stream {
  public:
-  // Does not own `socket`. `tls` is null for plain text.
-  Connection(int socket, SSL_CTX* tls);
+  // Does not own `socket`. `tls` is null for plain text. Every wait is told to `pace`.
+  Connection(int socket, SSL_CTX* tls, Pace& pace);
 
   // Waits for the first byte of a request. False if none comes soon, or when told to give way.
-  bool AwaitRequest(const std::function<bool()>& give_way) const;
+  bool AwaitRequest(const std::function<bool()>& give_way);
+
+  // The bytes read since AwaitRequest, which are then no longer kept.
+  std::string TakeHead() { return *std::exchange(head_, std::nullopt); }
 
   // Reading fails after this many more bytes.
   void Allow(size_t bytes) { allowance_ = bytes; }
@@ -38,12 +45,15 @@ class Connection final : public httplib::Stream {
   ssize_t write(const char* bytes, size_t size) override;
   void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
   void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  socket_t socket() const override { return socket_; }
+  // httplib only checks the number, and refuses one that select() could not take.
+  socket_t socket() const override { return 0; }
 
  private:
   bool Poll(short events, int milliseconds) const;
 
   const int socket_;
+  Pace& pace_;
+  std::optional<std::string> head_;
   std::unique_ptr<BIO, decltype(&BIO_free_all)> bio_;
   size_t allowance_ = 0;
   std::array<char, 16 << 10> buffer_;

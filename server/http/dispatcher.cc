@@ -11,11 +11,13 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "core/base/json.h"
 #include "core/base/status_macros.h"
 #include "core/data/text.h"
+#include "server/http/exchange.h"
+#include "server/http/routes.h"
+#include "server/runtime/quotas.h"
+#include "server/runtime/time_slice.h"
 
 namespace nsnt::server {
 namespace {
@@ -71,15 +73,14 @@ absl::Status AddArguments(const Route& route, const httplib::Request& head, Http
 }
 
 // The limit counts the bytes after any chunks and compression are undone.
-absl::StatusOr<std::string> ReadBody(Exchange& exchange, const httplib::ContentReader& reader,
-                                     size_t limit) {
+absl::StatusOr<std::string> ReadBody(Exchange& exchange, size_t limit) {
   std::string body;
   if (!exchange.body_unread) return body;
   size_t stated = 0;
   bool too_large =
       absl::SimpleAtoi(exchange.head.get_header_value("Content-Length"), &stated) && stated > limit;
   exchange.connection.Allow(2 * limit);  // Room for the framing of chunks.
-  const bool whole = !too_large && reader([&](const char* bytes, size_t size) {
+  const bool whole = !too_large && (*exchange.body)([&](const char* bytes, size_t size) {
     too_large = body.size() + size > limit;
     if (!too_large) body.append(bytes, size);
     return !too_large;
@@ -97,17 +98,19 @@ absl::StatusOr<std::string> ReadBody(Exchange& exchange, const httplib::ContentR
 // browser. Its requests still carry that name.
 absl::Status CheckHost(const Backend& backend, const httplib::Request& head) {
   const Config& config = backend.config;
-  if (!config.http.IsLoopback() || !backend.tokens.IsOpen() || !config.tls.cert.empty()) {
-    return absl::OkStatus();
-  }
+  const bool unguarded =
+      config.http.IsLoopback() && backend.tokens.IsOpen() && config.tls.cert.empty();
+  if (!unguarded && config.allowed_hosts.empty()) return absl::OkStatus();
   const std::string host = absl::AsciiStrToLower(head.get_header_value("Host"));
   const std::string name = host.substr(0, host.find(':'));
   const bool is_address =
       name.starts_with('[') || name.find_first_not_of("0123456789.") == std::string::npos;
-  if (is_address || name == "localhost") return absl::OkStatus();
+  if (is_address || name == "localhost" || std::ranges::count(config.allowed_hosts, name) > 0) {
+    return absl::OkStatus();
+  }
   return absl::FailedPreconditionError(
-      "without --tokens or TLS a loopback port answers only as localhost or by its address, not "
-      "as " +
+      "this port answers only as localhost, by its address or as one of the server's "
+      "--allowed-hosts, not as " +
       QuoteText(name));
 }
 
@@ -125,7 +128,26 @@ void Respond(HttpResult result, httplib::Response& response) {
   for (const auto& [name, value] : result->headers) response.set_header(name, value);
 }
 
-}  // namespace
+class Dispatcher {
+ public:
+  explicit Dispatcher(Backend& backend);
+
+  void Serve(Exchange& exchange) const;
+
+ private:
+  struct Entry {
+    Route route;
+    MethodMetrics* metrics;  // Null for a public route.
+  };
+
+  using Work = std::function<absl::Status(const Caller&)>;
+
+  HttpResult Call(const Route& route, HttpRequest request, Exchange& exchange) const;
+  absl::Status RunOnWorker(const Work& work, Caller caller, Exchange& exchange) const;
+
+  Backend& backend_;
+  std::vector<Entry> entries_;
+};
 
 Dispatcher::Dispatcher(Backend& backend) : backend_(backend) {
   std::map<std::string, MethodMetrics*> metrics = {{"", nullptr}};
@@ -139,9 +161,9 @@ Dispatcher::Dispatcher(Backend& backend) : backend_(backend) {
   }
 }
 
-void Dispatcher::Serve(Exchange& exchange, const httplib::ContentReader* body,
-                       httplib::Response& response) const {
+void Dispatcher::Serve(Exchange& exchange) const {
   const httplib::Request& head = exchange.head;
+  httplib::Response& response = *exchange.response;
   for (const auto& [route, metrics] : entries_) {
     std::optional<HttpRequest> request = Match(route.path, head.path);
     if (!request || !IsUtf8(head.path)) continue;
@@ -153,7 +175,7 @@ void Dispatcher::Serve(Exchange& exchange, const httplib::ContentReader* body,
       Respond(route.answer(backend_, *request, {}), response);
     } else {
       CallTimer timer(*metrics);
-      HttpResult result = Call(route, *std::move(request), exchange, body, response);
+      HttpResult result = Call(route, *std::move(request), exchange);
       timer.Record(result.status().code());
       Respond(std::move(result), response);
     }
@@ -162,57 +184,71 @@ void Dispatcher::Serve(Exchange& exchange, const httplib::ContentReader* body,
   Respond(absl::NotFoundError("there is no such path; GET /v1/models lists the models"), response);
 }
 
-HttpResult Dispatcher::Call(const Route& route, HttpRequest request, Exchange& exchange,
-                            const httplib::ContentReader* body, httplib::Response& response) const {
-  NSNT_RETURN_IF_ERROR(
+HttpResult Dispatcher::Call(const Route& route, HttpRequest request, Exchange& exchange) const {
+  Caller caller;
+  NSNT_ASSIGN_OR_RETURN(
+      caller.name,
       backend_.tokens.Check(exchange.head.get_header_value("Authorization"), Role::kRead));
   NSNT_RETURN_IF_ERROR(CheckHost(backend_, exchange.head));
   NSNT_RETURN_IF_ERROR(AddArguments(route, exchange.head, request));
-  if (body != nullptr) {
-    auto read = ReadBody(exchange, *body, backend_.config.limits.max_message_bytes);
-    response.status = 200;  // httplib sets 400 for any failure to read.
-    NSNT_ASSIGN_OR_RETURN(request.body, std::move(read));
+  exchange.memory_slot = backend_.memory_holders.TryTake(&exchange.pace);
+  if (exchange.body != nullptr) {
+    const absl::Status read = Guarded([&]() -> absl::Status {
+      NSNT_ASSIGN_OR_RETURN(request.body,
+                            ReadBody(exchange, backend_.config.limits.max_message_bytes));
+      return absl::OkStatus();
+    });
+    exchange.response->status = 200;  // httplib sets 400 for any failure to read.
+    NSNT_RETURN_IF_ERROR(read);
   }
-  return RunOnWorker(route, request, exchange.connection, response);
-}
-
-HttpResult Dispatcher::RunOnWorker(const Route& route, const HttpRequest& request,
-                                   const Connection& connection,
-                                   httplib::Response& response) const {
-  std::atomic<bool> gone = false;
-  const Job job{.cancelled = [&] { return gone.load(); }};
   HttpReply reply;
-  // The task shares the promise, which must outlive the call that fulfils it.
-  const auto promise = std::make_shared<std::promise<absl::Status>>();
-  std::future<absl::Status> done = promise->get_future();
-  absl::Status queued = backend_.workers.Submit(&job, [&, promise] {
-    promise->set_value(Guarded([&]() -> absl::Status {
+  const Work work = [&](const Caller& job) {
+    return Guarded([&]() -> absl::Status {
       NSNT_ASSIGN_OR_RETURN(reply, route.answer(backend_, request, job));
       return absl::OkStatus();
-    }));
-  });
-  if (!queued.ok()) {
-    response.status = 429;
-    return queued;
+    });
+  };
+  std::optional<absl::Status> status;
+  if (request.body.size() > kSmallMessageBytes) {
+    if (!HasMemoryFor(0, kShareForModestWork)) return OutOfMemory();
+  } else if (!route.long_call) {
+    status = WithinTimeSlice(caller, work);
   }
-  while (done.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
-    if (!connection.CallerHasGone()) continue;
-    gone = true;
-    if (backend_.workers.Withdraw(&job)) return job.Check();
-  }
-  NSNT_RETURN_IF_ERROR(done.get());
+  NSNT_RETURN_IF_ERROR(status ? *status : RunOnWorker(work, caller, exchange));
   return reply;
 }
 
-void SetError(const Advice& message, httplib::Response& response) {
-  std::string body = R"({"error":)" + JsonString(message.text());
-  if (const auto& options = message.proto().options(); !options.empty()) {
-    const auto add = [](std::string* json, const v1::OptionMention& option) {
-      *json += ToJson(option);
-    };
-    absl::StrAppend(&body, R"(,"options":[)", absl::StrJoin(options, ",", add), "]");
+absl::Status Dispatcher::RunOnWorker(const Work& work, Caller caller, Exchange& exchange) const {
+  std::atomic<bool> gone = false;
+  caller.cancelled = [&] { return gone.load(); };
+  // The task shares the promise, which must outlive the call that fulfils it.
+  const auto promise = std::make_shared<std::promise<absl::Status>>();
+  std::future<absl::Status> done = promise->get_future();
+  absl::Status queued =
+      backend_.workers.Submit(&caller, [&, promise] { promise->set_value(work(caller)); });
+  if (!queued.ok()) {
+    exchange.response->status = 429;
+    return queued;
   }
-  response.set_content(body + "}", "application/json");
+  while (done.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+    if (!exchange.connection.CallerHasGone()) continue;
+    gone = true;
+    if (backend_.workers.Withdraw(&caller)) return caller.Check();
+  }
+  return done.get();
+}
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<HttpPort>> ServeHttp(Backend& backend) {
+  // Calls that wait for a worker hold connections, and must leave some for the small ones.
+  constexpr int64_t kSpareConnections = 256;
+  const Config& config = backend.config;
+  const size_t connections =
+      std::min(kSpareConnections + config.limits.max_queued_calls, UsableDescriptors() / 4);
+  return HttpPort::Start(
+      {config.http, "--http", config.tls, connections,
+       [dispatcher = Dispatcher(backend)](Exchange& exchange) { dispatcher.Serve(exchange); }});
 }
 
 }  // namespace nsnt::server

@@ -101,6 +101,9 @@ absl::StatusOr<Inference> Decode(const Struct& body, std::string_view binary) {
     }
     inference.*member = given.bool_value();
   }
+  if (const Value& given = Parameter(body, kIdColumn); given.kind_case() != Value::KIND_NOT_SET) {
+    inference.id_column = given.string_value();
+  }
   return inference;
 }
 
@@ -154,7 +157,7 @@ absl::StatusOr<ServedPtr> Find(const Backend& backend, const HttpRequest& http) 
   return FindVersion(backend, http.Argument("model"), http.Argument("version"));
 }
 
-HttpResult AnswerInfer(Backend& backend, const HttpRequest& http, const Job& job) {
+HttpResult AnswerInfer(Backend& backend, const HttpRequest& http, const Caller& caller) {
   NSNT_ASSIGN_OR_RETURN(const ServedPtr served, Find(backend, http));
   const std::string_view bytes = http.body;
   size_t json_length = bytes.size();
@@ -167,7 +170,7 @@ HttpResult AnswerInfer(Backend& backend, const HttpRequest& http, const Job& job
                         ParseObject(bytes.substr(0, json_length), backend.config.limits));
   NSNT_ASSIGN_OR_RETURN(Inference inference, Decode(body, bytes.substr(json_length)));
   NSNT_ASSIGN_OR_RETURN(const Inferred inferred,
-                        Infer(backend, *served, std::move(inference), job));
+                        Infer(backend, *served, std::move(inference), caller));
   return Encode(*served, body, inferred);
 }
 

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "core/base/json.h"
 #include "core/base/status_macros.h"
+#include "server/api/exports.h"
 #include "server/api/models.h"
 #include "server/api/rows.h"
 #include "server/http/json_body.h"
@@ -130,14 +131,17 @@ std::string PredictionsJson(const v1::Predictions& predictions) {
     if (!predictions.kept().empty()) {
       absl::StrAppend(&json, R"(,"kept":)", RowJson(predictions.kept(), row));
     }
+    if (!predictions.ids().empty()) {
+      absl::StrAppend(&json, R"(,"id":)", JsonString(predictions.ids(row)));
+    }
     json += '}';
   }
   return json + "]";
 }
 
-HttpResult AnswerPredict(Backend& backend, const HttpRequest& http, const Job& job) {
+HttpResult AnswerPredict(Backend& backend, const HttpRequest& http, const Caller& caller) {
   NSNT_ASSIGN_OR_RETURN(const auto request, RowsRequest<v1::PredictRequest>(backend, http));
-  NSNT_ASSIGN_OR_RETURN(const v1::PredictResponse response, Predict(backend, request, job));
+  NSNT_ASSIGN_OR_RETURN(const v1::PredictResponse response, Predict(backend, request, caller));
   const v1::Predictions& predictions = response.predictions();
   const auto add_text = [](std::string* json, const std::string& text) {
     *json += JsonString(text);
@@ -149,9 +153,9 @@ HttpResult AnswerPredict(Backend& backend, const HttpRequest& http, const Job& j
                                 absl::StrJoin(predictions.notices(), ",", add_text), "]}")};
 }
 
-HttpResult AnswerExplain(Backend& backend, const HttpRequest& http, const Job& job) {
+HttpResult AnswerExplain(Backend& backend, const HttpRequest& http, const Caller& caller) {
   NSNT_ASSIGN_OR_RETURN(const auto request, RowsRequest<v1::ExplainRequest>(backend, http));
-  return AsJson(Explain(backend, request, job));
+  return AsJson(Explain(backend, request, caller));
 }
 
 HttpResult AnswerModels(Backend& backend, const HttpRequest& http, const Job& /*job*/) {
@@ -179,6 +183,13 @@ HttpResult AnswerRule(Backend& backend, const HttpRequest& http, const Job& /*jo
   return AsJson(GetRule(backend, request));
 }
 
+HttpResult AnswerHistory(Backend& backend, const HttpRequest& http, const Job& /*job*/) {
+  v1::GetHistoryRequest request;
+  request.set_name(http.Argument("model"));
+  NSNT_RETURN_IF_ERROR(SetPage(http, request));
+  return AsJson(GetHistory(backend, request));
+}
+
 HttpResult AnswerPicture(Backend& backend, const HttpRequest& http, const Job& /*job*/) {
   auto request = ModelRequest<v1::ExportModelRequest>(http);
   request.set_format(v1::EXPORT_FORMAT_SVG);
@@ -198,7 +209,12 @@ std::vector<Route> JsonRoutes() {
        AnswerRules,
        {"page_size", "page_token", "dialect"}},
       {"GET", "/v1/models/{model}/rules/{rule}", "GetRule", AnswerRule, {"dialect"}},
-      {"GET", "/v1/models/{model}/tree.svg", "ExportModel", AnswerPicture},
+      {"GET", "/v1/models/{model}/tree.svg", "ExportModel", AnswerPicture, {}, {}, true},
+      {"GET",
+       "/v1/models/{model}/history",
+       "GetHistory",
+       AnswerHistory,
+       {"page_size", "page_token"}},
       {"POST", "/v1/models/{model}/predict", "Predict", AnswerPredict, {}, {"Content-Type"}},
       {"POST", "/v1/models/{model}/explain", "Explain", AnswerExplain, {}, {"Content-Type"}},
   };

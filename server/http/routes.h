@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/base/job.h"
 #include "server/api/backend.h"
 
 namespace nsnt::server {
@@ -37,11 +36,12 @@ struct Route {
   std::string verb;
   std::string path;  // Such as /v1/models/{model}.
   // Its `method` in the metrics. A route without one is public, uncounted and must be instant; the
-  // rest need a token and run on the workers.
+  // rest need a token, and must be repeatable, as one may be moved to the workers.
   std::string method;
-  std::function<HttpResult(Backend&, const HttpRequest&, const Job&)> answer;
+  std::function<HttpResult(Backend&, const HttpRequest&, const Caller&)> answer;
   std::vector<std::string> query;    // The parameters that it takes; others are refused.
   std::vector<std::string> headers;  // Those that it reads.
+  bool long_call = false;            // It goes straight to the workers.
 };
 
 std::vector<Route> JsonRoutes();       // /v1

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/base/hash_tables.h"
 #include "core/base/status_macros.h"
 #include "core/data/text.h"
 #include "core/explain/classes.h"
@@ -17,18 +17,18 @@ namespace {
 constexpr int64_t kAnyRows = -1;
 
 // Every output of `model`, without cells.
-std::vector<Tensor> Outputs(const Model& model) {
+std::vector<Tensor> Outputs(const Backend& backend, const Model& model) {
   const int64_t classes = std::ssize(PredictedClasses(model));
   std::vector<Tensor> outputs = {{"prediction", classes > 0 ? "BYTES" : "FP64", {kAnyRows}}};
   if (classes > 0) outputs.push_back({"probabilities", "FP64", {kAnyRows, classes}});
   outputs.push_back({"rule_id", "BYTES", {kAnyRows}});
   outputs.push_back({"rule_text", "BYTES", {kAnyRows}});
+  if (backend.decisions) outputs.push_back({"id", "BYTES", {kAnyRows}});
   return outputs;
 }
 
-absl::StatusOr<std::vector<Tensor>> ChooseOutputs(const Model& model,
+absl::StatusOr<std::vector<Tensor>> ChooseOutputs(std::vector<Tensor> all,
                                                   const std::vector<std::string>& names) {
-  std::vector<Tensor> all = Outputs(model);
   if (names.empty()) return all;
   std::vector<Tensor> chosen;
   for (const std::string& name : names) {
@@ -94,7 +94,7 @@ absl::StatusOr<v1::Table> InputTable(const Schema& schema, std::vector<Tensor> i
     return absl::InvalidArgumentError("there are no inputs; send one a feature, or one matrix");
   }
   for (const Tensor& input : inputs) NSNT_RETURN_IF_ERROR(input.Check());
-  absl::flat_hash_map<std::string_view, const Feature*> features;
+  HashMap<std::string_view, const Feature*> features;
   for (const Feature& feature : schema.features) features[feature.name] = &feature;
   if (inputs.size() == 1 && !features.contains(inputs[0].name)) {
     return MatrixTable(schema, std::move(inputs[0]));
@@ -112,9 +112,24 @@ absl::StatusOr<v1::Table> InputTable(const Schema& schema, std::vector<Tensor> i
   return table;
 }
 
+// Takes the ids out of the inputs, unless they are a feature too, so that the rest can be a matrix.
+absl::StatusOr<std::optional<v1::Column>> TakeIds(const Schema& schema, Inference& inference) {
+  if (!inference.id_column) return std::nullopt;
+  const auto input = std::ranges::find(inference.inputs, *inference.id_column, &Tensor::name);
+  if (input == inference.inputs.end()) {
+    return absl::InvalidArgumentError("the parameter id_column must be the name of an input");
+  }
+  if (std::ranges::count(schema.Inputs(), input->name, &Feature::name) > 0) return std::nullopt;
+  NSNT_RETURN_IF_ERROR(input->Check());
+  v1::Column ids = std::move(input->cells);
+  ids.set_name(input->name);
+  inference.inputs.erase(input);
+  return ids;
+}
+
 absl::Status AddRuleTexts(const Explainer& explainer, const v1::Predictions& predictions,
                           size_t byte_limit, v1::Column& cells) {
-  absl::flat_hash_map<std::string_view, const v1::Rule*> rules;
+  HashMap<std::string_view, const v1::Rule*> rules;
   size_t bytes = 0;
   for (const std::string& id : predictions.rule_ids()) {
     const v1::Rule*& rule = rules[id];
@@ -184,23 +199,28 @@ inference::ModelMetadataResponse ModelMetadata(const Backend& backend, const Ser
     const char* datatype = feature.type == FeatureType::kNumeric ? "FP64" : "BYTES";
     describe({feature.name, datatype, {kAnyRows}}, metadata.add_inputs());
   }
-  for (const Tensor& output : Outputs(*served.model)) describe(output, metadata.add_outputs());
+  for (const Tensor& output : Outputs(backend, *served.model))
+    describe(output, metadata.add_outputs());
   return metadata;
 }
 
 absl::StatusOr<Inferred> Infer(Backend& backend, const ServedModel& served, Inference inference,
-                               const Job& job) {
+                               const Caller& caller) {
   Inferred inferred;
-  NSNT_ASSIGN_OR_RETURN(inferred.outputs, ChooseOutputs(*served.model, inference.outputs));
+  NSNT_ASSIGN_OR_RETURN(inferred.outputs,
+                        ChooseOutputs(Outputs(backend, *served.model), inference.outputs));
   v1::PredictRequest request;
   request.set_model(absl::StrCat(served.name, "@", served.version));
   request.mutable_row_options()->set_strict(inference.strict);
   request.mutable_row_options()->set_strict_inputs(inference.strict_inputs);
   request.set_rule_ids(std::ranges::any_of(
       inferred.outputs, [](const Tensor& output) { return output.name.starts_with("rule_"); }));
+  NSNT_ASSIGN_OR_RETURN(std::optional<v1::Column> ids, TakeIds(served.model->schema, inference));
   NSNT_ASSIGN_OR_RETURN(*request.mutable_data(),
                         InputTable(served.model->schema, std::move(inference.inputs)));
-  NSNT_ASSIGN_OR_RETURN(const v1::PredictResponse response, Predict(backend, request, job));
+  if (ids) *request.mutable_data()->add_columns() = *std::move(ids);
+  request.mutable_row_options()->set_id_column(inference.id_column.value_or(""));
+  NSNT_ASSIGN_OR_RETURN(const v1::PredictResponse response, Predict(backend, request, caller));
 
   const v1::Predictions& predictions = response.predictions();
   const int rows = predictions.prediction().numbers_size() + predictions.prediction().texts_size();
@@ -208,6 +228,8 @@ absl::StatusOr<Inferred> Infer(Backend& backend, const ServedModel& served, Infe
     output.shape[0] = rows;
     if (output.name == "prediction") {
       output.cells = predictions.prediction();
+    } else if (output.name == "id") {
+      *output.cells.mutable_texts() = predictions.ids();
     } else if (output.name == "rule_id") {
       *output.cells.mutable_texts() = predictions.rule_ids();
     } else if (output.name == "rule_text") {

@@ -3,12 +3,12 @@
 #define NSNT_SERVER_INFERENCE_PROTOCOL_H_
 
 #include <array>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/base/job.h"
 #include "inference/inference.pb.h"
 #include "server/api/backend.h"
 #include "server/inference/tensor.h"
@@ -28,7 +28,10 @@ struct Inference {
   std::vector<std::string> outputs;  // Empty for all.
   bool strict = false;
   bool strict_inputs = false;
+  std::optional<std::string> id_column;  // The input that holds the rows' ids.
 };
+
+inline constexpr char kIdColumn[] = "id_column";
 
 // The request's parameters that are true or false, by name.
 inline constexpr std::array<std::pair<const char*, bool Inference::*>, 2> kSwitches = {
@@ -41,7 +44,7 @@ struct Inferred {
 
 // Predicts as TreeService does, within the same limits and counting in the same metrics.
 absl::StatusOr<Inferred> Infer(Backend& backend, const ServedModel& served, Inference inference,
-                               const Job& job);
+                               const Caller& caller);
 
 }  // namespace nsnt::server
 

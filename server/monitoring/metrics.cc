@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "server/runtime/memory.h"
 #include "server/store/store.h"
 
 namespace nsnt::server {
@@ -76,6 +77,10 @@ std::vector<MetricFamily> CollectState(const Store& store, int64_t calls_in_flig
               store.FaultCount());
   Scrape::Set(scrape.Add(MetricType::Gauge, "nsnt_requests_in_flight", "Calls in progress."),
               calls_in_flight);
+  Scrape::Set(scrape.Add(MetricType::Gauge, "nsnt_memory_bytes", "Memory that the server holds."),
+              MemoryInUse());
+  Scrape::Set(scrape.Add(MetricType::Gauge, "nsnt_memory_budget_bytes", "Memory that it may hold."),
+              MemoryBudget());
   return scrape.Families();
 }
 

@@ -1,8 +1,10 @@
 #include "server/rpc/call.h"
 
+#include <grpc/grpc.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
 
 #include <algorithm>
+#include <memory>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/advice.h"
@@ -13,20 +15,24 @@ namespace {
 
 class UnaryCall final : public Call<grpc::ServerUnaryReactor> {
  public:
-  UnaryCall(const Method& method, grpc::CallbackServerContext& context, WorkQueue& queue,
-            std::function<absl::Status(const Job&)> work)
-      : Call(method, context), work_queue_(queue), work_(std::move(work)) {}
+  UnaryCall(const Method& method, UnaryArguments call, WorkQueue* queue, Work work)
+      : Call(method, *call.context),
+        request_bytes_(call.request->Length()),
+        work_queue_(queue),
+        work_(std::move(work)) {}
 
  private:
   absl::Status Begin() override {
-    return Offload(work_queue_, [this]() -> absl::Status {
-      NSNT_RETURN_IF_ERROR(work_(job_));
+    const auto step = [this](const Caller& caller) -> absl::Status {
+      NSNT_RETURN_IF_ERROR(work_(caller));
       return Succeed();
-    });
+    };
+    return work_queue_ ? Offload(*work_queue_, step) : Schedule(request_bytes_, step);
   }
 
-  WorkQueue& work_queue_;
-  const std::function<absl::Status(const Job&)> work_;
+  const size_t request_bytes_;
+  WorkQueue* const work_queue_;
+  const Work work_;
 };
 
 // The options that `status` names, as a google.rpc.Status. Clients drop a status over 8 KiB, so it
@@ -48,11 +54,21 @@ std::string Details(const absl::Status& status, const std::string& message) {
 
 }  // namespace
 
-absl::Status Method::Authorize(const grpc::CallbackServerContext& context) const {
-  if (backend.tokens.IsOpen()) return absl::OkStatus();
+absl::StatusOr<std::string_view> Method::Authorize(
+    const grpc::CallbackServerContext& context) const {
+  if (backend.tokens.IsOpen()) return backend.tokens.Check("", role);
   const auto header = context.client_metadata().find("authorization");
   if (header == context.client_metadata().end()) return backend.tokens.Check("", role);
   return backend.tokens.Check({header->second.data(), header->second.size()}, role);
+}
+
+std::function<void()> CutOff(grpc::CallbackServerContext& context) {
+  grpc_call_ref(context.c_call());
+  return [call = std::shared_ptr<grpc_call>(context.c_call(), grpc_call_unref)] {
+    const Refusable never(false);
+    grpc_call_cancel_with_status(call.get(), GRPC_STATUS_RESOURCE_EXHAUSTED,
+                                 "the call had stalled, and others needed what it held", nullptr);
+  };
 }
 
 grpc::Status ToGrpc(const absl::Status& status) {
@@ -82,16 +98,18 @@ absl::Status Parse(const grpc::ByteBuffer& bytes, google::protobuf::Message& mes
 absl::Status Serialize(const google::protobuf::Message& message, grpc::ByteBuffer& bytes) {
   const size_t size = message.ByteSizeLong();
   if (size > INT_MAX) return absl::ResourceExhaustedError("the reply is over 2 GiB");
+  if (!AdmitAllocation(size)) return OutOfMemory();
+  const Refusable never(false);
   grpc::Slice slice(size);
   message.SerializeWithCachedSizesToArray(const_cast<uint8_t*>(slice.begin()));
   grpc::ByteBuffer(&slice, 1).Swap(&bytes);
   return absl::OkStatus();
 }
 
-grpc::ServerUnaryReactor* StartUnaryCall(const Method& method, grpc::CallbackServerContext& context,
-                                         WorkQueue& queue,
-                                         std::function<absl::Status(const Job&)> work) {
-  return (new UnaryCall(method, context, queue, std::move(work)))->Start();
+grpc::ServerUnaryReactor* StartUnaryCall(const Method& method, UnaryArguments call,
+                                         WorkQueue* queue,
+                                         std::function<absl::Status(const Caller&)> work) {
+  return (new UnaryCall(method, call, queue, std::move(work)))->Start();
 }
 
 }  // namespace nsnt::server

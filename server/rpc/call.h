@@ -13,18 +13,18 @@
 #include <array>
 #include <atomic>
 #include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "absl/status/statusor.h"
 #include "core/base/job.h"
 #include "core/base/status_macros.h"
 #include "server/api/backend.h"
+#include "server/runtime/time_slice.h"
 
 namespace nsnt::server {
-
-// A message up to this size may be parsed on one of gRPC's threads.
-inline constexpr size_t kSmallMessageBytes = 16 << 10;
 
 // A generated `Service` inside each of its generated WithRawCallbackMethod_* templates.
 template <typename Service, template <typename> class... Methods>
@@ -37,12 +37,16 @@ struct Method {
   Method(Backend& shared, const std::string& name, Role needed)
       : backend(shared), role(needed), metrics(shared.metrics.AddMethod("grpc", name)) {}
 
-  absl::Status Authorize(const grpc::CallbackServerContext& context) const;
+  // The caller's name.
+  absl::StatusOr<std::string_view> Authorize(const grpc::CallbackServerContext& context) const;
 
   Backend& backend;
   const Role role;
   MethodMetrics& metrics;
 };
+
+// What ends the call of `context` when it has stalled. It may be used after the call has ended.
+std::function<void()> CutOff(grpc::CallbackServerContext& context);
 
 grpc::Status ToGrpc(const absl::Status& status);
 absl::Status Parse(const grpc::ByteBuffer& bytes, google::protobuf::Message& message);
@@ -57,7 +61,12 @@ absl::Status Serialize(const absl::StatusOr<Message>& result, grpc::ByteBuffer& 
 template <typename Message, typename Use>
 absl::Status WithParsed(const grpc::ByteBuffer& bytes, const Use& use) {
   alignas(8) std::array<char, 8 << 10> block;
-  google::protobuf::Arena arena(block.data(), block.size());
+  google::protobuf::ArenaOptions options;
+  options.initial_block = block.data();
+  options.initial_block_size = block.size();
+  options.max_block_size =
+      100'000;  // The default would pass for a map's table, and not be refused.
+  google::protobuf::Arena arena(options);
   Message& message = *google::protobuf::Arena::CreateMessage<Message>(&arena);
   NSNT_RETURN_IF_ERROR(Parse(bytes, message));
   return use(std::as_const(message));
@@ -65,22 +74,26 @@ absl::Status WithParsed(const grpc::ByteBuffer& bytes, const Use& use) {
 
 // A call that outlives its handler, as a chain of steps. A step either fails, which ends the call,
 // or starts the next operation as its last act, since the call may be gone as soon as it has.
+// gRPC itself would not survive a refused allocation, so it is entered only through these methods.
 template <typename Reactor>
 class Call : public Reactor {
  public:
   Call(const Method& method, grpc::CallbackServerContext& context)
-      : method_(method), context_(context), timer_(method.metrics) {}
+      : pace_(CutOff(context)), method_(method), context_(context), timer_(method.metrics) {}
 
   // Returns the reactor for the handler to return.
   Reactor* Start() {
     Step([this]() -> absl::Status {
-      NSNT_RETURN_IF_ERROR(method_.Authorize(context_));
+      NSNT_ASSIGN_OR_RETURN(caller_.name, method_.Authorize(context_));
+      memory_slot_ = Shared().memory_holders.TryTake(&pace_);
       return Begin();
     });
     return this;
   }
 
  protected:
+  using Work = std::function<absl::Status(const Caller&)>;
+
   virtual absl::Status Begin() = 0;
 
   // Frees what the call holds, before the caller learns that it has ended.
@@ -92,20 +105,43 @@ class Call : public Reactor {
   }
 
   // Makes `step` the next one, on a thread of `queue`.
-  absl::Status Offload(WorkQueue& queue, std::function<absl::Status()> step) {
+  absl::Status Offload(WorkQueue& queue, Work step) {
     queue_ = &queue;
-    NSNT_RETURN_IF_ERROR(job_.Check());
+    NSNT_RETURN_IF_ERROR(caller_.Check());
     return queue.Submit(this, [this, step = std::move(step)] {
-      Step([&] { return cancelled_ ? absl::CancelledError() : step(); });
+      Step([&] { return cancelled_ ? absl::CancelledError() : step(caller_); });
     });
   }
 
+  // Makes `step`, which deals with a message of `bytes`, the next one. A small one goes ahead of
+  // the long calls, and is run again among them if it proves to be one.
+  absl::Status Schedule(size_t bytes, Work step) {
+    if (bytes > kSmallMessageBytes) {
+      if (!HasMemoryFor(0, kShareForModestWork)) return OutOfMemory();
+      return Offload(Shared().workers, std::move(step));
+    }
+    return Offload(Shared().express, [this, step = std::move(step)](const Caller& caller) {
+      const std::optional<absl::Status> status = WithinTimeSlice(caller, step);
+      return status ? *status : Offload(Shared().workers, step);
+    });
+  }
+
+  // Starts a read or a write. If the caller is expected to keep up, pair it with pace_.
+  template <typename Operation>
+  static absl::Status Transfer(const Operation& operation) {
+    const Refusable never(false);
+    operation();
+    return absl::OkStatus();
+  }
+
   virtual void End(absl::Status status) {
+    const Refusable never(false);
     if (absl::IsCancelled(status) && context_.deadline() <= std::chrono::system_clock::now()) {
       status = absl::DeadlineExceededError("the deadline passed");
     }
     Release();
     timer_.Record(status.code());
+    pace_.BeginWait();
     this->Finish(ToGrpc(status));
   }
 
@@ -121,7 +157,8 @@ class Call : public Reactor {
 
   Backend& Shared() const { return method_.backend; }
 
-  Job job_ = {.cancelled = [this] { return cancelled_.load(); }};
+  Pace pace_;
+  Caller caller_ = {{.cancelled = [this] { return cancelled_.load(); }}, {}, &pace_};
 
  private:
   void OnCancel() override {
@@ -135,6 +172,7 @@ class Call : public Reactor {
   const Method& method_;
   grpc::CallbackServerContext& context_;
   CallTimer timer_;
+  Slots::Slot memory_slot_;
   std::atomic<bool> cancelled_ = false;
   std::atomic<WorkQueue*> queue_ = nullptr;
 };

@@ -42,15 +42,19 @@ absl::StatusOr<Inference> Decode(const inference::ModelInferRequest& request) {
     }
     inference.*member = given->second.bool_param();
   }
+  if (const auto given = request.parameters().find(kIdColumn);
+      given != request.parameters().end()) {
+    inference.id_column = given->second.string_param();
+  }
   return inference;
 }
 
 absl::StatusOr<inference::ModelInferResponse> AnswerInfer(
-    Backend& backend, const inference::ModelInferRequest& request, const Job& job) {
+    Backend& backend, const inference::ModelInferRequest& request, const Caller& caller) {
   NSNT_ASSIGN_OR_RETURN(const ServedPtr served,
                         FindVersion(backend, request.model_name(), request.model_version()));
   NSNT_ASSIGN_OR_RETURN(Inference inference, Decode(request));
-  NSNT_ASSIGN_OR_RETURN(Inferred inferred, Infer(backend, *served, std::move(inference), job));
+  NSNT_ASSIGN_OR_RETURN(Inferred inferred, Infer(backend, *served, std::move(inference), caller));
 
   inference::ModelInferResponse response;
   response.set_model_name(served->name);
@@ -119,24 +123,24 @@ class InferenceService final
   }
 
   UnaryReactor* ModelReady(Context* context, const Bytes* request, Bytes* reply) override {
-    return ServeOn<inference::ModelReadyRequest>(backend_.workers, model_ready_,
-                                                 {context, request, reply}, AnswerModelReady);
+    return Serve<inference::ModelReadyRequest>(model_ready_, {context, request, reply},
+                                               AnswerModelReady);
   }
 
-  UnaryReactor* ServerMetadata(Context* context, const Bytes* /*request*/, Bytes* reply) override {
-    return StartUnaryCall(server_metadata_, *context, backend_.workers, [reply](const Job&) {
-      return Serialize(server::ServerMetadata(), *reply);
-    });
+  UnaryReactor* ServerMetadata(Context* context, const Bytes* request, Bytes* reply) override {
+    return StartUnaryCall(
+        server_metadata_, {context, request, reply}, nullptr,
+        [reply](const Job&) { return Serialize(server::ServerMetadata(), *reply); });
   }
 
   UnaryReactor* ModelMetadata(Context* context, const Bytes* request, Bytes* reply) override {
-    return ServeOn<inference::ModelMetadataRequest>(backend_.workers, model_metadata_,
-                                                    {context, request, reply}, AnswerModelMetadata);
+    return Serve<inference::ModelMetadataRequest>(model_metadata_, {context, request, reply},
+                                                  AnswerModelMetadata);
   }
 
   UnaryReactor* ModelInfer(Context* context, const Bytes* request, Bytes* reply) override {
-    return ServeOn<inference::ModelInferRequest>(backend_.workers, model_infer_,
-                                                 {context, request, reply}, AnswerInfer);
+    return Serve<inference::ModelInferRequest>(model_infer_, {context, request, reply},
+                                               AnswerInfer);
   }
 
  private:

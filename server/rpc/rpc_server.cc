@@ -18,6 +18,7 @@
 #include "grpc/health/v1/health.pb.h"
 #include "server/api/backend.h"
 #include "server/rpc/inference_service.h"
+#include "server/rpc/transport_guards.h"
 #include "server/rpc/tree_service.h"
 #include "server/runtime/files.h"
 
@@ -54,6 +55,8 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> Credentials(const TlsFi
 
 void SetTransportOptions(const Config& config, grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(config.limits.max_message_bytes);
+  LimitInflation(config.limits.max_message_bytes);
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 10'000);
   // Otherwise a second server shares the port without a word.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   // Pings find a caller that has vanished, which frees its place in the training queue; and a

@@ -10,7 +10,6 @@
 #include <string_view>
 #include <utility>
 
-#include "server/api/models.h"
 #include "server/api/uploads.h"
 #include "server/rpc/call.h"
 #include "server/rpc/unary.h"
@@ -30,59 +29,66 @@ class RowStreamCall final : public Call<BidiReactor> {
  private:
   using Request = typename Stream::Request;
 
-  absl::Status Begin() override { return Continue(); }
+  absl::Status Begin() override { return Continue(caller_); }
 
+  // A stream may be idle for as long as it likes, so only its writes are paced.
   void OnReadDone(bool ok) override {
     Step([this, ok] {
-      if (!ok) return Offload(Shared().workers, [this] { return Close(); });
-      if (in_.Length() <= kSmallMessageBytes) return AddIfQuick();
-      return Offload(Shared().workers, [this] { return Add(); });
+      if (!ok) return Schedule(0, [this](const Caller& caller) { return Close(caller); });
+      return in_.Length() <= kSmallMessageBytes ? AddIfQuick() : ScheduleAdd();
     });
   }
 
   void OnWriteDone(bool ok) override {
+    pace_.EndWait(out_.Length());
+    out_.Clear();
     Step([this, ok] {
       if (!ok) return absl::CancelledError();
-      if (!stream_.HasReply()) return Continue();
-      return Offload(Shared().workers, [this] { return Continue(); });
+      if (!stream_.HasReply()) return Continue(caller_);
+      return Offload(Shared().workers, [this](const Caller& caller) { return Continue(caller); });
     });
   }
 
   absl::Status AddIfQuick() {
     return WithParsed<Request>(in_, [this](const Request& request) -> absl::Status {
-      if (!stream_.IsQuick(request)) return Offload(Shared().workers, [this] { return Add(); });
+      if (!stream_.IsQuick(request)) return ScheduleAdd();
       NSNT_RETURN_IF_ERROR(stream_.Add(request));
-      return Continue();
+      return Continue(caller_);
     });
   }
 
-  absl::Status Add() {
-    NSNT_RETURN_IF_ERROR(
-        WithParsed<Request>(in_, [this](const Request& request) { return stream_.Add(request); }));
-    return Continue();
+  absl::Status ScheduleAdd() {
+    added_ = false;
+    return Schedule(in_.Length(), [this](const Caller& caller) -> absl::Status {
+      if (!std::exchange(added_, true)) {
+        NSNT_RETURN_IF_ERROR(WithParsed<Request>(
+            in_, [this](const Request& request) { return stream_.Add(request); }));
+      }
+      return Continue(caller);
+    });
   }
 
-  absl::Status Close() {
+  absl::Status Close(const Caller& caller) {
     NSNT_RETURN_IF_ERROR(CheckInputIsWhole());
-    closed_ = true;
-    NSNT_RETURN_IF_ERROR(stream_.Close());
-    return Continue();
+    if (!std::exchange(closed_, true)) NSNT_RETURN_IF_ERROR(stream_.Close());
+    return Continue(caller);
   }
 
-  absl::Status Continue() {
+  absl::Status Continue(const Caller& caller) {
     if (stream_.HasReply()) {
-      NSNT_RETURN_IF_ERROR(Serialize(stream_.Next(job_), out_));
-      StartWrite(&out_);
-    } else if (closed_) {
-      return Succeed();
-    } else {
+      NSNT_RETURN_IF_ERROR(Serialize(stream_.Next(caller), out_));
+      pace_.BeginWait();
+      return Transfer([this] { StartWrite(&out_); });
+    }
+    if (closed_) return Succeed();
+    return Transfer([this] {
       in_.Clear();
       StartRead(&in_);
-    }
-    return absl::OkStatus();
+    });
   }
 
   Stream stream_{Shared()};
+  bool added_ = false;
   bool closed_ = false;
   grpc::ByteBuffer in_;
   grpc::ByteBuffer out_;
@@ -94,7 +100,9 @@ class OperationCall : public Call<Reactor> {
  public:
   // `reply` is null where the reply goes on a stream.
   OperationCall(const Method& method, grpc::CallbackServerContext& context, grpc::ByteBuffer* reply)
-      : Call<Reactor>(method, context), reply_(reply), operation_(std::in_place, method.backend) {}
+      : Call<Reactor>(method, context),
+        reply_(reply),
+        operation_(std::in_place, method.backend, this->caller_) {}
 
  protected:
   virtual absl::Status Add(const grpc::ByteBuffer& bytes) {
@@ -103,12 +111,12 @@ class OperationCall : public Call<Reactor> {
   }
 
   virtual absl::Status Reply() {
-    NSNT_RETURN_IF_ERROR(Serialize(operation_->Finish(this->job_), *reply_));
+    NSNT_RETURN_IF_ERROR(Serialize(operation_->Finish(this->caller_), *reply_));
     return this->Succeed();
   }
 
   absl::Status QueueReply() {
-    return this->Offload(operation_->FinishQueue(), [this] { return Reply(); });
+    return this->Offload(operation_->FinishQueue(), [this](const Caller&) { return Reply(); });
   }
 
   void Release() override { operation_.reset(); }
@@ -125,7 +133,7 @@ class UnaryTrainCall final : public OperationCall<grpc::ServerUnaryReactor, Trai
 
  private:
   absl::Status Begin() override {
-    return Offload(Shared().workers, [this]() -> absl::Status {
+    return Schedule(request_.Length(), [this](const Caller&) -> absl::Status {
       NSNT_RETURN_IF_ERROR(Add(request_));
       return QueueReply();
     });
@@ -144,18 +152,21 @@ class UploadCall : public OperationCall<Reactor, Operation> {
   absl::Status Begin() override { return ReadNext(); }
 
   absl::Status ReadNext() {
-    in_.Clear();
-    this->StartRead(&in_);
-    return absl::OkStatus();
+    this->pace_.BeginWait();
+    return this->Transfer([this] {
+      in_.Clear();
+      this->StartRead(&in_);
+    });
   }
 
   void OnReadDone(bool ok) override {
+    this->pace_.EndWait(in_.Length());
     this->Step([this, ok]() -> absl::Status {
       if (!ok) {
         NSNT_RETURN_IF_ERROR(this->CheckInputIsWhole());
         return this->QueueReply();
       }
-      return this->Offload(this->Shared().workers, [this]() -> absl::Status {
+      return this->Schedule(in_.Length(), [this](const Caller&) -> absl::Status {
         NSNT_RETURN_IF_ERROR(this->Add(in_));
         return ReadNext();
       });
@@ -170,7 +181,9 @@ class TrainStreamCall final : public UploadCall<BidiReactor, Training> {
  public:
   TrainStreamCall(const Method& method, grpc::CallbackServerContext& context)
       : UploadCall(method, context, nullptr) {
-    job_.on_progress = [this](std::string_view stage, double fraction) { Report(stage, fraction); };
+    caller_.on_progress = [this](std::string_view stage, double fraction) {
+      Report(stage, fraction);
+    };
   }
 
  private:
@@ -181,6 +194,7 @@ class TrainStreamCall final : public UploadCall<BidiReactor, Training> {
 
   void Report(std::string_view stage, double fraction) {
     constexpr double kLeastStep = 0.005;
+    const Refusable never(false);
     v1::TrainStreamResponse news;
     {
       const std::lock_guard lock(mutex_);
@@ -197,13 +211,14 @@ class TrainStreamCall final : public UploadCall<BidiReactor, Training> {
 
   absl::Status Reply() override {
     v1::TrainStreamResponse last;
-    NSNT_ASSIGN_OR_RETURN(*last.mutable_result(), operation_->Finish(job_));
+    NSNT_ASSIGN_OR_RETURN(*last.mutable_result(), operation_->Finish(caller_));
     NSNT_RETURN_IF_ERROR(Serialize(last, result_));
     return Succeed();
   }
 
   // Waits for the write under way, then writes the result if there is one.
   void End(absl::Status status) override {
+    const Refusable never(false);
     Release();
     std::unique_lock lock(mutex_);
     outcome_ = status;
@@ -235,42 +250,41 @@ class TrainStreamCall final : public UploadCall<BidiReactor, Training> {
   grpc::ByteBuffer result_;
 };
 
-// ExportModel.
-class ExportCall final : public Call<WriteReactor> {
+// ExportModel or FindDecisions.
+template <typename Download>
+class DownloadCall final : public Call<WriteReactor> {
  public:
-  ExportCall(const Method& method, grpc::CallbackServerContext& context,
-             const grpc::ByteBuffer& request)
+  DownloadCall(const Method& method, grpc::CallbackServerContext& context,
+               const grpc::ByteBuffer& request)
       : Call(method, context), request_(request) {}
 
  private:
   absl::Status Begin() override {
-    return Offload(Shared().workers, [this] {
-      return WithParsed<v1::ExportModelRequest>(request_, [this](const auto& request) {
-        NSNT_ASSIGN_OR_RETURN(part_, ExportModel(Shared(), request));
-        file_ = std::move(*part_.mutable_data());
-        return WriteNext();
-      });
+    return Offload(Shared().workers, [this](const Caller&) -> absl::Status {
+      NSNT_RETURN_IF_ERROR(WithParsed<typename Download::Request>(
+          request_, [this](const auto& request) { return download_.Start(Shared(), request); }));
+      return WriteNext();
     });
   }
 
   absl::Status WriteNext() {
-    constexpr size_t kPartBytes = 256 << 10;
-    if (sent_ == file_.size()) return Succeed();
-    part_.set_data(file_.substr(sent_, kPartBytes));
-    sent_ += part_.data().size();
-    NSNT_RETURN_IF_ERROR(Serialize(part_, out_));
-    StartWrite(&out_);
-    return absl::OkStatus();
+    if (!download_.HasReply()) return Succeed();
+    NSNT_RETURN_IF_ERROR(Serialize(download_.Next(caller_), out_));
+    pace_.BeginWait();
+    return Transfer([this] { StartWrite(&out_); });
   }
 
   void OnWriteDone(bool ok) override {
-    Step([this, ok] { return ok ? WriteNext() : absl::CancelledError(); });
+    pace_.EndWait(out_.Length());
+    Step([this, ok] {
+      if (!ok) return absl::CancelledError();
+      if (Download::kPartsAreReady || !download_.HasReply()) return WriteNext();
+      return Offload(Shared().workers, [this](const Caller&) { return WriteNext(); });
+    });
   }
 
   const grpc::ByteBuffer& request_;
-  v1::ExportModelResponse part_;
-  std::string file_;
-  size_t sent_ = 0;
+  Download download_;
   grpc::ByteBuffer out_;
 };
 

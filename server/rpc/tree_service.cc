@@ -1,8 +1,12 @@
 #include "server/rpc/tree_service.h"
 
 #include "nsnt/v1/service.grpc.pb.h"
+#include "server/api/decisions.h"
+#include "server/api/evaluation.h"
+#include "server/api/exports.h"
 #include "server/api/models.h"
 #include "server/api/rows.h"
+#include "server/api/threshold.h"
 #include "server/api/uploads.h"
 #include "server/rpc/streams.h"
 #include "server/rpc/unary.h"
@@ -24,7 +28,8 @@ using RawService =
                 Rpc::WithRawCallbackMethod_ListRules, Rpc::WithRawCallbackMethod_GetRule,
                 Rpc::WithRawCallbackMethod_SetAlias, Rpc::WithRawCallbackMethod_DeleteAlias,
                 Rpc::WithRawCallbackMethod_DeleteModel, Rpc::WithRawCallbackMethod_ExportModel,
-                Rpc::WithRawCallbackMethod_ImportModel>;
+                Rpc::WithRawCallbackMethod_ImportModel, Rpc::WithRawCallbackMethod_SetThreshold,
+                Rpc::WithRawCallbackMethod_GetHistory, Rpc::WithRawCallbackMethod_FindDecisions>;
 
 class TreeService final : public RawService {
  public:
@@ -59,46 +64,57 @@ class TreeService final : public RawService {
   }
 
   UnaryReactor* ListModels(Context* context, const Bytes* request, Bytes* reply) override {
-    return ServeOn<v1::ListModelsRequest>(backend_.workers, list_models_, {context, request, reply},
-                                          server::ListModels);
+    return Serve<v1::ListModelsRequest>(list_models_, {context, request, reply},
+                                        server::ListModels);
   }
 
   UnaryReactor* GetModel(Context* context, const Bytes* request, Bytes* reply) override {
-    return ServeOn<v1::GetModelRequest>(backend_.workers, get_model_, {context, request, reply},
-                                        server::GetModel);
+    return Serve<v1::GetModelRequest>(get_model_, {context, request, reply}, server::GetModel);
   }
 
   UnaryReactor* ListRules(Context* context, const Bytes* request, Bytes* reply) override {
-    return ServeOn<v1::ListRulesRequest>(backend_.workers, list_rules_, {context, request, reply},
-                                         server::ListRules);
+    return Serve<v1::ListRulesRequest>(list_rules_, {context, request, reply}, server::ListRules);
   }
 
   UnaryReactor* GetRule(Context* context, const Bytes* request, Bytes* reply) override {
-    return ServeOn<v1::GetRuleRequest>(backend_.workers, get_rule_, {context, request, reply},
-                                       server::GetRule);
+    return Serve<v1::GetRuleRequest>(get_rule_, {context, request, reply}, server::GetRule);
   }
 
   UnaryReactor* SetAlias(Context* context, const Bytes* request, Bytes* reply) override {
-    return ServeOn<v1::SetAliasRequest>(backend_.writer, set_alias_, {context, request, reply},
-                                        server::SetAlias);
+    return Serve<v1::SetAliasRequest>(set_alias_, {context, request, reply}, server::SetAlias,
+                                      &backend_.writer);
   }
 
   UnaryReactor* DeleteAlias(Context* context, const Bytes* request, Bytes* reply) override {
-    return ServeOn<v1::DeleteAliasRequest>(backend_.writer, delete_alias_,
-                                           {context, request, reply}, server::DeleteAlias);
+    return Serve<v1::DeleteAliasRequest>(delete_alias_, {context, request, reply},
+                                         server::DeleteAlias, &backend_.writer);
   }
 
   UnaryReactor* DeleteModel(Context* context, const Bytes* request, Bytes* reply) override {
-    return ServeOn<v1::DeleteModelRequest>(backend_.writer, delete_model_,
-                                           {context, request, reply}, server::DeleteModel);
+    return Serve<v1::DeleteModelRequest>(delete_model_, {context, request, reply},
+                                         server::DeleteModel, &backend_.writer);
   }
 
   WriteReactor* ExportModel(Context* context, const Bytes* request) override {
-    return (new ExportCall(export_model_, *context, *request))->Start();
+    return (new DownloadCall<ExportDownload>(export_model_, *context, *request))->Start();
   }
 
   ReadReactor* ImportModel(Context* context, Bytes* reply) override {
     return (new UploadCall<ReadReactor, Import>(import_model_, *context, reply))->Start();
+  }
+
+  UnaryReactor* SetThreshold(Context* context, const Bytes* request, Bytes* reply) override {
+    return Serve<v1::SetThresholdRequest>(set_threshold_, {context, request, reply},
+                                          server::SetThreshold, &backend_.writer);
+  }
+
+  UnaryReactor* GetHistory(Context* context, const Bytes* request, Bytes* reply) override {
+    return Serve<v1::GetHistoryRequest>(get_history_, {context, request, reply},
+                                        server::GetHistory);
+  }
+
+  WriteReactor* FindDecisions(Context* context, const Bytes* request) override {
+    return (new DownloadCall<DecisionDownload>(find_decisions_, *context, *request))->Start();
   }
 
  private:
@@ -119,6 +135,9 @@ class TreeService final : public RawService {
   const Method delete_model_{backend_, "DeleteModel", Role::kAdmin};
   const Method export_model_{backend_, "ExportModel", Role::kRead};
   const Method import_model_{backend_, "ImportModel", Role::kAdmin};
+  const Method set_threshold_{backend_, "SetThreshold", Role::kAdmin};
+  const Method get_history_{backend_, "GetHistory", Role::kRead};
+  const Method find_decisions_{backend_, "FindDecisions", Role::kAdmin};
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
-// Handlers for unary calls. An `operation` takes (Backend&, const Request&), and also a const Job&
-// if it can be cancelled, and returns an absl::StatusOr of the reply.
+// Handlers for unary calls. An `operation` takes (Backend&, const Request&), and also a const
+// Caller& if it can be cancelled, and returns an absl::StatusOr of the reply.
 #ifndef NSNT_SERVER_RPC_UNARY_H_
 #define NSNT_SERVER_RPC_UNARY_H_
 
@@ -17,38 +17,40 @@ struct UnaryArguments {
   grpc::ByteBuffer* reply;
 };
 
-grpc::ServerUnaryReactor* StartUnaryCall(const Method& method, grpc::CallbackServerContext& context,
-                                         WorkQueue& queue,
-                                         std::function<absl::Status(const Job&)> work);
+// Without a `queue`, the work is scheduled by the size of its request, and must be repeatable.
+grpc::ServerUnaryReactor* StartUnaryCall(const Method& method, UnaryArguments call,
+                                         WorkQueue* queue,
+                                         std::function<absl::Status(const Caller&)> work);
 
-// Runs `operation` on a thread of `queue`.
+// Runs `operation` on another thread, as StartUnaryCall does.
 template <typename Request, typename Operation>
-grpc::ServerUnaryReactor* ServeOn(WorkQueue& queue, const Method& method, UnaryArguments call,
-                                  Operation operation) {
-  return StartUnaryCall(method, *call.context, queue, [&method, call, operation](const Job& job) {
+grpc::ServerUnaryReactor* Serve(const Method& method, UnaryArguments call, Operation operation,
+                                WorkQueue* queue = nullptr) {
+  return StartUnaryCall(method, call, queue, [&method, call, operation](const Caller& caller) {
     return WithParsed<Request>(*call.request, [&](const Request& request) {
       if constexpr (std::is_invocable_v<Operation, Backend&, const Request&>) {
         return Serialize(operation(method.backend, request), *call.reply);
       } else {
-        return Serialize(operation(method.backend, request, job), *call.reply);
+        return Serialize(operation(method.backend, request, caller), *call.reply);
       }
     });
   });
 }
 
 // Runs `operation` on this thread if the request is small and IsQuick(backend, request), and
-// otherwise on a worker.
+// otherwise as Serve does.
 template <typename Request, typename Operation>
 grpc::ServerUnaryReactor* ServeQuickly(const Method& method, UnaryArguments call,
                                        Operation operation) {
-  if (call.request->Length() <= kSmallMessageBytes && method.Authorize(*call.context).ok()) {
+  const absl::StatusOr<std::string_view> name = method.Authorize(*call.context);
+  if (call.request->Length() <= kSmallMessageBytes && name.ok()) {
     CallTimer timer(method.metrics);
     bool quick = true;
     const absl::Status status = Guarded([&] {
       return WithParsed<Request>(*call.request, [&](const Request& request) {
         quick = IsQuick(method.backend, request);
         if (!quick) return absl::OkStatus();
-        return Serialize(operation(method.backend, request, Job{}), *call.reply);
+        return Serialize(operation(method.backend, request, Caller{{}, *name}), *call.reply);
       });
     });
     if (quick) {
@@ -58,7 +60,7 @@ grpc::ServerUnaryReactor* ServeQuickly(const Method& method, UnaryArguments call
       return reactor;
     }
   }
-  return ServeOn<Request>(method.backend.workers, method, call, operation);
+  return Serve<Request>(method, call, operation);
 }
 
 }  // namespace nsnt::server

@@ -7,7 +7,9 @@
 
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <system_error>
+#include <thread>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
@@ -17,8 +19,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
+absl::Status WriteAndSync(const fs::path& path, std::string_view bytes) {
+  NSNT_ASSIGN_OR_RETURN(const Descriptor file,
+                        Descriptor::Open(path, O_WRONLY | O_CREAT | O_TRUNC));
+  if (!WriteAll(file, bytes)) return FileError("write", path);
+  return fsync(file.Number()) == 0 ? absl::OkStatus() : FileError("sync", path);
+}
+
+}  // namespace
+
 // absl::ErrnoToStatus is not used: its PERMISSION_DENIED and INVALID_ARGUMENT blame the caller.
-absl::Status FileError(const char* action, const fs::path& path, int error = errno) {
+absl::Status FileError(const char* action, const fs::path& path, int error) {
   const std::string message = absl::StrCat("cannot ", action, " ", path.string(), ": ",
                                            std::generic_category().message(error));
   if (error == ENOENT) return absl::NotFoundError(message);
@@ -34,18 +45,14 @@ absl::Status SyncParent(const fs::path& path) {
   return fsync(file.Number()) == 0 ? absl::OkStatus() : FileError("sync", folder);
 }
 
-absl::Status WriteAndSync(const fs::path& path, std::string_view bytes) {
-  NSNT_ASSIGN_OR_RETURN(const Descriptor file,
-                        Descriptor::Open(path, O_WRONLY | O_CREAT | O_TRUNC));
+bool WriteAll(const Descriptor& file, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = write(file.Number(), bytes.data(), bytes.size());
-    if (written < 0) return FileError("write", path);
+    if (written < 0) return false;
     bytes.remove_prefix(written);
   }
-  return fsync(file.Number()) == 0 ? absl::OkStatus() : FileError("sync", path);
+  return true;
 }
-
-}  // namespace
 
 absl::StatusOr<Descriptor> Descriptor::Open(const fs::path& path, int flags) {
   const int number = open(path.c_str(), flags | O_CLOEXEC, 0666);
@@ -79,9 +86,13 @@ absl::StatusOr<std::vector<std::string>> ListFolder(const fs::path& folder) {
   return names;
 }
 
-absl::StatusOr<Descriptor> LockFile(const fs::path& path) {
+absl::StatusOr<Descriptor> LockFile(const fs::path& path, const Job& job) {
   NSNT_ASSIGN_OR_RETURN(Descriptor file, Descriptor::Open(path, O_RDWR | O_CREAT));
-  if (flock(file.Number(), LOCK_EX) != 0) return FileError("lock", path);
+  while (flock(file.Number(), LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) return FileError("lock", path);
+    NSNT_RETURN_IF_ERROR(job.Check());
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
   return file;
 }
 

@@ -2,13 +2,11 @@
 
 #include <openssl/crypto.h>
 
-#include <algorithm>
-#include <optional>
-
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "core/data/text.h"
 
 namespace nsnt::server {
 
@@ -21,11 +19,13 @@ absl::StatusOr<Tokens> Tokens::Parse(const std::string& text) {
     const std::vector<std::string> words =
         absl::StrSplit(line, absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
     if (words.empty() || words[0].starts_with('#')) continue;
-    if (words.size() != 2 || (words[0] != "read" && words[0] != "admin")) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("line ", number, R"( of the tokens is not "read TOKEN" or "admin TOKEN")"));
+    const bool named = words.size() == 3 && IsUtf8(words[2]);
+    if ((words.size() != 2 && !named) || (words[0] != "read" && words[0] != "admin")) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "line ", number, R"( of the tokens is not "read TOKEN [NAME]" or "admin TOKEN [NAME]")"));
     }
-    tokens.grants_.push_back({words[1], words[0] == "admin" ? Role::kAdmin : Role::kRead});
+    tokens.grants_.push_back(
+        {words[1], words[0] == "admin" ? Role::kAdmin : Role::kRead, words[named ? 2 : 0]});
   }
   if (tokens.IsOpen()) {
     return absl::InvalidArgumentError(R"(there are no tokens; add a line "admin TOKEN")");
@@ -33,24 +33,24 @@ absl::StatusOr<Tokens> Tokens::Parse(const std::string& text) {
   return tokens;
 }
 
-absl::Status Tokens::Check(std::string_view authorization, Role needed) const {
-  if (IsOpen()) return absl::OkStatus();
+absl::StatusOr<std::string_view> Tokens::Check(std::string_view authorization, Role needed) const {
+  if (IsOpen()) return "anonymous";
   constexpr absl::string_view kScheme = "Bearer ";
   if (!absl::StartsWithIgnoreCase({authorization.data(), authorization.size()}, kScheme)) {
     return absl::UnauthenticatedError(
         R"(this server needs a token; send the header "authorization: Bearer TOKEN")");
   }
   const std::string_view token = authorization.substr(kScheme.size());
-  std::optional<Role> role;
+  const Grant* best = nullptr;
   for (const Grant& grant : grants_) {
     if (grant.token.size() == token.size() &&
         CRYPTO_memcmp(grant.token.data(), token.data(), token.size()) == 0) {
-      role = std::max(role.value_or(Role::kRead), grant.role);
+      if (best == nullptr || grant.role > best->role) best = &grant;
     }
   }
-  if (!role) return absl::UnauthenticatedError("the token is not one that this server accepts");
-  if (*role < needed) return absl::PermissionDeniedError("this call needs an admin token");
-  return absl::OkStatus();
+  if (!best) return absl::UnauthenticatedError("the token is not one that this server accepts");
+  if (best->role < needed) return absl::PermissionDeniedError("this call needs an admin token");
+  return best->name;
 }
 
 }  // namespace nsnt::server

@@ -1,6 +1,7 @@
 #include "server/store/store.h"
 
 #include <fcntl.h>
+#include <google/protobuf/util/time_util.h>
 
 #include <algorithm>
 #include <limits>
@@ -10,6 +11,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "core/base/refusable.h"
 #include "core/base/status_macros.h"
 #include "server/runtime/files.h"
 #include "server/runtime/log.h"
@@ -25,6 +27,7 @@ namespace fs = std::filesystem;
 constexpr char kLockFile[] = ".lock";
 constexpr char kStagedModel[] = ".staged-model";
 constexpr char kStagedIndex[] = ".staged-index";
+constexpr char kStagedHistory[] = ".staged-history";
 
 FormerVersion Former(const ModelVersions& stored, int number) {
   const auto version = stored.versions.find(number);
@@ -35,16 +38,23 @@ FormerVersion Former(const ModelVersions& stored, int number) {
 }  // namespace
 
 // One change to one model name. It holds the lock that excludes every other writer, in any process.
-// It reloads the name from disk when it starts, and again when it ends so that readers see the
-// change.
+// It reloads the name from disk when it starts, and again when it ends, so that readers see the
+// change and the history records it.
 class Store::Change {
  public:
-  Change(Store& store, std::string name, Descriptor lock)
+  Change(Store& store, std::string name, std::string_view caller, Descriptor lock)
       : store_(store),
         name_(std::move(name)),
+        caller_(caller),
         lock_(std::move(lock)),
         before_(store.Reload(name_)) {}
-  ~Change() { store_.Reload(name_); }
+
+  // The change stands even if its history cannot be written, so that a full disk can be cleared.
+  ~Change() {
+    const absl::Status status = WriteHistory(*store_.Reload(name_));
+    if (status.ok()) return;
+    Log(Level::kError, "store_fault", {{"message", std::string(status.message())}});
+  }
 
   const ModelVersions& Before() const { return *before_; }
   fs::path Folder() const { return store_.root_ / name_; }
@@ -83,8 +93,26 @@ class Store::Change {
   }
 
  private:
+  absl::Status WriteHistory(const ModelVersions& after) const {
+    NSNT_ASSIGN_OR_RETURN(const std::string text, ReadHistory(Folder()));
+    History history = ParseHistory(text);
+    const History missed = ChangesSince(history, *before_);
+    history.insert(history.end(), missed.begin(), missed.end());
+    History made = ChangesSince(history, after);
+    if (made.empty() || !before_->error.ok()) return absl::OkStatus();
+    for (v1::HistoryEvent& event : made) {
+      event.set_caller(std::string(caller_));
+      *event.mutable_time() = google::protobuf::util::TimeUtil::GetCurrentTime();
+    }
+    const fs::path staged = store_.root_ / kStagedHistory;
+    NSNT_RETURN_IF_ERROR(WriteFile(staged, text + HistoryLines(missed) + HistoryLines(made)));
+    return MoveFile(staged, HistoryPath(Folder()));
+  }
+
+  const Refusable never_{false};
   Store& store_;
   const std::string name_;
+  const std::string_view caller_;
   const Descriptor lock_;
   const VersionsPtr before_;
 };
@@ -167,6 +195,7 @@ absl::Status Store::ReloadAll() {
 }
 
 VersionsPtr Store::Reload(const std::string& name) {
+  const Refusable never(false);
   const std::lock_guard reloading(reload_mutex_);
   // `before` outlives the catalog lock, so that readers never wait while a model is freed.
   const VersionsPtr before = VersionsOf(name);
@@ -180,25 +209,33 @@ VersionsPtr Store::Reload(const std::string& name) {
   return now;
 }
 
-absl::StatusOr<std::unique_ptr<Store::Change>> Store::BeginChange(const std::string& name) {
+absl::StatusOr<std::unique_ptr<Store::Change>> Store::BeginChange(const std::string& name,
+                                                                  const Caller& caller) {
   NSNT_RETURN_IF_ERROR(CheckWritable());
   NSNT_RETURN_IF_ERROR(CheckName(name));
-  absl::StatusOr<Descriptor> lock = LockFile(root_ / kLockFile);
+  if (std::error_code ignored; !fs::exists(root_ / kLockFile, ignored)) {
+    Refresh();
+    if (FaultCount() > 0) {
+      return absl::InternalError("the store's files are gone; is it still mounted?");
+    }
+  }
+  absl::StatusOr<Descriptor> lock = LockFile(root_ / kLockFile, caller);
+  NSNT_RETURN_IF_ERROR(caller.Check());
   // If the store's folder is gone, a caller would mistake NOT_FOUND for an unknown model.
   if (!lock.ok()) return absl::InternalError(lock.status().message());
-  auto change = std::make_unique<Change>(*this, name, *std::move(lock));
+  auto change = std::make_unique<Change>(*this, name, caller.name, *std::move(lock));
   NSNT_RETURN_IF_ERROR(change->Before().error);
   return change;
 }
 
 absl::StatusOr<ServedPtr> Store::Save(const std::string& name, const Model& model,
-                                      const std::string& request_id) {
+                                      const std::string& request_id, const Caller& caller) {
   const EncodedModel encoded = EncodeModel(model, {absl::Now(), request_id});
   if (const absl::Status loads = DecodeModel(encoded.bytes).status(); !loads.ok()) {
     return absl::InternalError(
         absl::StrCat("the model was not saved, as it would not load again: ", loads.message()));
   }
-  NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(name));
+  NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(name, caller));
   if (ServedPtr earlier = change->Before().FindRequest(request_id)) return earlier;
   NSNT_ASSIGN_OR_RETURN(const int number, change->AddVersion(encoded.bytes));
   Log(Level::kInfo, "version_saved",
@@ -206,11 +243,11 @@ absl::StatusOr<ServedPtr> Store::Save(const std::string& name, const Model& mode
   return Reload(name)->Resolve({.name = name, .version = number});
 }
 
-absl::StatusOr<Store::AliasMove> Store::SetAlias(const std::string& model,
-                                                 const std::string& alias) {
+absl::StatusOr<Store::AliasMove> Store::SetAlias(const std::string& model, const std::string& alias,
+                                                 const Caller& caller) {
   NSNT_ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(model));
   NSNT_RETURN_IF_ERROR(CheckAlias(alias));
-  NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(reference.name));
+  NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(reference.name, caller));
   NSNT_ASSIGN_OR_RETURN(const ServedPtr target, change->Before().Resolve(reference));
   // Refuse a damaged file even if a good copy is in memory: the alias would fail after a restart.
   NSNT_RETURN_IF_ERROR(change->Before().versions.at(target->version).error);
@@ -225,10 +262,10 @@ absl::StatusOr<Store::AliasMove> Store::SetAlias(const std::string& model,
   return AliasMove{target, previous};
 }
 
-absl::StatusOr<FormerVersion> Store::DeleteAlias(const std::string& name,
-                                                 const std::string& alias) {
+absl::StatusOr<FormerVersion> Store::DeleteAlias(const std::string& name, const std::string& alias,
+                                                 const Caller& caller) {
   NSNT_RETURN_IF_ERROR(CheckAlias(alias));
-  NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(name));
+  NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(name, caller));
   Index index = change->Draft();
   const auto removed = index.aliases.extract(alias);
   if (!removed) {
@@ -239,8 +276,9 @@ absl::StatusOr<FormerVersion> Store::DeleteAlias(const std::string& name,
   return Former(change->Before(), removed.mapped());
 }
 
-absl::StatusOr<std::vector<FormerVersion>> Store::Delete(const std::string& name, int version) {
-  NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(name));
+absl::StatusOr<std::vector<FormerVersion>> Store::Delete(const std::string& name, int version,
+                                                         const Caller& caller) {
+  NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(name, caller));
   const ModelVersions& stored = change->Before();
   std::vector<FormerVersion> doomed;
   for (const auto& [number, file] : stored.versions) {
@@ -262,6 +300,18 @@ absl::StatusOr<std::vector<FormerVersion>> Store::Delete(const std::string& name
     Log(Level::kInfo, "version_deleted", {{"model", name}, {"version", former.version}});
   }
   return doomed;
+}
+
+absl::StatusOr<History> Store::HistoryOf(const std::string& name) {
+  NSNT_RETURN_IF_ERROR(CheckName(name));
+  NSNT_ASSIGN_OR_RETURN(const std::string text, ReadHistory(root_ / name));
+  History history = ParseHistory(text);
+  const VersionsPtr stored = Reload(name);
+  NSNT_RETURN_IF_ERROR(stored->error);
+  const History missed = ChangesSince(history, *stored);
+  history.insert(history.end(), missed.begin(), missed.end());
+  if (history.empty()) return stored->Resolve({.name = name}).status();
+  return history;
 }
 
 }  // namespace nsnt::server

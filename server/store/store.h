@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "server/runtime/caller.h"
+#include "server/store/history.h"
 #include "server/store/versions.h"
 
 namespace nsnt::server {
@@ -25,7 +27,8 @@ struct FormerVersion {
 
 // The models in one folder, which other processes may share; docs/operations.md gives its layout.
 // Thread-safe. The const methods answer from memory and never wait for the disk. The others do
-// wait, and a change is on disk and visible to this store's readers when they return.
+// wait, and a change is on disk and visible to this store's readers when they return. A change
+// whose caller gives up while it waits for the lock is not made.
 class Store {
  public:
   // Loads every version. Creates `root` unless `read_only`.
@@ -55,17 +58,23 @@ class Store {
 
   // Saves `model` as the next version of `name`, unless one was saved under `request_id`.
   absl::StatusOr<ServedPtr> Save(const std::string& name, const Model& model,
-                                 const std::string& request_id);
+                                 const std::string& request_id, const Caller& caller);
 
   struct AliasMove {
     ServedPtr target;
     int previous_version = 0;
   };
-  absl::StatusOr<AliasMove> SetAlias(const std::string& model, const std::string& alias);
-  absl::StatusOr<FormerVersion> DeleteAlias(const std::string& name, const std::string& alias);
+  absl::StatusOr<AliasMove> SetAlias(const std::string& model, const std::string& alias,
+                                     const Caller& caller);
+  absl::StatusOr<FormerVersion> DeleteAlias(const std::string& name, const std::string& alias,
+                                            const Caller& caller);
 
   // Deletes `version`, or with 0 every version. FAILED_PRECONDITION while one has an alias.
-  absl::StatusOr<std::vector<FormerVersion>> Delete(const std::string& name, int version);
+  absl::StatusOr<std::vector<FormerVersion>> Delete(const std::string& name, int version,
+                                                    const Caller& caller);
+
+  // Every change to `name`, the oldest first. NOT_FOUND if there never was one.
+  absl::StatusOr<History> HistoryOf(const std::string& name);
 
  private:
   class Change;
@@ -75,7 +84,8 @@ class Store {
 
   absl::Status ReloadAll();
   VersionsPtr Reload(const std::string& name);
-  absl::StatusOr<std::unique_ptr<Change>> BeginChange(const std::string& name);
+  absl::StatusOr<std::unique_ptr<Change>> BeginChange(const std::string& name,
+                                                      const Caller& caller);
 
   const std::filesystem::path root_;
   const bool read_only_;

@@ -28,9 +28,22 @@ void LogIfNew(const absl::Status& error, const absl::Status& before) {
   Log(Level::kError, "store_fault", {{"message", std::string(error.message())}});
 }
 
-absl::StatusOr<Index> ReadIndex(const fs::path& folder) {
+absl::Status Vanished(const fs::path& path) {
+  return CannotLoad(path, absl::DataLossError("it is gone; is the store still mounted?"));
+}
+
+// A folder may lack an index only if it never had one, as when files were put there by hand.
+absl::StatusOr<Index> ReadIndex(const fs::path& folder, const ModelVersions& before) {
+  std::error_code ignored;
+  // A writer makes the index before the history, so they are looked at in the other order.
+  const bool expected = before.index.value_or(Index{}) != Index{} ||
+                        fs::exists(HistoryPath(folder), ignored) ||
+                        (!before.versions.empty() && !fs::exists(folder, ignored));
   const absl::StatusOr<std::string> text = ReadFile(IndexPath(folder));
-  if (absl::IsNotFound(text.status())) return Index{};
+  if (absl::IsNotFound(text.status())) {
+    if (expected) return Vanished(IndexPath(folder));
+    return Index{};
+  }
   absl::StatusOr<Index> index = text.ok() ? Index::FromJson(*text) : text.status();
   if (!index.ok()) return CannotLoad(IndexPath(folder), index.status());
   return index;
@@ -81,14 +94,25 @@ absl::Status ReadVersions(const fs::path& folder, std::map<int, StoredVersion>& 
 
 // Readers take no lock. If the index is the same before and after the folder is listed, the two are
 // consistent.
-absl::Status ReadConsistently(const fs::path& folder, ModelVersions& stored) {
-  absl::StatusOr<Index> index = ReadIndex(folder);
-  for (absl::StatusOr<Index> earlier; earlier != index; index = ReadIndex(folder)) {
+absl::Status ReadConsistently(const fs::path& folder, const ModelVersions& before,
+                              ModelVersions& stored) {
+  absl::StatusOr<Index> index = ReadIndex(folder, before);
+  for (absl::StatusOr<Index> earlier; earlier != index; index = ReadIndex(folder, before)) {
     earlier = index;
     NSNT_RETURN_IF_ERROR(ReadVersions(folder, stored.versions));
   }
   NSNT_ASSIGN_OR_RETURN(stored.index, std::move(index));
   return absl::OkStatus();
+}
+
+// No deletion takes the index with it, or a version that has an alias.
+void KeepVanished(const fs::path& folder, const ModelVersions& before, ModelVersions& stored) {
+  for (const auto& [number, version] : before.versions) {
+    if (!version.served || stored.versions.contains(number)) continue;
+    if (stored.error.ok() && stored.AliasesOf(number).empty()) continue;
+    stored.versions[number] = {version.served, Vanished(VersionPath(folder, number))};
+    LogIfNew(stored.versions[number].error, version.error);
+  }
 }
 
 absl::StatusOr<ServedPtr> Loaded(const StoredVersion& version) {
@@ -155,13 +179,16 @@ std::vector<std::string> ModelVersions::AliasesOf(int version) const {
 
 fs::path IndexPath(const fs::path& folder) { return folder / "index.json"; }
 
+fs::path HistoryPath(const fs::path& folder) { return folder / "history.jsonl"; }
+
 fs::path VersionPath(const fs::path& folder, int version) {
   return folder / absl::StrCat(version, kVersionExtension);
 }
 
 ModelVersions ReadFolder(const fs::path& folder, const ModelVersions& before) {
   ModelVersions stored = before;
-  stored.error = ReadConsistently(folder, stored);
+  stored.error = ReadConsistently(folder, before, stored);
+  KeepVanished(folder, before, stored);
   LogIfNew(stored.error, before.error);
   return stored;
 }

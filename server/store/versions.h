@@ -65,10 +65,11 @@ struct ModelVersions {
 };
 
 std::filesystem::path IndexPath(const std::filesystem::path& folder);
+std::filesystem::path HistoryPath(const std::filesystem::path& folder);
 std::filesystem::path VersionPath(const std::filesystem::path& folder, int version);
 
-// Reads `folder`, which others may be changing, and loads only what differs from `before`. Logs
-// each new fault.
+// Reads `folder`, which others may be changing, and loads only what differs from `before`. What
+// has vanished without having been deleted is kept, as a fault. Logs each new fault.
 ModelVersions ReadFolder(const std::filesystem::path& folder, const ModelVersions& before);
 
 }  // namespace nsnt::server

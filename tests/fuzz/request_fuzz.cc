@@ -16,8 +16,8 @@ namespace nsnt::server {
 namespace {
 
 // Fails a request that would run for long, at the same point on every run.
-Job BoundedJob() {
-  return {.cancelled = [polls = 0]() mutable { return ++polls > 300; }};
+Caller BoundedJob() {
+  return {{.cancelled = [polls = 0]() mutable { return ++polls > 300; }}};
 }
 
 void AddModel(Backend& backend, const char* name, const char* target, v1::ModelKind kind,

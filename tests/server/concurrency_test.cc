@@ -1,6 +1,7 @@
 // The store and training under many threads, without gRPC, so that ThreadSanitizer can watch.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <atomic>
 #include <set>
 #include <string>
@@ -11,6 +12,8 @@
 #include "core/base/status_macros.h"
 #include "server/api/rows.h"
 #include "server/api/uploads.h"
+#include "server/decisions/record.h"
+#include "server/decisions/search.h"
 #include "tests/server/scratch.h"
 
 namespace nsnt::server {
@@ -30,7 +33,8 @@ v1::TrainRequest StepRequest(int high) {
 
 absl::StatusOr<v1::ModelVersion> TrainOn(Backend& backend, const v1::TrainRequest& request,
                                          const Job& job = {}) {
-  Training training(backend);
+  const Caller caller;
+  Training training(backend, caller);
   NSNT_RETURN_IF_ERROR(training.Add(request));
   NSNT_ASSIGN_OR_RETURN(const v1::TrainResponse response, training.Finish(job));
   return response.model();
@@ -42,8 +46,16 @@ class Replicas : public testing::Test {
   Backend& Replica(int index) { return index % 2 == 0 ? one_ : two_; }
 
   const Scratch scratch_;
-  Backend one_{{.threads = 2}, {}, Store::Open(scratch_.path, false).value()};
-  Backend two_{{.threads = 2}, {}, Store::Open(scratch_.path, false).value()};
+  Backend one_ = Start();
+  Backend two_ = Start();
+
+ private:
+  Backend Start() const {
+    return {{.threads = 2},
+            {},
+            Store::Open(scratch_.path / "store", false).value(),
+            DecisionLog::Open(scratch_.path / "decisions", 0).value()};
+  }
 };
 
 TEST_F(Replicas, WritersNeverShareANumber) {
@@ -58,7 +70,7 @@ TEST_F(Replicas, WritersNeverShareANumber) {
 
 TEST_F(Replicas, ReadersSeeOnlyWholeStatesWhileTheLiveVersionIsReplaced) {
   ASSERT_TRUE(TrainOn(one_, StepRequest(1)).ok());
-  ASSERT_TRUE(one_.store->SetAlias("m@1", "live").ok());
+  ASSERT_TRUE(one_.store->SetAlias("m@1", "live", {}).ok());
   std::atomic<int> promoted = 1;
   const auto read = [&](const std::stop_token& stop, Backend* backend) {
     v1::ExplainRequest request;
@@ -77,9 +89,30 @@ TEST_F(Replicas, ReadersSeeOnlyWholeStatesWhileTheLiveVersionIsReplaced) {
   for (int version = 2; version <= 30; ++version) {
     ASSERT_TRUE(TrainOn(one_, StepRequest(version)).ok());
     promoted = version;
-    ASSERT_TRUE(one_.store->SetAlias(absl::StrCat("m@", version), "live").ok());
-    ASSERT_TRUE(one_.store->Delete("m", version - 1).ok());
+    ASSERT_TRUE(one_.store->SetAlias(absl::StrCat("m@", version), "live", {}).ok());
+    ASSERT_TRUE(one_.store->Delete("m", version - 1, {}).ok());
   }
+}
+
+TEST_F(Replicas, ASearchGivesEveryLoggedRowOnceAndInOrderOfTime) {
+  ASSERT_TRUE(TrainOn(one_, StepRequest(1)).ok());
+  v1::PredictRequest request;
+  request.set_model("m@1");
+  request.mutable_data()->set_csv("x\n1\n99\n");
+  constexpr size_t kCalls = 2000;  // Their records fill several of a search's blocks.
+  Job{.threads = 4}.ParallelFor(
+      kCalls, [&](size_t task) { ASSERT_TRUE(Predict(Replica(task), request, {}).ok()); });
+
+  DecisionSearch search(one_.decisions->Files().value(), {.name = "m"});
+  std::vector<std::string> times;
+  std::set<std::string> records;
+  while (const std::optional<std::string> record = search.Next({}).value()) {
+    times.push_back(record->substr(kTimeOffset, kTimeLength));
+    records.insert(*record);
+  }
+  EXPECT_EQ(times.size(), 2 * kCalls);
+  EXPECT_EQ(records.size(), 2 * kCalls);
+  EXPECT_TRUE(std::ranges::is_sorted(times));
 }
 
 TEST_F(Replicas, ParallelNeuralTrainingsAgreeAndACancelledOneSavesNothing) {

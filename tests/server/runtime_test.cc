@@ -5,8 +5,10 @@
 #include <latch>
 #include <map>
 #include <string>
+#include <thread>
 
-#include "server/runtime/cpu_quota.h"
+#include "server/runtime/quotas.h"
+#include "server/runtime/slots.h"
 #include "server/runtime/work_queue.h"
 #include "tests/server/scratch.h"
 
@@ -14,7 +16,8 @@ namespace nsnt::server {
 namespace {
 
 std::optional<double> QuotaWith(const std::string& groups,
-                                const std::map<std::string, std::string>& cgroup_files) {
+                                const std::map<std::string, std::string>& cgroup_files,
+                                decltype(CpuQuota) quota = CpuQuota) {
   const Scratch root;
   const auto write = [&](const std::string& file, const std::string& text) {
     std::filesystem::create_directories((root.path / file).parent_path());
@@ -22,7 +25,7 @@ std::optional<double> QuotaWith(const std::string& groups,
   };
   write("proc/self/cgroup", groups);
   for (const auto& [file, text] : cgroup_files) write("sys/fs/cgroup/" + file, text);
-  return CpuQuota(root.path);
+  return quota(root.path);
 }
 
 TEST(CpuQuota, ReadsVersion2) {
@@ -46,6 +49,36 @@ TEST(CpuQuota, ReadsVersion1MountedAtTheContainersOwnGroup) {
   };
   EXPECT_EQ(with_quota("50000"), 0.5);
   EXPECT_EQ(with_quota("-1"), std::nullopt);
+}
+
+TEST(MemoryQuota, ReadsBothVersions) {
+  EXPECT_EQ(
+      QuotaWith("0::/a/b", {{"a/memory.max", "1024"}, {"a/b/memory.max", "max"}}, MemoryQuota),
+      1024);
+  EXPECT_EQ(QuotaWith("0::/", {{"memory.max", "max"}}, MemoryQuota), std::nullopt);
+  EXPECT_EQ(QuotaWith("5:memory:/a", {{"memory/memory.limit_in_bytes", "2048"}}, MemoryQuota),
+            2048);
+}
+
+TEST(Slots, OnlyAHolderThatIsBehindLosesItsPlace) {
+  std::string cut;
+  Pace stalled([&] { cut += "stalled"; });
+  Pace served([&] { cut += "served"; });
+  Pace newcomer([&] { cut += "newcomer"; });
+  Slots slots(2, Pace::Seconds(0));
+  Slots::Slot lost = slots.TryTake(&stalled);
+  const Slots::Slot kept = slots.TryTake(&served);
+  EXPECT_FALSE(slots.TryTake(&newcomer));
+
+  served.BeginWait();
+  stalled.BeginWait();
+  std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  served.EndWait(1);
+  const Slots::Slot taken = slots.TryTake(&newcomer);
+  EXPECT_TRUE(taken);
+  EXPECT_EQ(cut, "stalled");
+  lost.reset();
+  EXPECT_FALSE(slots.TryTake(nullptr)) << "a slot that was taken over is not given back twice";
 }
 
 TEST(WorkQueue, RefusesPastItsCapacityAndNeverRunsAWithdrawnTask) {

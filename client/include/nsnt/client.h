@@ -84,6 +84,12 @@ class Client {
   // The reply and the request hold the whole file, which travels in parts.
   absl::StatusOr<v1::ExportModelResponse> ExportModel(const v1::ExportModelRequest& request) const;
   absl::StatusOr<v1::ImportModelResponse> ImportModel(const v1::ImportModelRequest& request) const;
+  absl::StatusOr<v1::SetThresholdResponse> SetThreshold(
+      const v1::SetThresholdRequest& request) const;
+
+  absl::StatusOr<v1::GetHistoryResponse> GetHistory(const v1::GetHistoryRequest& request) const;
+  absl::Status FindDecisions(const v1::FindDecisionsRequest& request,
+                             const ReplySink<v1::FindDecisionsResponse>& on_reply) const;
 
  private:
   struct Connection;

@@ -211,9 +211,14 @@ double Binder::ReadLabel(std::string_view text, const Spot& spot) {
   text = Trim(text);
   if (const std::optional<int> code = labels_[spot.feature].Find(text)) return *code;
   if (MissingOf(spot.feature).Has(text)) return kMissing;
+  // The command's CSV has an apostrophe before a label that a spreadsheet would run.
+  if (text.starts_with('\'') && text.find_first_of("=+-@") == 1) {
+    if (const auto code = labels_[spot.feature].FindExact(text.substr(1))) return *code;
+  }
   const std::string message = QuoteText(text) + " was not seen in training";
   if (options_.strict || options_.strict_inputs) return Fail(spot, message);
   bound_.warnings.push_back(NoteAt(spot, message));
+  bound_.unseen.push_back({static_cast<int64_t>(spot.row), spot.feature, std::string(text)});
   return kUnseenCategory;
 }
 
@@ -341,6 +346,7 @@ absl::StatusOr<BoundRows> Binder::Take(bool last) {
   std::ranges::sort(rows.warnings, {},
                     [](const BindNote& note) { return std::tie(note.row, note.column); });
   std::ranges::sort(rows.errors, {}, &BindNote::row);
+  std::ranges::sort(rows.unseen, {}, &UnseenLabel::row);
   for (const BindNote& error : rows.errors) {
     for (std::vector<double>& column : rows.table.columns) column[error.row] = kMissing;
   }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/data/batch.h"
 #include "core/data/read/labels.h"
 #include "core/data/read/read_settings.h"
 #include "core/data/read/sink.h"
@@ -36,6 +37,7 @@ struct BoundRows {
   std::vector<std::vector<std::string>> kept;
   std::vector<BindNote> warnings;
   std::vector<BindNote> errors;
+  std::vector<UnseenLabel> unseen;
   SkippedLines skipped;
   std::vector<int64_t> places;  // Of each row, if the options ask for them.
 };

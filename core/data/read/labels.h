@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
+#include "core/base/hash_tables.h"
 #include "core/data/schema.h"
 
 namespace nsnt {
@@ -61,9 +61,9 @@ class LabelIndex {
 
   std::span<const std::string> labels_;
   int searches_ = 0;
-  absl::flat_hash_map<std::string_view, int> by_text_;
-  absl::flat_hash_map<std::string, std::optional<int>> by_key_;     // Unset where labels collide.
-  absl::flat_hash_map<std::string, std::optional<int>> by_number_;  // Likewise.
+  HashMap<std::string_view, int> by_text_;
+  HashMap<std::string, std::optional<int>> by_key_;     // Unset where labels collide.
+  HashMap<std::string, std::optional<int>> by_number_;  // Likewise.
   bool boolean_ = false;
 };
 

@@ -1,4 +1,4 @@
-#include "server/runtime/http_listener.h"
+#include "server/http/listener.h"
 
 #include <httplib.h>
 

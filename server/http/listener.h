@@ -1,5 +1,5 @@
-#ifndef NSNT_SERVER_RUNTIME_HTTP_LISTENER_H_
-#define NSNT_SERVER_RUNTIME_HTTP_LISTENER_H_
+#ifndef NSNT_SERVER_HTTP_LISTENER_H_
+#define NSNT_SERVER_HTTP_LISTENER_H_
 
 #include <future>
 #include <memory>
@@ -35,4 +35,4 @@ class HttpListener {
 
 }  // namespace nsnt::server
 
-#endif  // NSNT_SERVER_RUNTIME_HTTP_LISTENER_H_
+#endif  // NSNT_SERVER_HTTP_LISTENER_H_

@@ -1,28 +1,31 @@
-#include "server/http/http_server.h"
+#include "server/http/port.h"
 
 #include <httplib.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <condition_variable>
-#include <functional>
+#include <exception>
 #include <mutex>
 #include <set>
 #include <string>
 #include <thread>
 #include <utility>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
 #include "core/base/status_macros.h"
-#include "server/http/dispatcher.h"
-#include "server/runtime/http_listener.h"
+#include "server/http/exchange.h"
+#include "server/http/listener.h"
+#include "server/runtime/files.h"
+#include "server/runtime/log.h"
 
 namespace nsnt::server {
 namespace {
 
 using TlsContext = std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)>;
 
-constexpr size_t kMostConnections = 256;  // Each has a thread. More wait their turn.
+constexpr Pace::Seconds kConnectionPatience(1);
 constexpr size_t kHeadBytes = 64 << 10;
 
 // The request that this thread is serving; httplib gives its handlers no other way to it.
@@ -45,6 +48,28 @@ absl::StatusOr<TlsContext> LoadTls(const TlsFiles& files) {
   return absl::InvalidArgumentError(
       "cannot serve HTTPS; check that the TLS files are PEM and match");
 }
+
+// httplib decodes a header's value as if it were a URL, which would turn a token's %41 into A.
+httplib::Headers RawHeaders(const std::string& head) {
+  httplib::Headers headers;
+  for (const absl::string_view line : absl::StrSplit(head.substr(head.find('\n')), '\n')) {
+    const size_t colon = line.find(':');
+    if (colon == absl::string_view::npos) continue;
+    headers.emplace(line.substr(0, colon), absl::StripAsciiWhitespace(line.substr(colon + 1)));
+  }
+  return headers;
+}
+
+// An accepted socket, which stays open for as long as anything could cut it off.
+struct Visitor {
+  explicit Visitor(int number)
+      : socket(std::make_shared<Descriptor>(number)),
+        pace([open = socket] { shutdown(open->Number(), SHUT_RDWR); }) {}
+
+  const std::shared_ptr<Descriptor> socket;
+  Pace pace;
+  Slots::Slot slot;
+};
 
 // Hands over each connection as soon as it is accepted.
 class Acceptor final : public httplib::Server {
@@ -73,9 +98,12 @@ class Acceptor final : public httplib::Server {
 
 // httplib reads and writes the HTTP. This class runs the connections, so that it can bound, cancel
 // and drain them.
-class Port final : public HttpServer, httplib::Server {
+class Port final : public HttpPort, httplib::Server {
  public:
-  Port(Backend& backend, TlsContext tls) : dispatcher_(backend), tls_(std::move(tls)) {
+  Port(Settings settings, TlsContext tls)
+      : settings_(std::move(settings)),
+        tls_(std::move(tls)),
+        slots_(settings_.connections, kConnectionPatience) {
     set_default_headers({{"Content-Security-Policy",
                           "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; "
                           "connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"},
@@ -86,9 +114,10 @@ class Port final : public HttpServer, httplib::Server {
 
   ~Port() override { Stop({}); }
 
-  absl::Status Listen(const Address& address) {
+  absl::Status Listen() {
     auto acceptor = std::make_unique<Acceptor>([this](int socket) { Adopt(socket); });
-    NSNT_ASSIGN_OR_RETURN(listener_, HttpListener::Start(std::move(acceptor), address, "--http"));
+    NSNT_ASSIGN_OR_RETURN(
+        listener_, HttpListener::Start(std::move(acceptor), settings_.address, settings_.flag));
     address_ = listener_->BoundAddress();
     return absl::OkStatus();
   }
@@ -96,20 +125,16 @@ class Port final : public HttpServer, httplib::Server {
   Address BoundAddress() const override { return address_; }
 
   void StopAccepting() override {
-    {
-      const std::lock_guard lock(mutex_);
-      closing_ = true;
-    }
-    changed_.notify_all();
+    closing_ = true;
     listener_.reset();
   }
 
   void Stop(std::chrono::system_clock::time_point deadline) override {
     StopAccepting();
     std::unique_lock lock(mutex_);
-    const auto idle = [&] { return sockets_.empty(); };
+    const auto idle = [&] { return visitors_.empty(); };
     if (changed_.wait_until(lock, deadline, idle)) return;
-    for (const int socket : sockets_) shutdown(socket, SHUT_RDWR);
+    for (const auto& visitor : visitors_) visitor->pace.cut_off();
     changed_.wait(lock, idle);
   }
 
@@ -117,14 +142,20 @@ class Port final : public HttpServer, httplib::Server {
   using Request = httplib::Request;
   using Response = httplib::Response;
 
+  void Serve(const httplib::ContentReader* body, Response& response) const {
+    current_exchange->body = body;
+    current_exchange->response = &response;
+    settings_.serve(*current_exchange);
+  }
+
   void SetHandlers() {
     // Only a handler of this form can read a body piece by piece.
     Post("/", [this](const Request&, Response& response, const httplib::ContentReader& body) {
-      dispatcher_.Serve(*current_exchange, &body, response);
+      Serve(&body, response);
     });
     set_pre_routing_handler([this](const Request& request, Response& response) {
       if (request.method == "POST") return HandlerResponse::Unhandled;
-      dispatcher_.Serve(*current_exchange, nullptr, response);
+      Serve(nullptr, response);
       return HandlerResponse::Handled;
     });
     set_error_handler(Handler([](const Request&, Response& response) {
@@ -139,10 +170,11 @@ class Port final : public HttpServer, httplib::Server {
     });
   }
 
-  // Keeps the head for the dispatcher, and hides from httplib what it would act on by itself: the
+  // Keeps the head for the exchange, and hides from httplib what it would act on by itself: the
   // path, ranges, forms (curl's default type) and compression, which it does at the slowest level.
   static void TakeHead(Request& request) {
     current_exchange->head = request;
+    current_exchange->head.headers = RawHeaders(current_exchange->connection.TakeHead());
     current_exchange->body_unread =
         request.has_header("Transfer-Encoding") ||
         (request.has_header("Content-Length") && request.get_header_value("Content-Length") != "0");
@@ -152,11 +184,11 @@ class Port final : public HttpServer, httplib::Server {
     request.headers.erase("Accept-Encoding");
   }
 
-  void Converse(int socket) {
-    Connection connection(socket, tls_.get());
-    const auto give_way = [this] { return closing_ || crowded_; };
+  void Converse(Visitor& visitor) {
+    Connection connection(visitor.socket->Number(), tls_.get(), visitor.pace);
+    const auto give_way = [this] { return closing_.load(); };
     for (bool open = true; open && connection.AwaitRequest(give_way);) {
-      Exchange exchange{.connection = connection, .body_unread = true};
+      Exchange exchange{.connection = connection, .pace = visitor.pace};
       current_exchange = &exchange;
       connection.Allow(kHeadBytes);
       bool caller_closes = false;
@@ -167,52 +199,61 @@ class Port final : public HttpServer, httplib::Server {
     }
   }
 
-  void Release(int socket) {
+  void Release(const std::shared_ptr<Visitor>& visitor) {
+    visitor->slot.reset();
     const std::lock_guard lock(mutex_);
-    sockets_.erase(socket);
-    close(socket);
+    visitors_.erase(visitor);
     changed_.notify_all();
   }
 
-  void Adopt(int socket) {
-    {
-      std::unique_lock lock(mutex_);
-      crowded_ = sockets_.size() >= kMostConnections;
-      changed_.wait(lock, [&] { return sockets_.size() < kMostConnections || closing_; });
-      crowded_ = false;
-      sockets_.insert(socket);
+  // A failure ends this connection alone.
+  template <typename Work>
+  static bool Survives(const Work& work) {
+    try {
+      work();
+      return true;
+    } catch (const std::exception&) {
+      Log(Level::kError, "internal_error");
+      return false;
     }
-    const absl::Status started = Guarded([&] {
-      std::thread([this, socket] {
-        Guarded([&] {
-          Converse(socket);
-          return absl::OkStatus();
-        }).IgnoreError();
-        OPENSSL_thread_stop();  // Now, as the process may exit as soon as the socket is released.
-        Release(socket);
-      }).detach();
-      return absl::OkStatus();
-    });
-    if (!started.ok()) Release(socket);
   }
 
-  const Dispatcher dispatcher_;
+  void Adopt(int socket) {
+    const auto visitor = std::make_shared<Visitor>(socket);
+    std::unique_lock lock(mutex_);
+    while (!(visitor->slot = slots_.TryTake(&visitor->pace)) && !closing_) {
+      crowded_ = true;
+      changed_.wait_for(lock, std::chrono::milliseconds(20));
+    }
+    crowded_ = false;
+    visitors_.insert(visitor);
+    lock.unlock();
+    const auto attend = [this, visitor] {
+      Survives([&] { Converse(*visitor); });
+      OPENSSL_thread_stop();  // Now, as the process may exit as soon as the socket is released.
+      Release(visitor);
+    };
+    if (!Survives([&] { std::thread(attend).detach(); })) Release(visitor);
+  }
+
+  const Settings settings_;
   const TlsContext tls_;
+  Slots slots_;
   Address address_;
   std::unique_ptr<HttpListener> listener_;
   std::atomic<bool> closing_ = false;
   std::atomic<bool> crowded_ = false;  // A caller is waiting for room.
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::set<int> sockets_;  // Of the open connections.
+  std::set<std::shared_ptr<Visitor>> visitors_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<HttpServer>> HttpServer::Start(Backend& backend) {
-  NSNT_ASSIGN_OR_RETURN(TlsContext tls, LoadTls(backend.config.tls));
-  auto port = std::make_unique<Port>(backend, std::move(tls));
-  NSNT_RETURN_IF_ERROR(port->Listen(backend.config.http));
+absl::StatusOr<std::unique_ptr<HttpPort>> HttpPort::Start(Settings settings) {
+  NSNT_ASSIGN_OR_RETURN(TlsContext tls, LoadTls(settings.tls));
+  auto port = std::make_unique<Port>(std::move(settings), std::move(tls));
+  NSNT_RETURN_IF_ERROR(port->Listen());
   return port;
 }
 

@@ -1,6 +1,7 @@
-#include "server/runtime/cpu_quota.h"
+#include "server/runtime/quotas.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -16,7 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // Without a quota, cgroup v2 writes "max", which fails to parse, and v1 writes -1.
-std::optional<double> QuotaOf(const fs::path& group) {
+std::optional<double> CpusOf(const fs::path& group) {
   double quota = 0;
   double period = 0;
   if (std::ifstream version2(group / "cpu.max"); version2) {
@@ -29,9 +30,15 @@ std::optional<double> QuotaOf(const fs::path& group) {
   return quota / period;
 }
 
-}  // namespace
+std::optional<double> BytesOf(const fs::path& group) {
+  for (const char* file : {"memory.max", "memory.limit_in_bytes"}) {
+    if (double bytes = 0; std::ifstream(group / file) >> bytes) return bytes;
+  }
+  return std::nullopt;
+}
 
-std::optional<double> CpuQuota(const fs::path& root) {
+std::optional<double> Tightest(const fs::path& root,
+                               std::optional<double> (*quota_of)(const fs::path& group)) {
   std::optional<double> tightest;
   std::ifstream groups(root / "proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
@@ -40,7 +47,7 @@ std::optional<double> CpuQuota(const fs::path& root) {
     if (parts.size() != 3) continue;
     const fs::path mount = root / "sys/fs/cgroup" / parts[1];
     for (fs::path group = fs::path(parts[2]).relative_path();; group = group.parent_path()) {
-      const std::optional<double> quota = QuotaOf(mount / group);
+      const std::optional<double> quota = quota_of(mount / group);
       if (quota && (!tightest || *quota < *tightest)) tightest = quota;
       if (group.empty()) break;
     }
@@ -48,10 +55,22 @@ std::optional<double> CpuQuota(const fs::path& root) {
   return tightest;
 }
 
+}  // namespace
+
+std::optional<double> CpuQuota(const fs::path& root) { return Tightest(root, CpusOf); }
+std::optional<double> MemoryQuota(const fs::path& root) { return Tightest(root, BytesOf); }
+
 int UsableCpus() {
   cpu_set_t allowed;
   const int cpus = sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
   return static_cast<int>(std::min<double>(cpus, std::ceil(CpuQuota().value_or(cpus))));
 }
+
+int64_t UsableMemory() {
+  const auto machine = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return static_cast<int64_t>(std::min(machine, MemoryQuota().value_or(machine)));
+}
+
+int64_t UsableDescriptors() { return sysconf(_SC_OPEN_MAX); }
 
 }  // namespace nsnt::server

@@ -1,0 +1,182 @@
+// The subcommands that look back: history and decisions.
+#include <google/protobuf/util/time_util.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/cli/commands.h"
+#include "client/cli/csv_output.h"
+#include "client/cli/io.h"
+#include "client/cli/text.h"
+#include "core/base/decimal.h"
+#include "core/base/json.h"
+#include "core/base/status_macros.h"
+
+namespace nsnt::cli {
+namespace {
+
+using Record = nlohmann::ordered_json;
+
+std::string ChangeText(const v1::HistoryEvent& event) {
+  switch (event.action()) {
+    case v1::HISTORY_ACTION_VERSION_SAVED:
+      return absl::StrCat("saved version ", event.version());
+    case v1::HISTORY_ACTION_VERSION_DELETED:
+      return absl::StrCat("deleted version ", event.version());
+    case v1::HISTORY_ACTION_ALIAS_SET:
+      if (event.previous_version() == 0) {
+        return absl::StrCat("set ", event.alias(), " to version ", event.version());
+      }
+      return absl::StrCat("moved ", event.alias(), " from version ", event.previous_version(),
+                          " to ", event.version());
+    case v1::HISTORY_ACTION_ALIAS_DELETED:
+      return absl::StrCat("removed ", event.alias(), " from version ", event.version());
+    default:
+      return "unknown to this release";
+  }
+}
+
+TextRow EventRow(const v1::HistoryEvent& event) {
+  constexpr size_t kHashDigits = 12;
+  google::protobuf::Timestamp second;
+  second.set_seconds(event.time().seconds());
+  return {event.has_time() ? google::protobuf::util::TimeUtil::ToString(second) : "not recorded",
+          event.caller().empty() ? "not recorded" : event.caller(), ChangeText(event),
+          event.hash().substr(0, kHashDigits)};
+}
+
+// The cells of a record other than its inputs, by column.
+Record AnswerCells(const Record& record) {
+  Record cells;
+  for (const char* key : {"id", "time", "caller"}) cells[key] = record.at(key);
+  for (const char* key : {"version", "hash"}) cells[key] = record.at("model").at(key);
+  for (const char* key : {"prediction", "lower", "upper"}) {
+    if (record.contains(key)) cells[key] = record.at(key);
+  }
+  for (const Record& label : record.at("probabilities")) {
+    cells["p_" + label.at("class_name").get<std::string>()] = label.at("probability");
+  }
+  cells["rule_id"] = record.at("rule_id");
+  for (int rank = 0; const Record& reason : record.at("reasons")) {
+    cells[absl::StrCat("reason_", ++rank)] = reason;
+  }
+  return cells;
+}
+
+// Prints records as CSV. Versions may differ in their columns, so the header is known only at the
+// end, and until then the records wait in a temporary file.
+class DecisionTable {
+ public:
+  explicit DecisionTable(bool raw) : raw_(raw) {}
+
+  absl::Status Add(const std::string& line) {
+    const Record record = Record::parse(line);
+    AddNames(AnswerCells(record), answers_);
+    AddNames(record.at("inputs"), inputs_);
+    if (!spool_ || std::fprintf(spool_.get(), "%s\n", line.c_str()) < 0) return CannotSpool();
+    return absl::OkStatus();
+  }
+
+  absl::Status PrintAll() const {
+    constexpr size_t kPrintBytes = 1 << 16;
+    if (!spool_ || std::fseek(spool_.get(), 0, SEEK_SET) != 0) return CannotSpool();
+    std::string csv = Header();
+    std::string line;
+    for (int byte = 0; (byte = getc_unlocked(spool_.get())) != EOF;) {
+      line += static_cast<char>(byte);
+      if (byte != '\n') continue;
+      csv += Row(Record::parse(std::exchange(line, {})));
+      if (csv.size() > kPrintBytes) NSNT_RETURN_IF_ERROR(Print(std::exchange(csv, {})));
+    }
+    return std::ferror(spool_.get()) != 0 ? CannotSpool() : Print(csv);
+  }
+
+ private:
+  static absl::Status CannotSpool() {
+    return absl::InternalError(
+        "cannot use a temporary file; free some space, or use --format json");
+  }
+
+  static void AddNames(const Record& cells, std::vector<std::string>& names) {
+    for (size_t place = 0; const auto& cell : cells.items()) {
+      const bool in_place = place < names.size() && names[place] == cell.key();
+      if (!in_place && std::ranges::count(names, cell.key()) == 0) names.push_back(cell.key());
+      ++place;
+    }
+  }
+
+  // The inputs keep their names, so that the table can be explained as it is.
+  std::string Header() const {
+    std::vector<std::string> cells;
+    cells.reserve(answers_.size() + inputs_.size());
+    for (const std::string& name : answers_)
+      cells.push_back(OutputCell(FreeName(name, inputs_), raw_));
+    for (const std::string& name : inputs_) cells.push_back(OutputCell(name, raw_));
+    return absl::StrJoin(cells, ",") + "\n";
+  }
+
+  std::string Row(const Record& record) const {
+    std::string row;
+    const auto add = [&](const Record& cells, const std::vector<std::string>& names) {
+      for (const std::string& name : names) {
+        const Record cell = cells.value(name, Record());
+        if (cell.is_string()) row += OutputCell(cell.get<std::string>(), raw_);
+        if (cell.is_number()) row += FormatNumber(cell.get<double>());
+        row += ',';
+      }
+    };
+    add(AnswerCells(record), answers_);
+    add(record.at("inputs"), inputs_);
+    row.back() = '\n';
+    return row;
+  }
+
+  const bool raw_;
+  const std::unique_ptr<FILE, int (*)(FILE*)> spool_{std::tmpfile(), std::fclose};
+  std::vector<std::string> answers_ = {"id", "time", "caller", "version", "hash", "prediction"};
+  std::vector<std::string> inputs_;
+};
+
+}  // namespace
+
+absl::Status History(const Client& client, const Arguments& arguments) {
+  std::vector<TextRow> rows = {{"Time", "Caller", "Change", "Hash"}};
+  std::string json;
+  v1::GetHistoryRequest request = arguments.history;
+  do {
+    NSNT_ASSIGN_OR_RETURN(const auto page, client.GetHistory(request));
+    for (const v1::HistoryEvent& event : page.events()) {
+      rows.push_back(EventRow(event));
+      json += ToJson(event) + "\n";
+    }
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+  return Print(arguments.json ? json : Tabulate(rows, "l", 0));
+}
+
+absl::Status Decisions(const Client& client, const Arguments& arguments) {
+  DecisionTable table(arguments.raw);
+  bool found = false;
+  const auto on_reply = [&](const v1::FindDecisionsResponse& reply) -> absl::Status {
+    if (reply.records().empty()) return absl::OkStatus();
+    found = true;
+    if (arguments.json) return Print(absl::StrJoin(reply.records(), "\n") + "\n");
+    try {
+      for (const std::string& line : reply.records()) NSNT_RETURN_IF_ERROR(table.Add(line));
+    } catch (const Record::exception&) {
+      return absl::DataLossError("the log has a damaged record; --format json shows it");
+    }
+    return absl::OkStatus();
+  };
+  NSNT_RETURN_IF_ERROR(client.FindDecisions(arguments.decisions, on_reply));
+  if (!found) Tell("notice", "no record matches");
+  return arguments.json ? absl::OkStatus() : table.PrintAll();
+}
+
+}  // namespace nsnt::cli

@@ -1,0 +1,85 @@
+#include "server/api/decisions.h"
+
+#include <string>
+#include <utility>
+
+#include "core/base/advice.h"
+#include "core/base/printable.h"
+#include "core/base/status_macros.h"
+
+namespace nsnt::server {
+namespace {
+
+// Unset for empty text. Only ISO 8601 is read, as 01/03 would be taken for the wrong month.
+absl::StatusOr<std::optional<absl::Time>> ParseMoment(const std::string& text, const char* option) {
+  if (text.empty()) return std::nullopt;
+  for (const char* clock : {"", "T%H:%M", "T%H:%M:%E*S", " %H:%M", " %H:%M:%E*S"}) {
+    for (const char* zone : {"", "%Ez"}) {
+      absl::Time time;
+      if (absl::ParseTime(absl::StrCat("%E4Y-%m-%d", clock, zone), text, &time, nullptr) &&
+          time != absl::InfiniteFuture() && time != absl::InfinitePast()) {
+        return time;
+      }
+    }
+  }
+  return InvalidArgument(Option(option),
+                         " must be like 2026-03-01 or 2026-03-01T09:30:00+01:00, but is ",
+                         QuoteText(text));
+}
+
+}  // namespace
+
+absl::Status DecisionDownload::Start(Backend& backend, const Request& request) {
+  if (!backend.decisions) {
+    return absl::FailedPreconditionError(
+        "this server keeps no decision log; start it with --decisions DIR");
+  }
+  NSNT_ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(request.model()));
+  if (!reference.alias.empty()) {
+    return absl::InvalidArgumentError(
+        "an alias may have moved since; give the bare name, or a version by its number");
+  }
+  DecisionQuery query = {reference.name, reference.version, request.id()};
+  NSNT_ASSIGN_OR_RETURN(query.since, ParseMoment(request.since(), "since"));
+  NSNT_ASSIGN_OR_RETURN(query.until, ParseMoment(request.until(), "until"));
+  NSNT_ASSIGN_OR_RETURN(DecisionLog::Days days, backend.decisions->Files());
+  search_.emplace(std::move(days), query);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::FindDecisionsResponse> DecisionDownload::Next(const Job& job) {
+  constexpr size_t kPartBytes = 256 << 10;
+  v1::FindDecisionsResponse part;
+  for (size_t bytes = 0; bytes < kPartBytes;) {
+    NSNT_ASSIGN_OR_RETURN(std::optional<std::string> record, search_->Next(job));
+    if (!record) {
+      search_.reset();
+      break;
+    }
+    bytes += record->size();
+    part.add_records(*std::move(record));
+  }
+  return part;
+}
+
+absl::Status CheckNotInDecisionLog(const Backend& backend, const Reference& reference,
+                                   const Job& job) {
+  if (!backend.decisions) return absl::OkStatus();
+  NSNT_ASSIGN_OR_RETURN(const DecisionLog::Days days, backend.decisions->Files());
+  const VersionsPtr stored = backend.store->FetchVersions(reference);
+  for (const auto& [number, version] : stored->versions) {
+    if (reference.version != 0 && number != reference.version) continue;
+    DecisionQuery query = {reference.name, number};
+    // The day allows for replicas whose clocks differ.
+    if (version.served) query.since = version.served->stamp.created - absl::Hours(24);
+    NSNT_ASSIGN_OR_RETURN(const auto record, DecisionSearch(days, query).Next(job));
+    if (!record) continue;
+    return Advice("the decision log refers to ", reference.name, "@", number,
+                  ", whose records could no longer be explained; to delete it anyway, use ",
+                  Option("force"))
+        .ToStatus(absl::StatusCode::kFailedPrecondition);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace nsnt::server

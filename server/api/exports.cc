@@ -1,0 +1,63 @@
+#include "server/api/exports.h"
+
+#include <string>
+
+#include "core/base/advice.h"
+#include "core/base/status_macros.h"
+#include "core/export/export.h"
+
+namespace nsnt::server {
+namespace {
+
+absl::StatusOr<std::string> Render(const ServedModel& served,
+                                   const v1::ExportModelRequest& request) {
+  NSNT_ASSIGN_OR_RETURN(const ReasonPlan reasons,
+                        BindReasons(*served.model, request.reasons(), request.explained_class()));
+  if (reasons.count > 0 && request.format() != v1::EXPORT_FORMAT_SQL) {
+    return InvalidArgument(Option("reasons"), " needs ", Option("format", "sql"));
+  }
+  if (request.dialect() != v1::SQL_DIALECT_UNSPECIFIED &&
+      request.format() != v1::EXPORT_FORMAT_SQL) {
+    return InvalidArgument(Option("dialect"), " needs ", Option("format", "sql"));
+  }
+  const Provenance source = {served.name, served.version, served.hash};
+  switch (request.format()) {
+    case v1::EXPORT_FORMAT_MODEL:
+      return EncodeModel(*served.model, {.created = served.stamp.created}).bytes;
+    case v1::EXPORT_FORMAT_ONNX:
+      return ExportOnnx(*served.model, source);
+    case v1::EXPORT_FORMAT_SQL:
+      return ExportSql(*served.model, source, request.dialect(), reasons);
+    case v1::EXPORT_FORMAT_SVG:
+      return ExportSvg(*served.model);
+    default:
+      return absl::InvalidArgumentError("set format to model, ONNX, SQL or SVG");
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<v1::ExportModelResponse> ExportModel(Backend& backend,
+                                                    const v1::ExportModelRequest& request) {
+  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Fetch(request.model()));
+  v1::ExportModelResponse response;
+  Identify(*served, *response.mutable_model());
+  NSNT_ASSIGN_OR_RETURN(*response.mutable_data(), Render(*served, request));
+  return response;
+}
+
+absl::Status ExportDownload::Start(Backend& backend, const Request& request) {
+  NSNT_ASSIGN_OR_RETURN(whole_, ExportModel(backend, request));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::ExportModelResponse> ExportDownload::Next(const Job& /*job*/) {
+  constexpr size_t kPartBytes = 256 << 10;
+  v1::ExportModelResponse part;
+  *part.mutable_model() = whole_.model();
+  part.set_data(whole_.data().substr(sent_, kPartBytes));
+  sent_ += part.data().size();
+  return part;
+}
+
+}  // namespace nsnt::server

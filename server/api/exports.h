@@ -1,0 +1,33 @@
+#ifndef NSNT_SERVER_API_EXPORTS_H_
+#define NSNT_SERVER_API_EXPORTS_H_
+
+#include <cstddef>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "server/api/backend.h"
+
+namespace nsnt::server {
+
+// The whole file, in one message.
+absl::StatusOr<v1::ExportModelResponse> ExportModel(Backend& backend,
+                                                    const v1::ExportModelRequest& request);
+
+// The file in parts. After Start, call Next for as long as HasReply.
+class ExportDownload {
+ public:
+  using Request = v1::ExportModelRequest;
+  static constexpr bool kPartsAreReady = true;
+
+  absl::Status Start(Backend& backend, const Request& request);
+  bool HasReply() const { return sent_ < whole_.data().size(); }
+  absl::StatusOr<v1::ExportModelResponse> Next(const Job& job);
+
+ private:
+  v1::ExportModelResponse whole_;
+  size_t sent_ = 0;
+};
+
+}  // namespace nsnt::server
+
+#endif  // NSNT_SERVER_API_EXPORTS_H_

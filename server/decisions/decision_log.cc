@@ -1,0 +1,189 @@
+#include "server/decisions/decision_log.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <climits>
+#include <condition_variable>
+#include <random>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "core/base/refusable.h"
+#include "core/base/status_macros.h"
+#include "server/decisions/record.h"
+#include "server/runtime/log.h"
+
+namespace nsnt::server {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr char kLogExtension[] = ".jsonl";
+
+std::string DayOf(absl::Time time) { return RecordTime(time).substr(0, kDayLength); }
+
+// A letter comes first, so that no reader takes an id for a number.
+std::string RandomIdPrefix() {
+  std::random_device device;
+  return absl::StrCat("d", absl::Hex(device(), absl::kZeroPad8),
+                      absl::Hex(device(), absl::kZeroPad8), "-");
+}
+
+bool TryLock(const Descriptor& file) { return flock(file.Number(), LOCK_EX | LOCK_NB) == 0; }
+
+// No reply was sent for a line that was not finished, so nothing is lost with it.
+absl::Status CutUnfinishedLine(const Descriptor& file, const fs::path& path) {
+  const off_t size = lseek(file.Number(), 0, SEEK_END);
+  off_t end = size;
+  for (char last = 0; end > 0; --end) {
+    if (pread(file.Number(), &last, 1, end - 1) != 1) return FileError("read", path);
+    if (last == '\n') break;
+  }
+  if (end == size || ftruncate(file.Number(), end) == 0) return absl::OkStatus();
+  return FileError("repair", path);
+}
+
+void LogFault(const absl::Status& status) {
+  if (status.ok()) return;
+  Log(Level::kError, "decision_log_fault", {{"message", std::string(status.message())}});
+}
+
+}  // namespace
+
+DecisionLog::DecisionLog(fs::path folder, int days)
+    : folder_(std::move(folder)), days_(days), id_prefix_(RandomIdPrefix()) {}
+
+absl::StatusOr<std::unique_ptr<DecisionLog>> DecisionLog::Open(const fs::path& folder, int days) {
+  std::unique_ptr<DecisionLog> log(new DecisionLog(folder, days));
+  absl::Status status = MakeFolders(folder);
+  if (status.ok()) status = log->OpenLocked(DayOf(absl::Now()));
+  if (!status.ok()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat(status.message(), " (give --decisions a writable folder)"));
+  }
+  LogFault(log->Tidy());
+  log->keeper_ = std::jthread([self = log.get()](const auto& stop) { self->KeepUp(stop); });
+  return log;
+}
+
+std::string DecisionLog::NewId() { return absl::StrCat(id_prefix_, ++ids_given_); }
+
+absl::Status DecisionLog::Append(std::string lines) {
+  if (lines.empty()) return absl::OkStatus();
+  const Refusable never(false);
+  const std::lock_guard lock(mutex_);
+  // Taken under the lock, so that each file is in order of time.
+  const std::string time = RecordTime(absl::Now());
+  for (size_t start = 0; start < lines.size(); start = lines.find('\n', start) + 1) {
+    time.copy(&lines[start + kTimeOffset], kTimeLength);
+  }
+  const absl::Status status = WriteLocked(time.substr(0, kDayLength), lines);
+  if (!std::exchange(failing_, !status.ok())) LogFault(status);
+  if (status.ok()) return status;
+  return absl::UnavailableError(
+      absl::StrCat("no answer is given, as it cannot be logged: ", status.message()));
+}
+
+absl::Status DecisionLog::OpenLocked(const std::string& day) {
+  file_.reset();
+  std::array<char, HOST_NAME_MAX + 1> host = {};
+  gethostname(host.data(), HOST_NAME_MAX);
+  for (int number = 1;; ++number) {
+    fs::path path = folder_ / absl::StrCat(day, ".", host.data(), "-", number, kLogExtension);
+    constexpr mode_t kOwnerAndGroup = 0660;
+    Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, kOwnerAndGroup));
+    if (file.Number() < 0) return FileError("open", path);
+    if (!TryLock(file)) {
+      if (errno == EWOULDBLOCK) continue;
+      return FileError("lock", path);
+    }
+    NSNT_RETURN_IF_ERROR(CutUnfinishedLine(file, path));
+    NSNT_RETURN_IF_ERROR(SyncParent(path));
+    file_ = std::make_shared<File>(File{day, std::move(path), std::move(file)});
+    return absl::OkStatus();
+  }
+}
+
+absl::Status DecisionLog::WriteLocked(const std::string& day, const std::string& lines) {
+  struct stat state = {};
+  const auto is_usable = [&] {
+    return file_ && file_->day == day && fstat(file_->descriptor.Number(), &state) == 0 &&
+           state.st_nlink > 0;
+  };
+  if (!is_usable()) {
+    NSNT_RETURN_IF_ERROR(OpenLocked(day));
+    if (!is_usable()) return FileError("write", file_->path);
+  }
+  if (unsynced_.empty() || unsynced_.back() != file_) unsynced_.push_back(file_);
+  if (WriteAll(file_->descriptor, lines)) return absl::OkStatus();
+  absl::Status status = FileError("write", file_->path);
+  if (ftruncate(file_->descriptor.Number(), state.st_size) != 0) file_.reset();
+  return status;
+}
+
+absl::Status DecisionLog::Sync() {
+  std::unique_lock lock(mutex_);
+  const std::vector<std::shared_ptr<const File>> files = std::exchange(unsynced_, {});
+  lock.unlock();
+  absl::Status status;
+  for (const auto& file : files) {
+    if (fdatasync(file->descriptor.Number()) != 0) status = FileError("sync", file->path);
+  }
+  return status;
+}
+
+absl::StatusOr<DecisionLog::Days> DecisionLog::Files() const {
+  absl::StatusOr<std::vector<std::string>> names = ListFolder(folder_);
+  if (!names.ok()) return absl::InternalError(names.status().message());
+  std::ranges::sort(*names);
+  Days days;
+  for (const std::string& name : *names) {
+    const std::string day = name.substr(0, kDayLength);
+    if (absl::CivilDay parsed;
+        name.ends_with(kLogExtension) && absl::ParseCivilTime(day, &parsed)) {
+      days[day].push_back(folder_ / name);
+    }
+  }
+  return days;
+}
+
+// Deletes old files, and repairs those whose replica has gone.
+absl::Status DecisionLog::Tidy() const {
+  NSNT_ASSIGN_OR_RETURN(const Days days, Files());
+  const std::string first_kept = days_ == 0 ? "" : DayOf(absl::Now() - absl::Hours(24) * days_);
+  absl::Status status;
+  for (const auto& [day, paths] : days) {
+    for (const fs::path& path : paths) {
+      if (day < first_kept) {
+        const absl::Status removed = RemoveFile(path);
+        if (!absl::IsNotFound(removed)) status.Update(removed);
+      } else if (const auto file = Descriptor::Open(path, O_RDWR); file.ok() && TryLock(*file)) {
+        status.Update(CutUnfinishedLine(*file, path));
+      }
+    }
+  }
+  return status;
+}
+
+void DecisionLog::KeepUp(const std::stop_token& stop) {
+  constexpr int kSecondsBetweenTidying = 3600;
+  std::mutex unshared;
+  std::unique_lock lock(unshared);
+  std::condition_variable_any wake;
+  for (int64_t second = 1;; ++second) {
+    const bool last =
+        wake.wait_for(lock, stop, std::chrono::seconds(1), [&] { return stop.stop_requested(); });
+    LogFault(Sync());
+    if (last) return;
+    if (second % kSecondsBetweenTidying == 0) LogFault(Tidy());
+  }
+}
+
+}  // namespace nsnt::server

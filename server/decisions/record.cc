@@ -1,0 +1,160 @@
+#include "server/decisions/record.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/json.h"
+#include "core/data/date.h"
+#include "core/model/predict.h"
+
+namespace nsnt::server {
+namespace {
+
+// Appends records piece by piece. This is on the path of every call, so it makes no temporaries.
+class RecordWriter {
+ public:
+  RecordWriter(const Schema& schema, const Batch& batch, std::string_view caller,
+               const v1::ModelVersion& model)
+      : schema_(schema), batch_(batch), caller_(caller), model_(model) {
+    constexpr size_t kBytesPerRecord = 320;
+    constexpr size_t kBytesPerInput = 24;
+    json_.reserve(batch.table.RowCount() *
+                  (kBytesPerRecord + kBytesPerInput * schema.features.size()));
+  }
+
+  // Leaves the record open at the value of its prediction.
+  void Begin(std::string_view id) {
+    json_.append(R"({"time":")").append(kTimeLength, ' ');
+    absl::StrAppend(&json_, R"(","model":{"name":")", model_.name(), R"(","version":)",
+                    model_.version(), R"(,"hash":")", model_.hash());
+    Put(R"("},"id":)", id);
+    Put(R"(,"caller":)", caller_);
+    json_ += R"(,"prediction":)";
+  }
+
+  void Put(std::string_view before, std::string_view text) {
+    AppendJsonString(text, json_.append(before));
+  }
+  void Put(std::string_view before, double number) {
+    AppendJsonNumber(number, json_.append(before));
+  }
+
+  template <typename ProbabilityOf>
+  void Probabilities(int classes, const ProbabilityOf& probability_of) {
+    json_ += R"(,"probabilities":[)";
+    for (int label = 0; label < classes; ++label) {
+      Put(label == 0 ? R"({"class_name":)" : R"(,{"class_name":)", schema_.classes[label]);
+      Put(R"(,"probability":)", probability_of(label));
+      json_ += '}';
+    }
+    json_ += ']';
+  }
+
+  template <typename Reasons, typename NameOf>
+  void RuleAndReasons(int leaf, const Reasons& reasons, const NameOf& name_of) {
+    Put(R"(,"rule_id":)", RuleId(leaf));
+    json_ += R"(,"reasons":[)";
+    for (const auto& reason : reasons) {
+      if (!name_of(reason).empty()) Put(json_.back() == '[' ? "" : ",", name_of(reason));
+    }
+    json_ += ']';
+  }
+
+  void EndWithInputs(size_t row) {
+    for (size_t index = 0; index < schema_.features.size(); ++index) {
+      const Feature& feature = schema_.features[index];
+      const double cell = batch_.table.columns[index][row];
+      Put(index == 0 ? R"(,"inputs":{)" : ",", feature.name);
+      if (IsMissing(cell) || feature.type == FeatureType::kNumeric) {
+        Put(":", cell);
+      } else if (feature.type == FeatureType::kDate) {
+        Put(":", FormatDate(cell));
+      } else {
+        Put(":", cell == kUnseenCategory ? Unseen(row, index)
+                                         : feature.categories[static_cast<size_t>(cell)]);
+      }
+    }
+    if (!schema_.exposure.empty()) {
+      Put(",", schema_.exposure);
+      Put(":", batch_.exposures[row]);
+    }
+    json_ += "}}\n";
+  }
+
+  std::string Take() { return std::move(json_); }
+
+ private:
+  const std::string& Unseen(size_t row, size_t feature) const {
+    const auto of_row = std::ranges::equal_range(
+        batch_.unseen, batch_.first_row + static_cast<int64_t>(row), {}, &UnseenLabel::row);
+    return std::ranges::find(of_row, feature, &UnseenLabel::feature)->text;
+  }
+
+  const Schema& schema_;
+  const Batch& batch_;
+  const std::string_view caller_;
+  const v1::ModelVersion& model_;
+  std::string json_;
+};
+
+}  // namespace
+
+std::string RecordTime(absl::Time time) {
+  return absl::FormatTime("%E4Y-%m-%dT%H:%M:%E6SZ", time, absl::UTCTimeZone());
+}
+
+std::string ModelMark(const std::string& name, int version) {
+  return absl::StrCat(R"(","model":{"name":")", name, R"(","version":)",
+                      version == 0 ? "" : absl::StrCat(version, ","));
+}
+
+std::string IdMark(std::string_view id) { return R"("},"id":)" + JsonString(id) + ","; }
+
+std::string RecordLines(const Schema& schema, const Batch& batch, std::span<const int> leaves,
+                        std::string_view caller, const v1::PredictResponse& reply) {
+  const v1::Predictions& all = reply.predictions();
+  RecordWriter writer(schema, batch, caller, reply.model());
+  for (int row = 0; row < std::ssize(leaves); ++row) {
+    if (leaves[row] == kNoLeaf) continue;
+    writer.Begin(all.ids(row));
+    if (all.prediction().texts().empty()) {
+      writer.Put("", all.prediction().numbers(row));
+    } else {
+      writer.Put("", all.prediction().texts(row));
+    }
+    writer.Probabilities(all.probabilities_size(),
+                         [&](int label) { return all.probabilities(label).numbers(row); });
+    writer.RuleAndReasons(leaves[row], all.reasons(),
+                          [&](const v1::Column& rank) -> const auto& { return rank.texts(row); });
+    if (!all.interval().empty()) {
+      writer.Put(R"(,"lower":)", all.interval(0).numbers(row));
+      writer.Put(R"(,"upper":)", all.interval(1).numbers(row));
+    }
+    writer.EndWithInputs(row);
+  }
+  return writer.Take();
+}
+
+std::string RecordLines(const Schema& schema, const Batch& batch, std::span<const int> leaves,
+                        std::string_view caller, const v1::ExplainResponse& reply) {
+  RecordWriter writer(schema, batch, caller, reply.model());
+  for (int row = 0; row < std::ssize(leaves); ++row) {
+    if (leaves[row] == kNoLeaf) continue;
+    const v1::Explanation& one = reply.explanations(row);
+    writer.Begin(one.id());
+    if (one.prediction().has_number_value()) {
+      writer.Put("", one.prediction().number_value());
+    } else {
+      writer.Put("", one.prediction().string_value());
+    }
+    writer.Probabilities(one.probabilities_size(),
+                         [&](int label) { return one.probabilities(label).probability(); });
+    writer.RuleAndReasons(leaves[row], one.reasons(),
+                          [](const v1::Reason& reason) -> const auto& { return reason.name(); });
+    writer.EndWithInputs(row);
+  }
+  return writer.Take();
+}
+
+}  // namespace nsnt::server
