@@ -12,5 +12,5 @@ ctest --test-dir build --parallel "$(nproc)" --output-on-failure
 /usr/bin/python3 -m pytest
 # Debian has the oldest libraries that the Python client supports, and the prefix has current ones.
 if [[ -n ${NSNT_TOOLS:-} ]]; then
-  "$NSNT_TOOLS/bin/python" -m pytest tests/e2e/test_python_{client,arrow}.py -k 'not installed'
+  "$NSNT_TOOLS/bin/python" -m pytest tests/e2e/test_python_*.py -k 'not installed'
 fi

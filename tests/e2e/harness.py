@@ -1,5 +1,6 @@
 """Runs the real programs for tests, and finds the optional tables and tools."""
 
+import contextlib
 import csv
 import functools
 import io
@@ -121,6 +122,16 @@ class Server:
         running = self.process.returncode is None
         code = self.stop()
         assert code == 0 or not running, f"exit code {code}: {self.log_path.read_text()[-4000:]}"
+
+
+def processes_naming(path):
+    """The ids of the live processes whose command line holds `path`."""
+    found = []
+    for command in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            if os.fsencode(path) in command.read_bytes():
+                found.append(int(command.parent.name))
+    return found
 
 
 def shared_table(name):

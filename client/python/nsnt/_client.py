@@ -5,17 +5,18 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Self, Unpack
 
 import numpy as np
 import pandas as pd
 
-from . import _outside_tree, _tables
+from . import _audit, _outside_tree, _tables
 from ._advice import worded, worded_notes
-from ._connection import Connection, File, Settings
+from ._connection import DEFAULT_SERVER, Connection, File, Settings
 from ._errors import InputError, NsntWarning, RefusedError
+from ._local import Folders, PrivateConnection, SharedConnection
 from ._messages import Message, new, plain
 from ._options import CounterfactualOptions, Dialect, ReadOptions, TrainOptions
 from ._progress import Progress, reporter
@@ -43,10 +44,22 @@ class Client:
         client_key: File | None = None,
         timeout: float | None = None,
     ) -> None:
-        server = server or os.environ.get("NSNT_SERVER") or "127.0.0.1:50051"
+        server = server or os.environ.get("NSNT_SERVER") or DEFAULT_SERVER
         self._connection = Connection(
             Settings(server, token, tls, tls_ca, tls_server_name, client_cert, client_key, timeout)
         )
+
+    @classmethod
+    def local(cls, store: File | None = None, *, decisions: File | None = None) -> Self:
+        """Starts a private nsnt-server from PATH, which ends with this client or this process.
+
+        Its models end with it too, unless `store` names a folder for them. `decisions` names a
+        folder for a decision log.
+        """
+        paths = [None if path is None else os.path.abspath(path) for path in (store, decisions)]
+        client = cls.__new__(cls)
+        client._connection = PrivateConnection(Folders(*paths))
+        return client
 
     def close(self) -> None:
         self._connection.close()
@@ -58,16 +71,22 @@ class Client:
         self.close()
 
     def __repr__(self) -> str:
+        recipe = self._connection.recipe()
+        if isinstance(recipe, Folders):
+            return f"Client.local({recipe.store!r})" if recipe.store else "Client.local()"
         return f"Client({self._connection.settings.server!r})"
 
     def __deepcopy__(self, memo: object) -> Self:
         return self  # The clones of an estimator share its connection.
 
-    def __getstate__(self) -> Settings:
-        return replace(self._connection.settings, token=None)  # A pickle holds no secret.
+    def __getstate__(self) -> object:
+        return self._connection.recipe()
 
-    def __setstate__(self, settings: Settings) -> None:
-        self._connection = Connection(settings)
+    def __setstate__(self, recipe: Settings | Folders) -> None:
+        if isinstance(recipe, Folders):
+            self._connection = SharedConnection(recipe)
+        else:
+            self._connection = Connection(recipe)
 
     def train(
         self,
@@ -127,6 +146,7 @@ class Client:
         reasons: int = 0,
         explained_class: Any = None,
         keep: Sequence[str] = (),
+        id_column: str | None = None,
         strict: bool = False,
         strict_inputs: bool = False,
         skip_bad_rows: bool = False,
@@ -139,7 +159,8 @@ class Client:
         `strict_inputs` also a gap where training had none or a value well out of range. `reasons`
         adds reason_1 and so on: the features, or reason codes, that pushed the row furthest toward
         `explained_class` (by default the positive one) or a higher number. `interval`, such as 0.9,
-        adds lower and upper, which hold the row's own outcome with that probability.
+        adds lower and upper, which hold the row's own outcome with that probability. `id_column`
+        adds id, under which a decision log keeps the row; without it, such a log makes the ids.
         """
         model, table = self._bind(model, data)
         first = new(
@@ -147,6 +168,7 @@ class Client:
             model=model,
             row_options={
                 "keep": keep,
+                "id_column": id_column,
                 "strict": strict,
                 "strict_inputs": strict_inputs,
                 "skip_bad_rows": skip_bad_rows,
@@ -162,7 +184,7 @@ class Client:
             _checked(model, reply.part).predictions
             for reply in self._connection.stream("PredictStream", requests)
         ]
-        frame = _tables.predictions_frame(parts, rule_ids, skip_bad_rows)
+        frame = _tables.predictions_frame(parts, rule_ids, bool(id_column), skip_bad_rows)
         _warn(parts)
         return frame if isinstance(table, Path) else frame.set_axis(table.index)
 
@@ -178,6 +200,7 @@ class Client:
         counterfactual: CounterfactualOptions | None = None,
         dialect: Dialect | None = None,
         keep: Sequence[str] = (),
+        id_column: str | None = None,
         strict: bool = False,
         strict_inputs: bool = False,
         skip_bad_rows: bool = False,
@@ -190,6 +213,7 @@ class Client:
             model=model,
             row_options={
                 "keep": keep,
+                "id_column": id_column,
                 "strict": strict,
                 "strict_inputs": strict_inputs,
                 "skip_bad_rows": skip_bad_rows,
@@ -247,9 +271,43 @@ class Client:
     def delete_alias(self, name: str, alias: str) -> None:
         self._connection.call("DeleteAlias", name=name, alias=alias)
 
-    def delete(self, model: str | Model, *, all_versions: bool = False) -> None:
-        """Deletes one version for good, or with `all_versions` every version of a bare name."""
-        self._connection.call("DeleteModel", model=self._verified(model), all_versions=all_versions)
+    def delete(
+        self, model: str | Model, *, all_versions: bool = False, force: bool = False
+    ) -> None:
+        """Deletes one version for good, or with `all_versions` every version of a bare name.
+
+        A version that the decision log refers to needs `force`.
+        """
+        model = self._verified(model)
+        self._connection.call("DeleteModel", model=model, all_versions=all_versions, force=force)
+
+    def history(self, name: str) -> pd.DataFrame:
+        """A row for each version, alias move and deletion of a bare name, the oldest first."""
+        pages = self._pages("GetHistory", name=name)
+        return _audit.history_frame(event for page in pages for event in page.events)
+
+    def decisions(
+        self,
+        model: str | Model,
+        *,
+        id: str | int | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
+    ) -> pd.DataFrame:
+        """The decision log's records of a name, or of one version, the oldest first.
+
+        Each row has the answer and then the inputs, so the frame can go to `explain`. A time
+        without a zone is UTC, and `until` is left out.
+        """
+        if id == "":  # The server would take it for any id.
+            raise InputError("id is empty; leave it out to find every record")
+        request = new("FindDecisionsRequest", model=model, id=id, since=since, until=until)
+        with closing(self._connection.stream("FindDecisions", [request])) as replies:
+            frame = _audit.decisions_frame(line for reply in replies for line in reply.records)
+        if isinstance(model, Model):  # Its version may be deleted, so the records are checked.
+            for found in frame.filter(regex="^(decision_)*hash$").iloc[:, 0].unique():
+                _check_hash(str(model), model.hash, found)
+        return frame
 
     def export(
         self,

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Generator, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +15,45 @@ from ._messages import CLASSES, METHODS, Message, new
 
 File = str | os.PathLike[str]
 
-# Spread calls over a name's replicas, and leave out those that are draining.
-_SERVICE_CONFIG = json.dumps(
-    {"loadBalancingConfig": [{"round_robin": {}}], "healthCheckConfig": {"serviceName": ""}}
-)
+DEFAULT_SERVER = "127.0.0.1:50051"
+
+# These change no model, so another replica may be asked when one fails.
+_RETRIED = ["PredictStream", "ExplainStream", "Evaluate", "ListModels", "GetModel", "ListRules"]
+_RETRIED += ["GetHistory", "FindDecisions", "ExportModel"]
+
+_SERVICE_CONFIG = {
+    # Spread calls over a name's replicas, and leave out those that are draining.
+    "loadBalancingConfig": [{"round_robin": {}}],
+    "healthCheckConfig": {"serviceName": ""},
+    "methodConfig": [
+        {
+            "name": [{"service": "nsnt.v1.TreeService", "method": name} for name in _RETRIED],
+            "retryPolicy": {
+                "maxAttempts": 3,
+                "initialBackoff": "0.05s",
+                "maxBackoff": "0.2s",
+                "backoffMultiplier": 2,
+                "retryableStatusCodes": ["UNAVAILABLE"],
+            },
+        }
+    ],
+}
+
+_CHANNEL_OPTIONS = {
+    "grpc.max_receive_message_length": -1,
+    "grpc.service_config": json.dumps(_SERVICE_CONFIG),
+    # Otherwise gRPC sends even loopback calls, with their rows, to whatever http_proxy names.
+    "grpc.enable_http_proxy": 0,
+    # Follows a rolling update, in which gRPC's default of 30 seconds leaves only old addresses.
+    "grpc.dns_min_time_between_resolutions_ms": 1_000,
+    "grpc.max_reconnect_backoff_ms": 2_000,
+    # Pings find a replica that has frozen.
+    "grpc.keepalive_time_ms": 10_000,
+    "grpc.keepalive_timeout_ms": 10_000,
+    "grpc.http2.ping_timeout_ms": 10_000,  # What newer releases of gRPC go by.
+    "grpc.keepalive_permit_without_calls": 1,
+    "grpc.http2.max_pings_without_data": 0,
+}
 
 
 @dataclass(frozen=True)
@@ -26,22 +61,17 @@ class Settings:
     """The arguments of Client."""
 
     server: str
-    token: str | None = field(repr=False)
-    tls: bool
-    tls_ca: File | None
-    tls_server_name: str | None
-    client_cert: File | None
-    client_key: File | None
-    timeout: float | None
+    token: str | None = field(default=None, repr=False)
+    tls: bool = False
+    tls_ca: File | None = None
+    tls_server_name: str | None = None
+    client_cert: File | None = None
+    client_key: File | None = None
+    timeout: float | None = None
 
 
 def _open_channel(settings: Settings) -> grpc.Channel:
-    options = [
-        ("grpc.max_receive_message_length", -1),
-        ("grpc.service_config", _SERVICE_CONFIG),
-        # Otherwise gRPC sends even loopback calls, with their rows, to whatever http_proxy names.
-        ("grpc.enable_http_proxy", 0),
-    ]
+    options = list(_CHANNEL_OPTIONS.items())
     files = [settings.tls_ca, settings.client_key, settings.client_cert]
     if not (settings.tls or settings.tls_server_name or any(files)):
         return grpc.insecure_channel(settings.server, options)
@@ -61,6 +91,10 @@ class Connection:
             raise InputError("a token must be printable ASCII on one line")
         self._metadata = [("authorization", f"Bearer {token}")] if token else []
         self._channel = _open_channel(settings)
+
+    def recipe(self) -> object:
+        """What a pickle keeps in order to connect again, which is never a secret."""
+        return replace(self.settings, token=None)
 
     def close(self) -> None:
         self._channel.close()

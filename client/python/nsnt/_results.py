@@ -109,6 +109,7 @@ class Explanation:
     reasons: list[dict[str, Any]] = field(default_factory=list, repr=False)
     similar_rows: dict[str, Any] | None = field(default=None, repr=False)
     exposure: float | None = field(default=None, repr=False)
+    id: str | None = field(default=None, repr=False)
 
     def _repr_html_(self) -> str:
         return _notebook.draw([self])
@@ -165,5 +166,6 @@ def to_explanation(message: Message) -> Explanation:
         ],
         "warnings": [worded(note) for note in message.warnings],
         "error": worded(message.error) or None,
+        "id": message.id or None,
     }
     return Explanation(**_known(Explanation, values))

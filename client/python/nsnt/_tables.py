@@ -1,7 +1,7 @@
 """Frames, arrays and CSV files as the pieces of a v1.Table."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -107,6 +107,14 @@ def unused_name(name: str, frame: pd.DataFrame) -> str:
     return name
 
 
+def free_name(name: str, taken: Iterable[str]) -> str:
+    """The name that the command gives an answer's column beside those `taken`."""
+    folded = {other.lower() for other in taken}
+    while name.lower() in folded:
+        name = f"decision_{name}"
+    return name
+
+
 def mark_categorical(table: Table, options: Message) -> None:
     """Lists the columns of the category dtype in `options`, unless it has another use for them."""
     if isinstance(table, Path):
@@ -178,7 +186,9 @@ def _unpack(column: Message) -> np.ndarray:
     return np.fromiter(column.numbers, np.float64, len(column.numbers))
 
 
-def predictions_frame(parts: list[Message], rule_ids: bool, errors: bool) -> pd.DataFrame:
+def predictions_frame(
+    parts: list[Message], rule_ids: bool, ids: bool, errors: bool
+) -> pd.DataFrame:
     """Joins the v1.Predictions of one stream."""
     frames = []
     for part in [part for part in parts if _unpack(part.prediction).size] or parts[-1:]:
@@ -193,6 +203,9 @@ def predictions_frame(parts: list[Message], rule_ids: bool, errors: bool) -> pd.
             pd.Series([reason or None for reason in column.texts], name=column.name, dtype=object)
             for column in part.reasons
         ]
+        if ids or part.ids:
+            name = free_name("id", (column.name for column in series))
+            series.append(pd.Series([text or None for text in part.ids], name=name, dtype=object))
         frames.append(pd.concat(series, axis="columns"))
     frame = pd.concat(frames, ignore_index=True)
     if errors:

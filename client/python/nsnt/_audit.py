@@ -1,0 +1,45 @@
+"""A name's history and the decision log's records, as frames."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from ._errors import NsntError
+from ._messages import Message, plain
+from ._tables import free_name
+
+
+def history_frame(events: Iterable[Message]) -> pd.DataFrame:
+    columns = ["time", "caller", "action", "version", "alias", "previous_version", "hash"]
+    frame = pd.DataFrame(map(plain, events), columns=columns)
+    return frame.assign(time=pd.to_datetime(frame.time, utc=True))
+
+
+def _answer(record: dict[str, Any]) -> dict[str, Any]:
+    return {
+        **{key: record[key] for key in ("id", "time", "caller")},
+        **{key: record["model"][key] for key in ("version", "hash")},
+        **{key: record[key] for key in ("prediction", "lower", "upper") if key in record},
+        **{f"p_{label['class_name']}": label["probability"] for label in record["probabilities"]},
+        "rule_id": record["rule_id"],
+        **{f"reason_{rank}": reason for rank, reason in enumerate(record["reasons"], 1)},
+    }
+
+
+def decisions_frame(lines: Iterable[str]) -> pd.DataFrame:
+    """The columns of `nsnt decisions`. The inputs keep their names, so they can be explained."""
+    answers, inputs = [], []
+    for line in lines:
+        try:
+            record = json.loads(line)
+            answers.append(_answer(record))
+            inputs.append(record["inputs"])
+        except (ValueError, KeyError, TypeError):
+            raise NsntError(f"the log has a damaged record, which starts {line[:80]!r}") from None
+    always = ["id", "time", "caller", "version", "hash", "prediction"]
+    left, right = pd.DataFrame(answers, columns=None if answers else always), pd.DataFrame(inputs)
+    left["time"] = pd.to_datetime(left.time, utc=True)
+    left.columns = [free_name(name, right.columns) for name in left.columns]
+    return pd.concat([left, right], axis="columns")
