@@ -5,6 +5,7 @@
 #include <cmath>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -36,6 +37,11 @@ constexpr int kIndent = 26;
 constexpr int kPadding = 8;
 constexpr int kSwatch = 12;
 
+// In characters.
+constexpr int kConditionColumns = 64;
+constexpr int kAnswerColumns = 64;
+constexpr int kMostLabelLines = 12;
+
 struct Line {
   NodeId node = 0;
   int parent = -1;  // A line.
@@ -43,29 +49,37 @@ struct Line {
   int64_t support = 0;
   Label condition;
   Label answer;  // Of a leaf.
+  Label formula;
   std::string rules;
+  int middle = 0;  // The height of its first line of text.
 
   int Left() const { return kMargin + depth * kIndent; }
   int Right() const { return Left() + condition.width + 2 * kPadding; }
-};
+  int BoxBottom() const { return middle + kBoxHeight / 2 + condition.ExtraHeight(); }
+  int FormulaMiddle() const { return middle + answer.ExtraHeight() + svg::kLabelLineHeight; }
 
-int Middle(size_t line) {
-  return kMargin + kHeading + static_cast<int>(line) * kLineHeight + kBoxHeight / 2;
-}
+  int ExtraHeight() const {
+    const int below = formula.lines.empty() ? 0 : svg::kLabelLineHeight + formula.ExtraHeight();
+    return std::max(condition.ExtraHeight(), answer.ExtraHeight() + below);
+  }
+};
 
 std::span<const double> TypicalOutputs(const v1::LeafEvidence& evidence) {
   return {evidence.typical_outputs().data(), static_cast<size_t>(evidence.typical_outputs_size())};
 }
 
+// Whether the rows of a leaf get different outputs.
+bool Varies(const Model& model, int leaf) {
+  const std::vector<Formula>& scores = model.predictor.tree.leaves[leaf].scores;
+  const auto is_constant = [](const Formula& formula) { return formula.terms.empty(); };
+  return scores.empty() || model.predictor.card || !std::ranges::all_of(scores, is_constant);
+}
+
 std::string AnswerText(const Model& model, int leaf) {
   const v1::LeafEvidence& evidence = model.evidence[leaf];
   const std::span<const double> outputs = TypicalOutputs(evidence);
-  const std::vector<Formula>& scores = model.predictor.tree.leaves[leaf].scores;
-  const auto is_constant = [](const Formula& formula) { return formula.terms.empty(); };
-  const bool varies =
-      scores.empty() || model.predictor.card || !std::ranges::all_of(scores, is_constant);
   std::string text = absl::StrFormat("%-*s %s", RuleId(std::ssize(model.evidence) - 1).size(),
-                                     RuleId(leaf), varies ? "≈ " : "");
+                                     RuleId(leaf), Varies(model, leaf) ? "≈ " : "");
   if (outputs.size() == 1) {
     text += FormatNumber(RoundToDigits(outputs[0], 4));
   } else {
@@ -75,17 +89,31 @@ std::string AnswerText(const Model& model, int leaf) {
   }
   absl::StrAppend(&text, " · ", evidence.support(), evidence.support() == 1 ? " row" : " rows",
                   evidence.thin() ? ", thin" : "");
-  if (varies && scores.size() == 1) {
-    const bool card = model.predictor.card != nullptr;
-    text += " · ";
-    if (outputs.size() == 2) {
-      absl::StrAppend(&text, "log-odds of ",
-                      LabelText(card ? PrintedClass(model, 0) : model.schema.classes[1]), ": ");
-    }
-    if (model.schema.HasLogLink()) text += "its logarithm: ";
-    text += card ? CardFormulaText(model, leaf, 0) : FormulaText(model.schema, scores[0]);
-  }
   return text;
+}
+
+// It has no lines unless one formula gives the leaf's output.
+Label FormulaLabel(const Model& model, int leaf) {
+  const std::vector<Formula>& scores = model.predictor.tree.leaves[leaf].scores;
+  if (!Varies(model, leaf) || scores.size() != 1) return {};
+  const bool card = model.predictor.card != nullptr;
+  std::string text;
+  if (model.evidence[leaf].typical_outputs_size() == 2) {
+    text = absl::StrCat("log-odds of ",
+                        LabelText(card ? PrintedClass(model, 0) : model.schema.classes[1]), ": ");
+  }
+  if (model.schema.HasLogLink()) text += "its logarithm: ";
+  text += card ? CardFormulaText(model, leaf, 0) : FormulaText(model.schema, scores[0]);
+  return MakeLabel(text, kAnswerColumns, kMostLabelLines);
+}
+
+// The values that a sum fills in are left to the tooltip, so that its threshold comes last.
+Label ConditionLabel(const Schema& schema, const Condition& condition) {
+  Label label = MakeLabel(ConditionText(schema, condition), kConditionColumns, kMostLabelLines);
+  if (condition.kind != Condition::Kind::kSum) return label;
+  Label test = MakeLabel(TestText(schema, condition), kConditionColumns, kMostLabelLines);
+  test.full = std::move(label.full);
+  return test;
 }
 
 // The lines from the top down: each node, then all under its left side, then its right.
@@ -93,6 +121,7 @@ absl::StatusOr<std::vector<Line>> LayOut(const Model& model) {
   const Tree& tree = model.predictor.tree;
   std::vector<Line> lines;
   size_t bytes = 0;
+  int middle = kMargin + kHeading + kBoxHeight / 2;
   std::vector<Line> pending = {{.node = tree.Root(), .condition = MakeLabel("all rows")}};
   while (!pending.empty()) {
     const int index = static_cast<int>(lines.size());
@@ -101,15 +130,14 @@ absl::StatusOr<std::vector<Line>> LayOut(const Model& model) {
     if (IsLeaf(line.node)) {
       const int leaf = LeafIndex(line.node);
       const std::string id = RuleId(leaf);
-      constexpr int kLongestCardAnswer = 100;  // Room for a rule's weights.
-      const std::string answer = AnswerText(model, leaf);
-      line.answer =
-          model.predictor.card ? MakeLabel(answer, kLongestCardAnswer) : MakeLabel(answer);
+      line.answer = MakeLabel(AnswerText(model, leaf), kAnswerColumns, kMostLabelLines);
+      line.formula = FormulaLabel(model, leaf);
       for (int above = index; above >= 0; above = lines[above].parent) {
         lines[above].support += model.evidence[leaf].support();
         absl::StrAppend(&lines[above].rules, lines[above].rules.empty() ? "" : " ", id);
       }
-      bytes += line.answer.full.size() + 2 * (line.depth + 1) * (id.size() + 1);
+      bytes += line.answer.full.size() + line.formula.full.size() +
+               2 * (line.depth + 1) * (id.size() + 1);
     } else {
       for (const bool right : {true, false}) {
         const Children& children = tree.children[line.node];
@@ -117,10 +145,12 @@ absl::StatusOr<std::vector<Line>> LayOut(const Model& model) {
         pending.push_back({.node = right ? children.right : children.left,
                            .parent = index,
                            .depth = line.depth + 1,
-                           .condition = MakeLabel(ConditionText(model.schema, condition))});
+                           .condition = ConditionLabel(model.schema, condition)});
         bytes += pending.back().condition.full.size();
       }
     }
+    line.middle = middle;
+    middle += kLineHeight + line.ExtraHeight();
     NSNT_RETURN_IF_ERROR(CheckExportSize(bytes));
   }
   return lines;
@@ -155,22 +185,25 @@ std::string Edge(const std::vector<Line>& lines, size_t index) {
       R"(<g class="edge" data-rules="%s"><path d="M%d %dV%dq0 6 6 6H%d" fill="none")"
       R"( stroke="#9aa5b1" stroke-width="%.1f"/></g>)"
       "\n",
-      line.rules, lines[line.parent].Left() + kIndent / 2, Middle(line.parent) + kBoxHeight / 2,
-      Middle(index) - 6, line.Left(), 1 + 4 * share);
+      line.rules, lines[line.parent].Left() + kIndent / 2, lines[line.parent].BoxBottom(),
+      line.middle - 6, line.Left(), 1 + 4 * share);
 }
 
-std::string Box(const Line& line, int middle) {
+std::string Box(const Line& line) {
   return absl::StrFormat(
       R"(<rect x="%d" y="%d" width="%d" height="%d" rx="5" fill="#f3f5f8" stroke="#9aa5b1"/>%s)",
-      line.Left(), middle - kBoxHeight / 2, line.Right() - line.Left(), kBoxHeight,
-      Text(line.Left() + kPadding, middle, line.condition));
+      line.Left(), line.middle - kBoxHeight / 2, line.Right() - line.Left(),
+      kBoxHeight + line.condition.ExtraHeight(),
+      Text(line.Left() + kPadding, line.middle, line.condition));
 }
 
-std::string AnswerMark(const Line& line, int middle, int left, const std::string& color) {
+std::string AnswerMark(const Line& line, int left, const std::string& color) {
+  const int text_left = left + kSwatch + kPadding;
   return absl::StrFormat(R"(<path d="M%d %dH%d" stroke="#9aa5b1" stroke-dasharray="1 4"/>)"
-                         R"(<circle cx="%d" cy="%d" r="%d" fill="%s" stroke="#52606d"/>%s)",
-                         line.Right(), middle, left, left + kSwatch / 2, middle, kSwatch / 2, color,
-                         Text(left + kSwatch + kPadding, middle, line.answer));
+                         R"(<circle cx="%d" cy="%d" r="%d" fill="%s" stroke="#52606d"/>%s%s)",
+                         line.Right(), line.middle, left, left + kSwatch / 2, line.middle,
+                         kSwatch / 2, color, Text(text_left, line.middle, line.answer),
+                         Text(text_left, line.FormulaMiddle(), line.formula, R"( fill="#52606d")"));
 }
 
 std::array<Label, 2> Heading(const Model& model) {
@@ -198,9 +231,11 @@ absl::StatusOr<std::string> ExportSvg(const Model& model) {
   int answers_width = 0;
   for (const Line& line : lines) {
     answers_left = std::max(answers_left, line.Right() + kIndent);
-    answers_width = std::max(answers_width, kSwatch + kPadding + line.answer.width);
+    answers_width = std::max(answers_width,
+                             kSwatch + kPadding + std::max(line.answer.width, line.formula.width));
   }
-  const int tree_height = Middle(lines.size() - 1) + kBoxHeight / 2 + kMargin;
+  const int tree_height =
+      lines.back().middle + lines.back().ExtraHeight() + kBoxHeight / 2 + kMargin;
   const svg::Drawing curves =
       model.predictor.card ? svg::DrawCurves(model, kMargin, tree_height) : svg::Drawing{};
   NSNT_RETURN_IF_ERROR(CheckExportSize(curves.elements.size()));
@@ -220,10 +255,9 @@ absl::StatusOr<std::string> ExportSvg(const Model& model) {
   for (size_t index = 0; index < lines.size(); ++index) {
     const Line& line = lines[index];
     const bool leaf = IsLeaf(line.node);
-    absl::StrAppendFormat(
-        &svg, "<g class=\"node%s\" data-rules=\"%s\">%s%s</g>\n", leaf ? " leaf" : "", line.rules,
-        Box(line, Middle(index)),
-        leaf ? AnswerMark(line, Middle(index), answers_left, colors[LeafIndex(line.node)]) : "");
+    absl::StrAppendFormat(&svg, "<g class=\"node%s\" data-rules=\"%s\">%s%s</g>\n",
+                          leaf ? " leaf" : "", line.rules, Box(line),
+                          leaf ? AnswerMark(line, answers_left, colors[LeafIndex(line.node)]) : "");
   }
   return absl::StrCat(svg, curves.elements, "</svg>\n");
 }

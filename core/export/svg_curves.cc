@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -24,14 +25,22 @@ constexpr int kPanelWidth = kPlotWidth + kMissingWidth + 24;
 constexpr int kPanelHeight = kPlotHeight + 2 * kTextLine + 14;
 constexpr int kPanelsPerRow = 3;
 constexpr int kLongestName = 30;  // In characters.
-constexpr int kLongestEnd = 12;
+constexpr int kLongestEnd = 13;
+constexpr int kMostCaptionLines = 4;
 constexpr char kGrey[] = R"( fill="#52606d")";
 
 // One feature's plot. The knots of its lines lie from 0 to 1.
 struct Plot {
-  std::string name;
-  std::string first;  // The labels of the two ends.
-  std::string last;
+  Plot(const std::string& title, const std::string& left_end, const std::string& right_end,
+       std::vector<Curve> curves)
+      : name(MakeLabel(title, kLongestName, kMostCaptionLines)),
+        first(MakeLabel(left_end, kLongestEnd, kMostCaptionLines)),
+        last(MakeLabel(right_end, kLongestEnd, kMostCaptionLines)),
+        lines(std::move(curves)) {}
+
+  Label name;
+  Label first;  // The labels of the two ends.
+  Label last;
   std::vector<Curve> lines;
 };
 
@@ -97,13 +106,13 @@ struct PointRange {
 
 const char* LineColor(size_t score) { return kClassColors[score % kClassColors.size()]; }
 
-std::string DrawPlot(const Plot& plot, PointRange range, int left, int panel_top) {
-  const int top = panel_top + kTextLine;
+// `top` is that of the frame; the name lies above it.
+std::string DrawPlot(const Plot& plot, PointRange range, int left, int top) {
   const int right = left + kPlotWidth;
   std::string elements = absl::StrFormat(
       R"(<g class="curve">%s<rect x="%d" y="%d" width="%d" height="%d" fill="#f3f5f8")"
       R"( stroke="#9aa5b1"/><path d="M%d %.1fh%d" stroke="#9aa5b1" stroke-dasharray="2 3"/>)",
-      Text(left, top - kTextLine / 2, MakeLabel(plot.name, kLongestName)), left, top, kPlotWidth,
+      Text(left, top - kTextLine / 2 - plot.name.ExtraHeight(), plot.name), left, top, kPlotWidth,
       kPlotHeight, left, range.Y(0, top), kPlotWidth + kMissingWidth);
   for (size_t score = 0; score < plot.lines.size(); ++score) {
     std::string path;
@@ -118,9 +127,8 @@ std::string DrawPlot(const Plot& plot, PointRange range, int left, int panel_top
                           range.Y(plot.lines[score].missing_points, top));
   }
   const int below = top + kPlotHeight + kTextLine / 2;
-  const Label last = MakeLabel(plot.last, kLongestEnd);
-  absl::StrAppend(&elements, Text(left, below, MakeLabel(plot.first, kLongestEnd), kGrey),
-                  Text(right - last.width, below, last, kGrey), "</g>\n");
+  absl::StrAppend(&elements, Text(left, below, plot.first, kGrey),
+                  Text(right - plot.last.width, below, plot.last, kGrey), "</g>\n");
   return elements;
 }
 
@@ -159,13 +167,21 @@ Drawing DrawCurves(const Model& model, int left, int top) {
     add_line("— toward " + LabelText(PrintedClass(model, score)),
              absl::StrFormat(R"( fill="%s")", LineColor(score)));
   }
-  top += drawing.height + kTextLine / 2;
-  for (int index = 0; index < std::ssize(plots); ++index) {
-    drawing.elements += DrawPlot(plots[index], range, left + index % kPanelsPerRow * kPanelWidth,
-                                 top + index / kPanelsPerRow * kPanelHeight);
+  for (size_t first = 0; first < plots.size(); first += kPanelsPerRow) {
+    const auto row =
+        std::span(plots).subspan(first, std::min<size_t>(kPanelsPerRow, plots.size() - first));
+    int above = 0;  // The room that wrapped labels need.
+    int below = 0;
+    for (const Plot& plot : row) {
+      above = std::max(above, plot.name.ExtraHeight());
+      below = std::max({below, plot.first.ExtraHeight(), plot.last.ExtraHeight()});
+    }
+    const int frame_top = top + drawing.height + kTextLine / 2 + kTextLine + above;
+    for (int place = 0; const Plot& plot : row) {
+      drawing.elements += DrawPlot(plot, range, left + place++ * kPanelWidth, frame_top);
+    }
+    drawing.height += above + kPanelHeight + below;
   }
-  drawing.height +=
-      (static_cast<int>(plots.size()) + kPanelsPerRow - 1) / kPanelsPerRow * kPanelHeight;
   return drawing;
 }
 

@@ -1,6 +1,8 @@
 #include "core/export/svg_text.h"
 
+#include <algorithm>
 #include <cmath>
+#include <string_view>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -12,6 +14,8 @@ namespace {
 // In pixels. The font is monospaced, so that a text's width follows from its length.
 constexpr double kCharacterWidth = 7.3;
 
+constexpr std::string_view kOmission = " … ";
+
 // Makes `text` safe as XML content. It also drops the characters that XML has no way to hold.
 std::string Escape(const std::string& text) {
   std::string escaped = absl::StrReplaceAll(
@@ -20,27 +24,73 @@ std::string Escape(const std::string& text) {
   return escaped;
 }
 
+// The columns that a byte of UTF-8 adds. East Asian characters and emoji are twice as wide.
+int ByteColumns(unsigned char byte) {
+  if ((byte & 0xC0) == 0x80) return 0;
+  return byte >= 0xE3 ? 2 : 1;
+}
+
+int Columns(std::string_view text) {
+  int columns = 0;
+  for (const char byte : text) columns += ByteColumns(byte);
+  return columns;
+}
+
+// The longest start of `text` that fits in `columns`.
+std::string_view Head(std::string_view text, int columns) {
+  size_t end = 0;
+  while (end < text.size() && (columns -= ByteColumns(text[end])) >= 0) ++end;
+  return text.substr(0, end);
+}
+
+// The first line of a text that needs several. It ends at a space, but not after a sign, which
+// belongs with the number that follows.
+std::string_view FirstLine(std::string_view text, int columns) {
+  const std::string_view head = Head(text, columns);
+  for (size_t end = head.size(); end > head.size() / 3; --end) {
+    const bool after_sign = std::string_view("+-<=").find(text[end - 1]) != std::string_view::npos;
+    if (text[end] == ' ' && !after_sign) return text.substr(0, end);
+  }
+  return head;
+}
+
+// It cuts between words where it can, so that two halves of numbers cannot pass for one.
+std::string WithoutMiddle(std::string_view text, int columns) {
+  if (Columns(text) <= columns) return std::string(text);
+  const std::string_view start = FirstLine(text, columns / 3);
+  const int room = columns - Columns(start) - Columns(kOmission);
+  std::string_view end = text.substr(Head(text, Columns(text) - room).size());
+  if (const size_t space = end.find(' '); space < end.size() / 2) end.remove_prefix(space + 1);
+  return std::string(start).append(kOmission).append(end);
+}
+
 }  // namespace
 
-Label MakeLabel(const std::string& text, int longest) {
-  int columns = 0;
-  size_t end = 0;
-  for (; end < text.size(); ++end) {
-    const auto byte = static_cast<unsigned char>(text[end]);
-    if ((byte & 0xC0) == 0x80) continue;  // Inside a UTF-8 character.
-    if (columns >= longest) break;
-    columns += byte >= 0xE3 ? 2 : 1;  // East Asian characters and emoji are twice as wide.
+Label MakeLabel(const std::string& text, int longest, int most_lines) {
+  Label label{.full = Escape(text)};
+  const auto add_line = [&](const std::string& line) {
+    label.lines.push_back(Escape(line));
+    label.width =
+        std::max(label.width, static_cast<int>(std::ceil(Columns(line) * kCharacterWidth)));
+  };
+  std::string_view rest = text;
+  while (std::ssize(label.lines) + 1 < most_lines && Columns(rest) > longest) {
+    const std::string_view line = FirstLine(rest, longest);
+    add_line(std::string(line));
+    rest.remove_prefix(line.size() + (rest[line.size()] == ' ' ? 1 : 0));
   }
-  const bool cut = end < text.size();
-  return {.full = Escape(text),
-          .shown = Escape(text.substr(0, end)) + (cut ? "…" : ""),
-          .width = static_cast<int>(std::ceil((columns + cut) * kCharacterWidth))};
+  add_line(WithoutMiddle(rest, longest));
+  return label;
 }
 
 std::string Text(int x, int middle, const Label& label, const char* attributes) {
-  return absl::StrFormat(
-      R"(<text x="%d" y="%d"%s>%s%s</text>)", x, middle + 4, attributes, label.shown,
-      label.shown == label.full ? "" : absl::StrCat("<title>", label.full, "</title>"));
+  std::string lines;
+  for (int y = middle + 4; const std::string& line : label.lines) {
+    absl::StrAppendFormat(&lines, R"(<text x="%d" y="%d"%s>%s</text>)", x, y, attributes, line);
+    y += kLabelLineHeight;
+  }
+  if (label.lines.empty() || label.lines[0] == label.full) return lines;
+  return absl::StrCat("<g><title>", label.full, "</title>", lines, "</g>");
 }
 
 }  // namespace nsnt::svg

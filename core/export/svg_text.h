@@ -4,22 +4,32 @@
 
 #include <array>
 #include <string>
+#include <vector>
 
 namespace nsnt::svg {
 
 inline constexpr std::array kClassColors = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
                                             "#56b4e9", "#d55e00", "#f0e442", "#555555"};
 
+inline constexpr int kLabelLineHeight = 15;  // In pixels.
+
 struct Label {
-  std::string full;   // Escaped, as is `shown`.
-  std::string shown;  // Cut short where it is long.
-  int width = 0;      // In pixels.
+  std::string full;  // Escaped, as are `lines`.
+  std::vector<std::string> lines;
+  int width = 0;  // In pixels.
+
+  // The pixels from the first line down to the last.
+  int ExtraHeight() const {
+    return lines.empty() ? 0 : kLabelLineHeight * static_cast<int>(lines.size() - 1);
+  }
 };
 
-// `longest` is in characters.
-Label MakeLabel(const std::string& text, int longest = 64);
+// Wraps `text` into lines of `longest` characters. Where `most_lines` cannot hold it, the middle of
+// the last is left out, since a condition ends with its threshold.
+Label MakeLabel(const std::string& text, int longest = 64, int most_lines = 1);
 
-// A <text> element, with the whole of a shortened label as its tooltip.
+// The label, with its first line centred on the height `middle`. One that is wrapped or shortened
+// has the whole as its tooltip.
 std::string Text(int x, int middle, const Label& label, const char* attributes = "");
 
 }  // namespace nsnt::svg

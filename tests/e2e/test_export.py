@@ -16,6 +16,7 @@ from coded_table import CODES, coded_table
 from harness import ROOT, run, shared_table, tool
 from sample_models import add_model, find_table
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from web import answer
 
 CREDIT = ("classification/credit-a", "--target", "class")
 CARS = ("regression/automobile", "--target", "symboling", "--task", "regression")
@@ -343,6 +344,25 @@ def test_picture_keeps_names_as_text_and_marks_each_rules_path(hostile):
             depth, node = depth + 1, parents[node]
         lit = [g.get("class") for g in svg if f"R{leaf + 1}" in g.get("data-rules", "").split()]
         assert lit == ["edge"] * depth + ["node"] * depth + ["node leaf"]
+
+
+@pytest.mark.parametrize("name_length", [30, 300])
+def test_svg_shows_the_threshold_of_a_long_sum(server, tmp_path, name_length):
+    names = [f"{'long_' * (name_length // 5)}{letter}" for letter in "abcd"]
+    x = np.random.default_rng(0).normal(size=(400, 4))
+    table, picture = tmp_path / "long.csv", tmp_path / "long.svg"
+    header = ",".join([*names, "y"])
+    np.savetxt(table, np.c_[x, x.sum(axis=1) > 1], "%.3f", ",", header=header, comments="")
+    server.nsnt("train", "long", table, "--target", "y", "--kind", "oblique", "--max-leaves", 2)
+    server.nsnt("export", "long", "--format", "svg", "--output", picture)
+    leaves = [g for g in ElementTree.parse(picture).getroot() if g.get("class") == "node leaf"]
+    rules = answer(server, "/v1/models/long/rules")["rules"]
+    for leaf, rule in zip(leaves, rules, strict=True):
+        (condition,) = rule["conditions"]
+        lines = [text.text for text in leaf.find("{*}g").findall("{*}text")]
+        assert lines[-1].split()[-2:] == condition["test"].split()[-2:]
+        assert (" ".join(lines) == condition["test"]) == (name_length == 30)
+        assert leaf.find("{*}g/{*}title").text == condition["text"]
 
 
 def test_model_file_gives_the_same_model_on_another_server(server, start_server, loans, tmp_path):
