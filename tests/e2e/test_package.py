@@ -1,10 +1,14 @@
 """The main job runs from the .deb's contents, and from a CMake project that finds them."""
 
+import os
+import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
-from harness import BIN, ROOT, run
+from harness import BIN, ROOT, processes_naming, run
+from serving import eventually
 
 BUILD = BIN.parent
 
@@ -53,3 +57,25 @@ def test_the_programs_and_both_libraries_agree(prefix, start_server, tmp_path):
     assert "libgrpc" not in run("ldd", tmp_path / "local").stdout
     imported = nsnt("import", "saved", "saved", "--format", "json").json()
     assert imported["model"]["hash"] == trained["model"]["hash"]
+
+
+def test_the_first_python_example_needs_no_server_and_leaves_none(prefix, loans, tmp_path):
+    pytest.importorskip("pip")
+    source, site, scratch = tmp_path / "source", tmp_path / "site", tmp_path / "scratch"
+    shutil.copytree(ROOT / "client/python", source)
+    pip, offline = (
+        [sys.executable, "-m", "pip"],
+        ["--no-index", "--no-deps", "--no-build-isolation"],
+    )
+    run(*pip, "wheel", *offline, "--wheel-dir", tmp_path, source)
+    run(*pip, "install", *offline, "--target", site, *tmp_path.glob("nsnt-*.whl"))
+    shutil.copy(loans, tmp_path / "loans.csv")
+    scratch.mkdir()
+
+    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)[1]
+    assert "nsnt.Client.local()" in example
+    ending = "import os; print(nsnt.__file__, why[0].exact, flush=True); os.kill(os.getpid(), 9)"
+    env = {"PYTHONPATH": site, "PATH": f"{prefix}/bin:{os.defpath}", "TMPDIR": scratch}
+    done = run(sys.executable, "-c", example + ending, env=env, cwd=tmp_path, code=-9)
+    assert done.stdout == f"{site}/nsnt/__init__.py True\n"
+    eventually(lambda: not processes_naming(scratch) and not any(scratch.iterdir()))

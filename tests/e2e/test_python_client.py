@@ -1,5 +1,6 @@
 """The Python client against a running server, with the command and scikit-learn as oracles."""
 
+import inspect
 import io
 import os
 import pickle
@@ -14,12 +15,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from harness import ROOT, run, tool
-from nsnt.sklearn import NsntClassifier, NsntRegressor
+from nsnt.sklearn import EXPECTED_FAILED_CHECKS, NsntClassifier, NsntRegressor
 from sklearn.base import clone
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils.estimator_checks import check_estimator
 
 PACKAGE = ROOT / "client/python"
 CART = {"kind": "cart", "max_leaves": 8}
@@ -176,12 +178,7 @@ def test_a_model_is_never_answered_by_its_namesake_in_another_store(client, star
     with nsnt.Client(elsewhere.grpc) as other:
         theirs = other.train("twin", features, flipped, **CART)
         assert str(theirs) == str(mine)
-        # A pickle holds an address, which may lead to another store where it is loaded.
-        moved = pickle.loads(pickle.dumps(fitted))
-        moved._client = other
         for call in [
-            lambda: moved.predict_proba(features),
-            lambda: moved.explain(features),
             lambda: other.predict(mine, frame),
             lambda: other.predict(mine, features.to_numpy()),
             lambda: other.evaluate(mine, frame),
@@ -267,6 +264,35 @@ def test_a_classifier_answers_in_the_labels_it_was_given(client, labels):
     assert fitted.predict(x).tolist() == y.tolist()
     assert fitted.classes_[fitted.predict_proba(x).argmax(axis=1)].tolist() == y.tolist()
     assert not hasattr(clone(fitted), "model_")
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+@pytest.mark.parametrize("kind", [NsntClassifier, NsntRegressor])
+def test_estimators_pass_the_checks_of_scikit_learn(client, kind):
+    excused = {"expected_failed_checks": EXPECTED_FAILED_CHECKS}
+    reads_tags = "expected_failed_checks" not in inspect.signature(check_estimator).parameters
+    check_estimator(kind(client, kind="cart"), **{} if reads_tags else excused)
+
+
+def test_a_search_tunes_directions_and_the_threshold(client, frame):
+    features, target = frame[["debt_ratio", "age"]], frame.defaulted == "yes"
+    directions = [{"debt_ratio": "decrease"}, {"debt_ratio": "increase"}]
+    grid = {"monotone": directions, "threshold": [0.99, 0.5]}
+    estimator = NsntClassifier(client, reason_codes={"age": "R1"}, missing_in=["age=20"], **CART)
+    search = GridSearchCV(estimator, grid, cv=2, error_score="raise").fit(features, target)
+    model = search.best_estimator_.model_
+    assert (model.monotone, model.decision["threshold"]) == (directions[1], 0.5)
+    assert model.reason_codes == {"age": "R1"}
+    assert model.schema["features"][1]["missing_codes"] == ["20"]
+
+
+def test_importances_follow_the_columns_of_the_fit(client):
+    x = np.random.default_rng(2).choice([-1.0, 1.0], (400, 3))
+    table = pd.DataFrame({"flat": 1, "weak": x[:, 0], "noise": x[:, 1], " strong ": x[:, 2]})
+    estimator = NsntRegressor(client, **CART)
+    assert not hasattr(estimator, "feature_importances_")
+    estimator.fit(table, x[:, 0] + 3 * x[:, 2])
+    assert estimator.feature_importances_ == pytest.approx([0, 0.25, 0, 0.75], abs=0.03)
 
 
 def test_an_estimator_binds_dictionaries_by_name(client, frame):

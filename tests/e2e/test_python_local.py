@@ -3,16 +3,19 @@
 import os
 import pickle
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
 import nsnt
 import pandas as pd
 import pytest
-from harness import BIN, ROOT, environment, processes_naming
-from serving import eventually
+from harness import BIN, ROOT, environment, processes_naming, run
+from nsnt._local import Folders, SharedConnection
+from nsnt.sklearn import NsntClassifier
+from serving import eventually, metric
+from sklearn.base import clone
 
 CART = {"kind": "cart", "max_leaves": 8}
 
@@ -28,7 +31,18 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(folder))
     monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "client/python"))
+    monkeypatch.delenv("NSNT_SERVER", raising=False)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def nowhere(monkeypatch):
+    """An address that refuses connections. It stands in for the default, which is not ours."""
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{port.getsockname()[1]}"
+        monkeypatch.setattr("nsnt._connection.DEFAULT_SERVER", address)
+        yield address
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +50,7 @@ def frame(loans):
     return pd.read_csv(loans).drop(columns=["rate", "grade"])
 
 
-def is_clean(scratch: Path):
+def is_clean(scratch):
     return not processes_naming(scratch) and not any(scratch.glob("nsnt-*"))
 
 
@@ -99,3 +113,95 @@ def test_the_server_outlasts_a_thread_and_an_interrupt_but_not_python(scratch, b
         assert python.stdout.read() == (b"0\n" if blow == signal.SIGINT else b"")
     assert was_running
     eventually(lambda: is_clean(scratch))
+
+
+@pytest.fixture(scope="module")
+def table(frame):
+    return frame.drop(columns="defaulted"), frame.defaulted
+
+
+def test_an_estimator_starts_a_server_only_if_none_is_named_or_answers(
+    server, nowhere, table, monkeypatch
+):
+    assert NsntClassifier(name="private", **CART).fit(*table).score(*table) > 0.75
+    with pytest.raises(nsnt.UnavailableError, match=nowhere):
+        nsnt.Client().models()
+    monkeypatch.setattr("nsnt._connection.DEFAULT_SERVER", server.grpc)
+    NsntClassifier(name="default", **CART).fit(*table)
+    assert {"default", "private"} & set(nsnt.Client(server.grpc).models().name) == {"default"}
+    monkeypatch.setenv("NSNT_SERVER", nowhere)
+    with pytest.raises(nsnt.UnavailableError, match=nowhere):
+        NsntClassifier(**CART).fit(*table)
+
+
+def test_an_estimator_outlives_its_client_and_a_killed_private_server(table):
+    with nsnt.Client.local() as client:
+        fitted = NsntClassifier(client, **CART).fit(*table)
+        expected = fitted.predict_proba(table[0]).tolist()
+    assert fitted.predict_proba(table[0]).tolist() == expected
+    watchdog = SharedConnection._servers[os.getpid(), Folders()]._watchdog
+    its_scratch = watchdog.args[4]
+    (server,) = set(processes_naming(its_scratch)) - set(processes_naming("nsnt-watchdog"))
+    os.kill(server, signal.SIGKILL)
+    watchdog.wait()
+    assert fitted.predict_proba(table[0]).tolist() == expected
+    assert len(fitted.rules()) == fitted.model_.size["leaves"]
+
+
+LOAD_AND_SEARCH = """
+import pickle, sys, nsnt
+from sklearn.model_selection import GridSearchCV
+fitted, (X, y) = pickle.load(open(sys.argv[1], "rb"))
+print(fitted.predict_proba(X).tolist())
+fitted.set_params(client=nsnt.Client.local())
+search = GridSearchCV(fitted, {"max_leaves": [1, 4]}, cv=2, n_jobs=2)
+print(search.fit(X, y).best_params_)
+"""
+
+
+def test_a_pickle_predicts_in_a_new_process_and_workers_search(server, scratch, table, tmp_path):
+    with nsnt.Client(server.grpc) as client:
+        fitted = NsntClassifier(client, name="search", **CART).fit(*table)
+        expected = fitted.predict_proba(table[0]).tolist()
+        client.delete("search", all_versions=True)
+        (tmp_path / "pickle").write_bytes(pickle.dumps((fitted, table)))
+        done = run(sys.executable, "-c", LOAD_AND_SEARCH, tmp_path / "pickle")
+        assert not client.models().name.str.match("search|copy").any()
+    assert done.stdout.splitlines() == [str(expected), "{'max_leaves': 4}"]
+    assert "own copy of search@1 answers, on Client.local(): there is no model" in done.stderr
+    eventually(lambda: is_clean(scratch))
+
+
+def test_a_pickle_prefers_its_server_and_sends_a_namesake_no_rows(
+    start_server, scratch, table, monkeypatch
+):
+    (features, target), first = table, start_server()
+    with nsnt.Client(first.grpc) as client:
+        fitted = NsntClassifier(client, name="twin", **CART).fit(features, target)
+        pickled = pickle.dumps(fitted)
+    expected = pickle.loads(pickled).predict(features).tolist()
+    assert metric(first, "nsnt_rows_total", model="twin") == len(features)
+
+    second, moved = start_server(), pickle.loads(pickled)
+    with nsnt.Client(second.grpc) as moved._client:
+        moved._client.train("twin", features, target[::-1], **CART)
+        with pytest.warns(nsnt.NsntWarning, match="twin@1 is another model"):
+            assert moved.predict(features).tolist() == expected
+        with pytest.raises(nsnt.InputError, match='"age"'):
+            moved.predict(features.assign(age="old"))
+        # Without the program, the server takes the copy, once and under a name of its own.
+        monkeypatch.setenv("PATH", str(scratch))
+        assert [why.prediction for why in moved.explain(features)] == expected
+        assert moved.predict(features).tolist() == expected
+        names = sorted(moved._client.models().name)
+    assert names == [f"copy-{fitted.model_.hash[:32]}", "twin"]
+    assert not metric(second, "nsnt_rows_total", model="twin")
+
+
+def test_a_pickle_from_before_estimators_held_their_models_still_works(server, table):
+    with nsnt.Client(server.grpc) as client:
+        fitted = NsntClassifier(client, **CART).fit(*table)
+        for added in ["_held", "monotone", "threshold"]:
+            delattr(fitted, added)
+        loaded = pickle.loads(pickle.dumps(fitted))
+    assert loaded.score(*table) == clone(loaded).fit(*table).score(*table) > 0.75

@@ -8,6 +8,7 @@ from typing import Any
 
 import nsnt
 import nsnt.sklearn
+from sklearn.base import BaseEstimator
 
 
 def annotation_lines(name: str, annotation: Any) -> Iterator[str]:
@@ -48,7 +49,7 @@ def class_lines(name: str, kind: type) -> Iterator[str]:
     members = {}
     for base in filter(is_ours, reversed(kind.__mro__)):
         members |= vars(base)
-    if dataclasses.is_dataclass(kind):
+    if dataclasses.is_dataclass(kind) and not issubclass(kind, BaseEstimator):
         # Callers read results and do not construct them.
         del members["__init__"]
         members |= dict.fromkeys(field.name for field in dataclasses.fields(kind))

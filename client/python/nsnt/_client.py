@@ -12,9 +12,9 @@ from typing import Any, Literal, Self, Unpack
 import numpy as np
 import pandas as pd
 
-from . import _audit, _outside_tree, _tables
+from . import _audit, _connection, _outside_tree, _tables
 from ._advice import worded, worded_notes
-from ._connection import DEFAULT_SERVER, Connection, File, Settings
+from ._connection import Connection, File, Settings
 from ._errors import InputError, NsntWarning, RefusedError
 from ._local import Folders, PrivateConnection, SharedConnection
 from ._messages import Message, new, plain
@@ -44,7 +44,7 @@ class Client:
         client_key: File | None = None,
         timeout: float | None = None,
     ) -> None:
-        server = server or os.environ.get("NSNT_SERVER") or DEFAULT_SERVER
+        server = server or os.environ.get("NSNT_SERVER") or _connection.DEFAULT_SERVER
         self._connection = Connection(
             Settings(server, token, tls, tls_ca, tls_server_name, client_cert, client_key, timeout)
         )
@@ -60,6 +60,16 @@ class Client:
         client = cls.__new__(cls)
         client._connection = PrivateConnection(Folders(*paths))
         return client
+
+    @classmethod
+    def _shared(cls) -> Self:
+        """A client of the private server that this process's estimators share."""
+        client = cls.__new__(cls)
+        client._connection = SharedConnection(Folders())
+        return client
+
+    def _is_local(self) -> bool:
+        return isinstance(self._connection.recipe(), Folders)
 
     def close(self) -> None:
         self._connection.close()

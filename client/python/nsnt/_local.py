@@ -108,6 +108,11 @@ class PrivateConnection(Connection):
         super().close()
         self._stop()
 
+    def stream(self, name: str, requests: Iterable[Message]) -> Generator[Message, None, None]:
+        if self._watchdog.returncode is not None:
+            raise UnavailableError("this client's private server has ended")
+        return super().stream(name, requests)
+
 
 def _stop(watchdog: subprocess.Popen[bytes], owner: int) -> None:
     if os.getpid() == owner and watchdog.stdin:  # A fork must leave its parent's server alone.

@@ -1,12 +1,13 @@
 """What the server says, as plain objects. The .proto files document the nested dictionaries."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any
 
 import pandas as pd
 
-from . import _notebook
+from . import _notebook, _plots
 from ._advice import worded, worded_notes
 from ._messages import Message, plain
 
@@ -49,6 +50,14 @@ class Model:
     def classes(self) -> list[str]:
         """Empty for regression."""
         return self.schema["classes"]
+
+    def plot_curves(self, features: str | Sequence[str] | None = None) -> list[Any]:
+        """Draws a scorecard's curves, or those of `features`. Returns Matplotlib axes for each."""
+        return _plots.curves(self, features)
+
+    def plot_importance(self, most: int = 20) -> Any:
+        """Draws the `most` features that move the score most. Returns the Matplotlib axes."""
+        return _plots.importance(self, most)
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,11 @@ from pandas.api import types
 from ._advice import worded
 from ._arrow import ArrowTable, to_pandas
 from ._errors import InputError
+from ._files import read_binary
 from ._messages import Message, label, new
 from ._options import ReadOptions
 
-# A frame, a matrix, one row, rows or columns that make a frame, or the path of a CSV file.
+# A frame, a matrix, one row, rows or columns that make a frame, or the path of a file.
 Data: TypeAlias = (
     pd.DataFrame
     | ArrowTable
@@ -49,8 +50,8 @@ def is_matrix(data: Data) -> bool:
 
 def as_table(data: Data) -> Table:
     if isinstance(data, str | os.PathLike):
-        Path(data).open("rb").close()  # Fails here, before a call has begun.
-        return Path(data)
+        frame = read_binary(Path(data))
+        return Path(data) if frame is None else as_frame(frame)
     return as_frame(data)
 
 
@@ -61,7 +62,9 @@ def as_frame(data: Data) -> pd.DataFrame:
     if is_matrix(data):
         data = data if isinstance(data, list | tuple) else np.asarray(data)
         if np.ndim(data) != 2:
-            raise InputError("an array needs two dimensions; for one row, use reshape(1, -1)")
+            raise InputError(
+                "an array needs two dimensions. Reshape your data: for one row, use reshape(1, -1)"
+            )
         return pd.DataFrame(data, columns=matrix_names(np.shape(data)[1]))
     if isinstance(data, pd.Series):
         data = pd.DataFrame([data.to_dict()], index=[data.name or 0])

@@ -1,7 +1,10 @@
 """scikit-learn estimators that train and predict on an nsnt server."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+import os
+import socket
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -9,71 +12,114 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from . import _tables
+from . import _connection, _tables
 from ._client import Client
 from ._errors import InputError
+from ._held import Answer, HeldModel
 from ._messages import label
-from ._results import Explanations, Model
+from ._results import Explanations, Model, Rule
 
-__all__ = ["NsntClassifier", "NsntRegressor"]
+__all__ = ["EXPECTED_FAILED_CHECKS", "NsntClassifier", "NsntRegressor"]
+
+_WEIGHTS = "A weight is not a number of copies: folds and leaf sizes count real rows."
+
+# For the `expected_failed_checks` of scikit-learn's check_estimator.
+EXPECTED_FAILED_CHECKS = {
+    "check_sample_weight_equivalence_on_dense_data": _WEIGHTS,
+    "check_sample_weight_equivalence_on_sparse_data": _WEIGHTS,
+}
 
 
+def _default_client() -> Client:
+    """The server that NSNT_SERVER names, or one at the default address, or else a private one."""
+    if not os.environ.get("NSNT_SERVER"):
+        host, _, port = _connection.DEFAULT_SERVER.rpartition(":")
+        try:
+            socket.create_connection((host, int(port)), timeout=5).close()
+        except OSError:
+            return Client._shared()
+    return Client()
+
+
+# Besides writing __init__, this puts each default on the class, where an older pickle finds it.
+@dataclass(eq=False, repr=False)
 class _Estimator(BaseEstimator):
     """Each fit stores the next version of `name` on the server, and keeps it as `model_`.
 
-    `client` defaults to Client(). `options` holds any other keyword of Client.train. No rows are
-    set aside for the report unless `holdout` asks for some. `time` and `group` name columns of X.
+    Without a `client` or a running server, it starts a private one. `options` holds any other
+    keyword of Client.train. No rows are set aside for the report unless `holdout` asks for some.
+    `time`, `group` and `teacher` name columns of X.
     """
 
-    model_: Model
+    client: Client | None = None
+    _: KW_ONLY
+    name: str = "sklearn"
+    kind: str = "neural-tree"
+    exact: bool = False
+    max_leaves: int | None = None
+    max_depth: int | None = None
+    min_leaf_rows: int | None = None
+    max_terms: int | None = None
+    prune_lambda: float | None = None
+    seed: int = 0
+    holdout: float = 0
+    time: str | None = None
+    group: str | None = None
+    teacher: str | None = None
+    monotone: Mapping[str, str] | None = None
+    reason_codes: Mapping[str, str] | None = None
+    missing_in: Sequence[str] | None = None
+    options: Mapping[str, Any] | None = None
 
-    def __init__(
-        self,
-        client: Client | None = None,
-        *,
-        name: str = "sklearn",
-        kind: str = "neural-tree",
-        exact: bool = False,
-        max_leaves: int | None = None,
-        max_depth: int | None = None,
-        min_leaf_rows: int | None = None,
-        seed: int = 0,
-        holdout: float = 0,
-        time: str | None = None,
-        group: str | None = None,
-        options: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.client = client
-        self.name = name
-        self.kind = kind
-        self.exact = exact
-        self.max_leaves = max_leaves
-        self.max_depth = max_depth
-        self.min_leaf_rows = min_leaf_rows
-        self.seed = seed
-        self.holdout = holdout
-        self.time = time
-        self.group = group
-        self.options = options
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of the mean absolute contributions, in the order of the fit."""
+        check_is_fitted(self, "model_")
+        # The server drops the spaces around a name.
+        entries = self.model_.report["importance"]
+        moved = {entry["feature"].strip(): entry["mean_contribution"] for entry in entries}
+        amounts = np.array([moved.get(name.strip(), 0.0) for name in self._columns])
+        return amounts / (amounts.sum() or 1)
 
     def explain(self, X: Any, **options: Any) -> Explanations:
         """As Client.explain."""
         frame = self._features(X)
-        return self._client.explain(self.model_, frame, **options)
+        return self._ask(lambda client, model: client.explain(model, frame, **options))
+
+    def rules(self, **options: Any) -> list[Rule]:
+        """As Client.rules."""
+        return self._ask(lambda client, model: client.rules(model, **options))
+
+    def export(self, format: Literal["model", "onnx", "sql", "svg"], **options: Any) -> bytes:
+        """As Client.export."""
+        return self._ask(lambda client, model: client.export(model, format, **options))
+
+    def _ask(self, call: Callable[[Client, Model], Answer]) -> Answer:
+        check_is_fitted(self, "model_")
+        held = getattr(self, "_held", None)  # An older pickle has none.
+        if held and held.hash == self.model_.hash:
+            return held.ask(self._client, self.model_, call)
+        return call(self._client, self.model_)
 
     def _train(self, X: Any, target: pd.Series, sample_weight: Any, task: str) -> Self:
+        if (shape := getattr(X, "shape", ()))[1:] == (0,):
+            raise InputError(
+                f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required."
+            )
         frame = _tables.as_frame(X)
         columns = list(frame.columns)
         options = self.get_params(deep=False)
         client, name, more = options.pop("client"), options.pop("name"), options.pop("options")
-        options |= {"task": task, "progress": False, **(more or {})}
         # scikit-learn's users expect "a" and "A" to be two labels.
-        options["read"] = {"exact_labels": True, **options.get("read", {})}
+        read = {"exact_labels": True, "missing_in": options.pop("missing_in", None)}
+        options |= {"task": task, "progress": False, **(more or {})}
+        options["read"] = read | options.get("read", {})
         if sample_weight is not None:
             options["weight"] = _tables.unused_name("weight", frame)
             frame = frame.assign(**{options["weight"]: np.asarray(sample_weight, float)})
-        self._client = client or Client()
-        self.model_ = self._client.train(name, frame, target, **options)
+        client = client or _default_client()
+        model = client.train(name, frame, target, **options)
+        self._client, self.model_, self._held = client, model, HeldModel(client, model)
         self._columns = columns
         self.n_features_in_ = len(columns)
         if not _tables.is_matrix(X):
@@ -98,7 +144,9 @@ class _Estimator(BaseEstimator):
     def _predict(self, X: Any, interval: float | None = None) -> pd.DataFrame:
         frame = self._features(X)
         read = (self.options or {}).get("read")
-        return self._client.predict(self.model_, frame, interval=interval, read=read)
+        return self._ask(
+            lambda client, model: client.predict(model, frame, interval=interval, read=read)
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -106,51 +154,22 @@ class _Estimator(BaseEstimator):
         return tags
 
     def _more_tags(self) -> dict[str, Any]:
-        return {"allow_nan": True}  # Before scikit-learn 1.6.
+        """The tags before scikit-learn 1.6."""
+        stray = "A cell that is no number raises InputError, which is not a TypeError."
+        excused = {"check_dtype_object": stray, "check_sample_weights_invariance": _WEIGHTS}
+        return {"allow_nan": True, "_xfail_checks": excused}
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class NsntRegressor(RegressorMixin, _Estimator):
     """Predicts a number. It takes gaps, text and dates as they are.
 
     `exposure` names a column of X. Both y and the predictions are then totals for it.
     """
 
-    def __init__(
-        self,
-        client: Client | None = None,
-        *,
-        name: str = "sklearn",
-        kind: str = "neural-tree",
-        exact: bool = False,
-        max_leaves: int | None = None,
-        max_depth: int | None = None,
-        min_leaf_rows: int | None = None,
-        seed: int = 0,
-        holdout: float = 0,
-        time: str | None = None,
-        group: str | None = None,
-        loss: str | None = None,
-        tweedie_power: float | None = None,
-        exposure: str | None = None,
-        options: Mapping[str, Any] | None = None,
-    ) -> None:
-        super().__init__(
-            client,
-            name=name,
-            kind=kind,
-            exact=exact,
-            max_leaves=max_leaves,
-            max_depth=max_depth,
-            min_leaf_rows=min_leaf_rows,
-            seed=seed,
-            holdout=holdout,
-            time=time,
-            group=group,
-            options=options,
-        )
-        self.loss = loss
-        self.tweedie_power = tweedie_power
-        self.exposure = exposure
+    loss: str | None = None
+    tweedie_power: float | None = None
+    exposure: str | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         target = pd.Series(column_or_1d(y, warn=True), dtype=float, name=getattr(y, "name", None))
@@ -164,8 +183,14 @@ class NsntRegressor(RegressorMixin, _Estimator):
         return self._predict(X, level)[["lower", "upper"]].to_numpy(float)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class NsntClassifier(ClassifierMixin, _Estimator):
     """Predicts a class, in the labels of `y`. It takes gaps, text and dates as they are."""
+
+    threshold: float | None = None
+    balanced: bool = False
+    class_weights: Mapping[Any, float] | None = None
+    positive_class: Any = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         values = column_or_1d(y, warn=True)

@@ -1,0 +1,44 @@
+"""Parquet files and workbooks, which pandas reads because the server reads only text."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from ._errors import InputError
+
+
+def _parquet(path: Path) -> pd.DataFrame:
+    frame = pd.read_parquet(path)
+    # Every named column stays a column, even if it was once a pandas index.
+    named = [name for name in frame.index.names if name is not None and name not in frame]
+    return frame.reset_index(named).reset_index(drop=True)
+
+
+def _workbook(path: Path) -> pd.DataFrame:
+    # Left to itself, pandas would turn the text "007" into the number 7.
+    return pd.read_excel(path, dtype=object).infer_objects()
+
+
+# By suffix, the first bytes and the reader. Both must fit: many an ".xls" export is plain text.
+_FORMATS: dict[str, tuple[bytes, Callable[[Path], pd.DataFrame]]] = {
+    ".parquet": (b"PAR1", _parquet),
+    ".pq": (b"PAR1", _parquet),
+    ".xlsx": (b"PK\x03\x04", _workbook),
+    ".xlsm": (b"PK\x03\x04", _workbook),
+    ".xls": (b"\xd0\xcf\x11\xe0", _workbook),
+}
+
+
+def read_binary(path: Path) -> pd.DataFrame | None:
+    """The table in `path`, or None if that is text. A file that cannot be opened raises OSError."""
+    with path.open("rb") as file:
+        start, read = _FORMATS.get(path.suffix.lower(), (b"", None))
+        if read is None or file.read(len(start)) != start:
+            return None
+    try:
+        return read(path)
+    except (ImportError, MemoryError):  # The message of pandas names the package to install.
+        raise
+    except Exception as error:  # Each engine has its own kinds.
+        raise InputError(f"{path} cannot be read: {error}") from error

@@ -1,0 +1,106 @@
+"""The Python client's optional parts: plots, Parquet files and workbooks."""
+
+import io
+import sys
+
+import nsnt
+import numpy as np
+import pandas as pd
+import pytest
+
+CART = {"kind": "cart", "max_leaves": 8, "holdout": 0}
+
+pytestmark = pytest.mark.filterwarnings("ignore::nsnt.NsntWarning")
+
+
+def need(module):
+    return pytest.importorskip(
+        module, reason=f"needs {module}: run it with the Python of the prefix that NSNT_TOOLS names"
+    )
+
+
+@pytest.fixture(scope="module")
+def client(server):
+    with nsnt.Client(server.grpc) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def frame(loans):
+    table = pd.read_csv(loans).drop(columns=["rate", "grade"])
+    days = pd.to_timedelta((table.pop("debt_ratio") * 1000).round(), "D")
+    return table.assign(opened=pd.Timestamp("2020-01-01") + days)
+
+
+@pytest.fixture(scope="module")
+def card(client, frame):
+    odd = frame.rename(columns={"income": r"$\oops$"}).replace({"region": {"south": "$_$"}})
+    return client.train("card", odd, "defaulted", kind="scorecard")
+
+
+@pytest.fixture
+def pyplot():
+    need("matplotlib").use("agg")
+    yield (pyplot := need("matplotlib.pyplot"))
+    pyplot.close("all")
+
+
+def test_curves_are_drawn_as_they_are_stored_and_names_stay_text(pyplot, card):
+    curves, panels = card.scorecard["curves"], card.plot_curves()
+    assert {"opened", "region", r"$\oops$"} <= {curve["feature"] for curve in curves}
+    for curve, axes in zip(curves, panels, strict=True):
+        assert axes.get_title().replace(r"\$", "$") == curve["feature"]
+        if curve["knots"]:
+            values, points = (part[1:-1] for part in axes.lines[0].get_data())
+            if curve["feature"] == "opened":
+                values = (values - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
+            assert list(points) == [knot["points"] for knot in curve["knots"]]
+            assert list(values) == pytest.approx([knot["value"] for knot in curve["knots"]])
+        else:
+            points = [group["points"] for group in curve["groups"]]
+            points += [curve["unseen_points"], curve["missing_points"]]
+            assert [bar.get_width() for bar in axes.patches] == points
+    panels[0].figure.savefig(io.BytesIO())  # Read as formulas, the odd names would fail here.
+    assert [axes.get_title() for axes in card.plot_curves("region")] == ["region"]
+
+
+def test_importance_is_drawn_with_the_largest_first(pyplot, card):
+    largest = sorted(entry["mean_contribution"] for entry in card.report["importance"])[::-1]
+    assert [bar.get_width() for bar in card.plot_importance(2).patches] == largest[:2]
+
+
+def test_a_plot_says_what_it_lacks(client, frame, card, monkeypatch):
+    with pytest.raises(nsnt.InputError, match='kind="scorecard"'):
+        client.train("tree", frame, "defaulted", **CART).plot_curves()
+    with pytest.raises(nsnt.InputError, match="no curve for 'height'"):
+        card.plot_curves(["region", "height"])
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    with pytest.raises(ImportError, match="pip install matplotlib"):
+        card.plot_curves()
+
+
+@pytest.mark.parametrize("name", ["loans.parquet", "LOANS.XLSX"])
+def test_a_binary_file_gives_what_its_frame_gives(client, frame, tmp_path, name):
+    path = tmp_path / name
+    rows = frame.assign(case=[f"{row:04}" for row in range(len(frame))])
+    if name.endswith("parquet"):
+        need("pyarrow.parquet")
+        rows.set_index("case").to_parquet(path)
+    else:
+        need("openpyxl")
+        with path.open("wb") as file:
+            rows.to_excel(file, index=False, engine="openpyxl")
+    model = client.train("file", str(path), "defaulted", ignore=["case"], **CART)
+    assert model.schema == client.train("frame", frame, "defaulted", **CART).schema
+    answers = client.predict(model, path, keep=["case"])
+    assert answers.equals(client.predict("frame", rows, keep=["case"]))
+
+    path.write_bytes(path.read_bytes()[:200])
+    with pytest.raises(nsnt.InputError, match=f"{name} cannot be read"):
+        client.predict(model, path)
+
+
+def test_text_named_as_a_workbook_is_read_as_text(client, frame, tmp_path):
+    frame.to_csv(tmp_path / "export.xls", sep="\t", index=False)
+    model = client.train("text", tmp_path / "export.xls", "defaulted", **CART)
+    assert model.report["training_rows"] == len(frame)
