@@ -43,3 +43,7 @@ add_subdirectory(bench/trees)
 add_library(consumer OBJECT EXCLUDE_FROM_ALL e2e/consumer/local.cc e2e/consumer/remote.cc)
 target_include_directories(consumer PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
 target_link_libraries(consumer PRIVATE nsnt_client)
+
+add_executable(call_on_cue e2e/call_on_cue.cc)
+target_compile_options(call_on_cue PRIVATE -O0)
+target_link_libraries(call_on_cue PRIVATE nsnt_client)
