@@ -10,6 +10,10 @@ services:
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
+    environment:
+      # Keeps a web page from reaching the HTTP port under a name of its own. Localhost and
+      # addresses always pass. Set the variable to list other names, or to nothing to admit all.
+      NSNT_ALLOWED_HOSTS: ${NSNT_ALLOWED_HOSTS-nsnt,nsnt-nsnt-1,host.docker.internal}
     ports:
       - 127.0.0.1:50051:50051
       - 127.0.0.1:8080:8080

@@ -1,8 +1,9 @@
 groups:
   - name: nsnt-service
     rules:
+      # A job that finds pods by their annotations has a name of its own, and copies their labels.
       - alert: NsntDown
-        expr: up{job="nsnt"} == 0
+        expr: (up{job="nsnt"} or up{app_kubernetes_io_name="nsnt"}) == 0
         for: 2m
         labels: {severity: critical}
         annotations:

@@ -7,6 +7,9 @@ tests:
     input_series:
       - {series: 'up{job="nsnt",instance="bad"}', values: 0x40}
       - {series: 'up{job="nsnt",instance="good"}', values: 1x40}
+      - {series: 'up{job="pods",app_kubernetes_io_name="nsnt",instance="bad"}', values: 0x40}
+      - {series: 'up{job="pods",app_kubernetes_io_name="nsnt",instance="good"}', values: 1x40}
+      - {series: 'up{job="pods",app_kubernetes_io_name="other",instance="good"}', values: 0x40}
       - {series: 'nsnt_store_faults{instance="bad"}', values: 1x40}
       - {series: 'nsnt_store_faults{instance="good"}', values: 0x40}
       - {series: 'nsnt_requests_total{instance="bad",status="OK"}', values: 0+85x40}
@@ -28,6 +31,8 @@ tests:
         eval_time: 30m
         exp_alerts:
           - exp_labels: {severity: critical, job: nsnt, instance: bad}
+            exp_annotations: {summary: bad cannot be scraped.}
+          - exp_labels: {severity: critical, job: pods, app_kubernetes_io_name: nsnt, instance: bad}
             exp_annotations: {summary: bad cannot be scraped.}
       - alertname: NsntStoreFault
         eval_time: 30m

@@ -18,6 +18,7 @@ patches:
       spec:
         template:
           spec:
+            terminationGracePeriodSeconds: 105
             topologySpreadConstraints:
               - maxSkew: 1
                 topologyKey: kubernetes.io/hostname
@@ -29,11 +30,16 @@ patches:
                 env:
                   - {name: NSNT_READ_ONLY, value: "true"}
                   # A client looks the replicas up again only when a connection ends.
-                  - {name: NSNT_MAX_CONNECTION_SECONDS, value: "120"}
+                  - {name: NSNT_MAX_CONNECTION_SECONDS, value: "30"}
                   - {name: NSNT_MAX_MESSAGE_BYTES, value: "16777216"}
                   - {name: NSNT_MAX_CELLS, value: "10000000"}
                   - {name: NSNT_MAX_UPLOADS, value: "2"}
                   - {name: NSNT_MAX_QUEUED_CALLS, value: "64"}
+                lifecycle:
+                  # A client may learn a pod's successors late: DNS keeps an answer for 30 seconds,
+                  # and gRPC then takes up to 33 to look again. Until then the pod must serve.
+                  preStop:
+                    exec: {command: [sleep, "70"]}
                 resources:
                   requests: {cpu: "1", memory: 2Gi}
                   limits: {cpu: "2", memory: 2Gi}
