@@ -24,6 +24,11 @@ DATA = Path(os.environ.get("NSNT_DATA", ROOT.parent / "shared/data"))
 PATIENCE_SECONDS = 300
 
 
+def is_sanitized():
+    """Whether the programs were built with sanitizers, which take memory of their own."""
+    return "NSNT_SANITIZE:STRING=\n" not in (BIN.parent / "CMakeCache.txt").read_text()
+
+
 def environment(extra=None):
     """The caller's environment, without settings that would steer the programs."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("NSNT_")}

@@ -2,9 +2,11 @@
 
 import contextlib
 import re
+import socket
 import threading
 import time
 import urllib.request
+from pathlib import Path
 
 import grpc
 import pytest
@@ -137,6 +139,24 @@ def metric(server, name, **labels):
 def health(channel, **settings):
     """Whether the standard health service says SERVING."""
     return channel.unary_unary("/grpc.health.v1.Health/Check")(b"", **settings) == b"\x08\x01"
+
+
+def memory_bytes(server, kind="VmRSS"):
+    """The server's resident memory: now, or with "VmHWM" at its highest."""
+    status = Path(f"/proc/{server.process.pid}/status").read_text()
+    return int(re.search(rf"{kind}:\s*(\d+)", status)[1]) * 1024
+
+
+def open_socket(address):
+    host, port = address.split(":")
+    return socket.create_connection((host, int(port)), PATIENCE_SECONDS)
+
+
+def own_channel(server):
+    """A channel with a connection of its own, which takes replies of any size."""
+    options = {"use_local_subchannel_pool": 1, "max_receive_message_length": -1}
+    options["enable_http_proxy"] = 0
+    return grpc.insecure_channel(server.grpc, [(f"grpc.{k}", v) for k, v in options.items()])
 
 
 def files_of(store):

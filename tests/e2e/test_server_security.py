@@ -6,9 +6,11 @@ import grpc
 import pytest
 from harness import BIN, run
 from serving import Caller, Code, health, refused, step_table
+from web import call
 
 READ, ADMIN = "reader-7c1f9a", "admin-52e0bd"
 ADMIN_CALLS = {"Train", "TrainStream", "SetAlias", "DeleteAlias", "DeleteModel", "ImportModel"}
+ADMIN_CALLS |= {"SetThreshold", "FindDecisions"}
 LOCAL = [("grpc.enable_http_proxy", 0)]
 
 
@@ -20,7 +22,7 @@ def bearer(token):
 def guarded(start_module_server, tmp_path_factory):
     tokens = tmp_path_factory.mktemp("tokens") / "tokens"
     tokens.write_bytes(f"# Who may call\r\nread {READ}\r\n\r\n  admin\t{ADMIN}".encode())
-    return start_module_server("--tokens", tokens)
+    return start_module_server("--tokens", tokens, "--decisions", tokens.parent / "decisions")
 
 
 def outcome(server, method, metadata):
@@ -45,6 +47,22 @@ def test_each_call_refuses_a_missing_or_too_weak_token(api, guarded):
         assert outcome(guarded, method, bearer(READ)) in for_reader, method.name
         assert outcome(guarded, method, bearer(ADMIN)) in admitted, method.name
     assert health(guarded.channel)
+
+
+def test_a_token_is_taken_literally_on_both_ports(api, start_server, tmp_path):
+    token = "a%41b+c%2"
+    (tmp_path / "tokens").write_text(f"read {token}\n")
+    server = start_server("--tokens", tmp_path / "tokens")
+    assert not api.stub(server).ListModels(api.ListModelsRequest(), metadata=bearer(token)).models
+    for sent, status in [(token, 200), ("aAb+c%2", 401), ("a%2541b+c%2", 401)]:
+        assert call(server, "/v1/models", headers=dict(bearer(sent)))[0] == status
+
+
+def test_allowed_hosts_keep_the_host_check_on_any_port(start_server, tmp_path):
+    (tmp_path / "tokens").write_text(f"read {READ}\n")
+    server = start_server("--tokens", tmp_path / "tokens", "--allowed-hosts", "Models.test,b.test")
+    for host, status in [("models.test:8080", 200), ("localhost", 200), ("other.test", 400)]:
+        assert call(server, "/v1/models", headers=dict(bearer(READ), Host=host))[0] == status
 
 
 def test_the_log_holds_no_value_and_no_token(api, guarded):

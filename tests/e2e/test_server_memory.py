@@ -1,0 +1,167 @@
+"""Under a cap of 1 GB no request ends the server, and a bystander's calls all succeed."""
+
+import contextlib
+import gzip
+import resource
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+import pytest
+from harness import BIN, is_sanitized
+from serving import (
+    Caller,
+    Code,
+    eventually,
+    memory_bytes,
+    metric,
+    open_socket,
+    own_channel,
+    refused,
+    repeating,
+    scrape,
+    step_table,
+)
+from web import answer, call
+
+CAP = 10**9
+ROW = {"x": 59, "colour": "red"}
+PREDICT = "/v1/models/m/predict"
+
+
+@contextlib.contextmanager
+def with_bystander(api, server):
+    """Yields a caller on its own connection, while others call both ports and must not fail."""
+    bystander = Caller(api, server.channel)
+    bystander.train("m")
+
+    def call_both_ports():
+        assert bystander.predict("m")[1] == 1
+        assert answer(server, PREDICT, {"rows": [ROW]})["predictions"] == [{"prediction": 1}]
+        time.sleep(0.01)
+
+    with repeating(call_both_ports, threads=1), own_channel(server) as channel:
+        yield Caller(api, channel)
+    call_both_ports()
+
+
+@pytest.fixture
+def server(start_server):
+    server = start_server(f"--max-memory={CAP}", "--threads=2")
+    yield server
+    assert is_sanitized() or memory_bytes(server, "VmHWM") <= CAP
+
+
+@pytest.fixture
+def caller(api, server):
+    with with_bystander(api, server) as caller:
+        yield caller
+
+
+def test_the_budget_is_reported(server):
+    assert metric(server, "nsnt_memory_budget_bytes") == CAP
+    assert metric(server, "nsnt_memory_bytes") == pytest.approx(memory_bytes(server), rel=0.2)
+
+
+def test_a_cell_kept_ten_thousand_times_is_refused(api, server, caller):
+    note, options = "n" * 100_000, {"keep": ["note"] * 10_000}
+    data = {"csv": f"x,colour,note\n1,red,{note}\n".encode()}
+    with refused(Code.RESOURCE_EXHAUSTED, "--max-memory"):
+        caller.Predict(api.PredictRequest(model="m", data=data, row_options=options))
+    status, body = call(server, PREDICT, {"rows": [ROW | {"note": note}], "row_options": options})
+    assert status == 413 and "--max-memory" in body["error"]
+
+
+def test_millions_of_empty_rows_are_refused(api, server, caller):
+    body = gzip.compress(b'{"rows":[' + b"{}," * 5_000_000 + b"{}]}")
+    status, reply = call(server, PREDICT, body, {"Content-Encoding": "gzip"})
+    assert status == 413 and "--max-memory" in reply["error"]
+
+    one_row = api.PredictRequest(data={"rows": [{}]}).SerializeToString()
+    request = api.PredictRequest(model="m").SerializeToString() + one_row * 12_000_000
+    with own_channel(server) as channel, refused(Code.RESOURCE_EXHAUSTED, "--max-memory"):
+        channel.unary_unary("/nsnt.v1.TreeService/Predict")(request)
+
+
+def test_files_of_bad_lines_stay_within_the_budget(api, caller):
+    data = {"csv": b"x,colour\n" + b"a\n" * 1_000_000}
+    request = api.PredictRequest(model="m", data=data, row_options={"skip_bad_rows": True})
+    calls = [caller.Predict.future(request) for _ in range(3)]
+    assert {each.code() for each in calls} == {Code.RESOURCE_EXHAUSTED}
+
+
+def test_unread_exports_give_their_memory_to_one_that_is_read(api, server, caller):
+    labels = [f"{n:04}{'c' * 5000}" for n in range(8000)]
+    schema = {"features": [{"name": "c", "type": "FEATURE_TYPE_CATEGORICAL", "categories": labels}]}
+    tree = {"schema": schema | {"target": "y"}, "nodes": [{"values": [1], "support": 1}]}
+    caller.ImportModel(iter([api.ImportModelRequest(name="big", tree=tree)]))
+    request = api.ExportModelRequest(model="big", format="EXPORT_FORMAT_MODEL")
+
+    def is_refused(download):
+        with contextlib.suppress(grpc.RpcError):
+            return not next(download)
+        assert download.code() == Code.RESOURCE_EXHAUSTED
+        return True
+
+    unread = [caller.ExportModel(request)]
+    while not is_refused(unread[-1]):
+        assert len(unread) < CAP / 40e6
+        unread.append(caller.ExportModel(request))
+    with own_channel(server) as channel:
+        assert len(eventually(lambda: Caller(api, channel).export("big"))) > 40e6
+
+
+@pytest.mark.parametrize("compression", [grpc.Compression.Gzip, grpc.Compression.Deflate])
+def test_a_compressed_call_is_inflated_only_as_far_as_the_limit(api, server, caller, compression):
+    within = api.PredictRequest(model="m", data={"csv": step_table(rows=50_000)})
+    reply = caller.Predict(within, compression=compression)
+    assert len(reply.predictions.prediction.numbers) == 50_000
+
+    before = memory_bytes(server, "VmHWM")
+    with own_channel(server) as channel, refused(Code.RESOURCE_EXHAUSTED, "larger than max"):
+        check = channel.unary_unary("/grpc.health.v1.Health/Check")
+        check(bytes(600_000_000), compression=compression)
+    assert is_sanitized() or memory_bytes(server, "VmHWM") - before < 150e6
+
+
+def test_a_plain_message_larger_than_the_budget_costs_only_its_connection(server, caller):
+    with own_channel(server) as channel, refused(Code.UNAVAILABLE):
+        channel.unary_unary("/grpc.health.v1.Health/Check")(bytes(CAP + 100_000_000))
+
+
+def test_the_metrics_port_ignores_ranges(server, caller):
+    ranges = ",".join(["0-"] * 2000)
+    head = f"GET /metrics HTTP/1.1\r\nRange: bytes={ranges}\r\nConnection: close\r\n\r\n"
+    with open_socket(server.metrics) as scraper:
+        scraper.sendall(head.encode())
+        reply = scraper.makefile("rb").read()
+    assert reply.startswith(b"HTTP/1.1 200") and len(reply) < 2 * len(scrape(server))
+
+
+def upload_too_much(api, caller, cell):
+    """Sends up to twice the cap, as doubles, in pieces of half a million cells."""
+    names = [f"x{n}" for n in range(49)] + ["y"]
+    first = caller.train_request("big", data={"csv": (",".join(names) + "\n").encode()})
+    piece = api.TrainRequest(data={"csv": (",".join([cell] * 50) + "\n").encode() * 10_000})
+    parts = (api.TrainStreamRequest(part=part) for part in [first] + [piece] * (CAP // 2_000_000))
+    with refused(Code.RESOURCE_EXHAUSTED, "--max-memory"):
+        list(caller.TrainStream(parts))
+
+
+def run_out_during_uploads(api, caller):
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda cell: upload_too_much(api, caller, cell), "123"))
+    assert caller.train("after").version == 1 and caller.models(name="big") == []
+
+
+def test_uploads_that_outgrow_the_budget_fail_alone(api, caller):
+    run_out_during_uploads(api, caller)
+
+
+def test_uploads_that_outgrow_a_hard_limit_fail_alone(api, start_server):
+    if is_sanitized():
+        pytest.skip("sanitizers cannot run in a limited address space")
+    server = start_server(f"--as={CAP}", BIN / "nsnt-server", "--threads=2", program="prlimit")
+    assert resource.prlimit(server.process.pid, resource.RLIMIT_AS)[0] == CAP
+    with with_bystander(api, server) as caller:
+        run_out_during_uploads(api, caller)
