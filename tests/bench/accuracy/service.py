@@ -33,6 +33,7 @@ METHOD_FLAGS = {
 }
 MODEL = "benchmark"
 START_SECONDS = 60
+EAGER = ("--training-niceness=0",)  # Or a busy machine would starve training.
 # Peak memory is reported as what it exceeds this many copies of the table, as doubles, by.
 TABLE_COPIES = 3
 
@@ -55,6 +56,7 @@ class Service:
     address: str
     process_id: int
     scratch: Path
+    http_address: str
 
     def train(
         self, method: str, split: Split, seed: int, more: Sequence[str] = ()
@@ -80,7 +82,7 @@ class Service:
 
     def fit(self, method: str, split: Split) -> Fit:
         trained, seconds = self.train(method, split, split.seed)
-        peak = self._peak_bytes()
+        peak = self.peak_bytes()
         predictions = self._predict(split, self.write_test_rows(split))
         size = {name: float(trained["size"][name]) for name in ("leaves", "parameters")}
         table_bytes = 8 * len(split.fitted) * read_cells(split.table).shape[1]
@@ -97,7 +99,7 @@ class Service:
             raise RuntimeError(f"nsnt {arguments[0]} failed: {done.stderr.strip()}")
         return done.stdout
 
-    def _peak_bytes(self) -> int:
+    def peak_bytes(self) -> int:
         status = Path(f"/proc/{self.process_id}/status").read_text()
         return 1024 * int(status.partition("VmHWM:")[2].split()[0])
 
@@ -126,20 +128,20 @@ def cpu_seconds(process_id: int) -> float:
 
 
 @contextlib.contextmanager
-def serve(binaries: Path, threads: int = 1) -> Iterator[Service]:
+def serve(binaries: Path, threads: int = 1, flags: Sequence[str] = EAGER) -> Iterator[Service]:
     """Runs a server with an empty store, on free loopback ports."""
     with tempfile.TemporaryDirectory() as scratch:
         listen, metrics, http = _free_addresses(3)
         command = [str(binaries / "nsnt-server"), "--listen", listen, "--metrics", metrics]
         command += ["--http", http, "--store", f"{scratch}/store", "--threads", str(threads)]
-        command += ["--training-niceness", "0"]  # Or a busy machine would starve it.
+        command += flags
         log = Path(scratch, "server.log")
         with (
             log.open("w") as output,
             subprocess.Popen(command, stdout=output, stderr=output) as server,
         ):
             try:
-                service = Service(binaries, listen, server.pid, Path(scratch))
+                service = Service(binaries, listen, server.pid, Path(scratch), http)
                 if not _becomes_healthy(service, server):
                     raise RuntimeError(f"the server did not start:\n{log.read_text()}")
                 yield service

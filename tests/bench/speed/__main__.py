@@ -8,11 +8,17 @@ import onnxruntime
 import sklearn
 import xgboost
 
-from . import scoring, serving, training
+from . import decisions, latency, scoring, serving, training
 from .lab import Figure, Lab
 
 CHECKOUT = Path(__file__).resolve().parents[3]
-PARTS = {"scoring": scoring.measure, "serving": serving.measure, "training": training.measure}
+PARTS = {
+    "scoring": scoring.measure,
+    "serving": serving.measure,
+    "latency": latency.measure,
+    "decisions": decisions.measure,
+    "training": training.measure,
+}
 
 
 def main() -> None:

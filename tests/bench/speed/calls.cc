@@ -1,7 +1,7 @@
 // The two ends of the benchmark's gRPC calls, on loopback.
 //   speed_calls serve        prints a port, and answers Predict there with nothing
 //   speed_calls call PORT KIND MODEL TABLE ROWS IN_FLIGHT SECONDS    prints figures as JSON
-// KIND is empty, predict, predict-struct or explain.
+// KIND is empty, predict, predict-struct, explain (the rule alone) or explain-all.
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/server.h>
@@ -61,11 +61,11 @@ v1::Table FirstRowAsStruct(const v1::Table& columns) {
 
 std::string RequestBytes(const std::string& kind, const std::string& model, const v1::Table& data) {
   if (kind == "empty") return "";
-  if (kind == "explain") {
+  if (kind.starts_with("explain")) {
     v1::ExplainRequest request;
     request.set_model(model);
     *request.mutable_data() = data;
-    request.mutable_options()->add_parts(v1::EXPLANATION_PART_RULE);
+    if (kind == "explain") request.mutable_options()->add_parts(v1::EXPLANATION_PART_RULE);
     return request.SerializeAsString();
   }
   v1::PredictRequest request;
@@ -134,10 +134,11 @@ int main(int argc, char** argv) {
   } else if (words.size() == 8 && words[0] == "call") {
     std::ifstream file(words[4], std::ios::binary);
     const nsnt::v1::Table data = nsnt::ReadColumns(file, std::stoi(words[5]), false);
-    nsnt::Call(
-        std::stoi(words[1]),
-        words[2] == "explain" ? "/nsnt.v1.TreeService/Explain" : "/nsnt.v1.TreeService/Predict",
-        nsnt::RequestBytes(words[2], words[3], data), std::stoi(words[6]), std::stod(words[7]));
+    nsnt::Call(std::stoi(words[1]),
+               words[2].starts_with("explain") ? "/nsnt.v1.TreeService/Explain"
+                                               : "/nsnt.v1.TreeService/Predict",
+               nsnt::RequestBytes(words[2], words[3], data), std::stoi(words[6]),
+               std::stod(words[7]));
   } else {
     std::cerr << "this is part of python -m tests.bench.speed\n";
     return 2;
