@@ -33,6 +33,7 @@ SERVER = [
     "server/config.h",
     "server/runtime",
     "server/store",
+    "server/decisions",
     "server/monitoring",
     "server/api",
     "server/inference",
