@@ -9,6 +9,9 @@ namespace nsnt {
 // memory budget then has operator new throw std::bad_alloc, so such code must survive that
 // anywhere, and its destructors must not allocate. Outside any of these, allocations are not
 // refusable.
+//
+// Two things that should survive an exception do not under GCC 12: the copy of a std::variant, and
+// an aggregate in bare braces that a throwing member follows (write `.table = Table{...}`).
 class Refusable {
  public:
   explicit Refusable(bool allowed) : outer_(std::exchange(now_, allowed)) {}

@@ -123,7 +123,7 @@ OnnxGraph::Value OnnxGraph::Constant(const Texts& values) {
 }
 
 OnnxGraph::Value OnnxGraph::Op(const char* type, const std::vector<Value>& inputs,
-                               const std::vector<Attribute>& attributes) {
+                               absl::Span<const Attribute> attributes) {
   onnx::NodeProto& node = *state_->model.mutable_graph()->add_node();
   node.set_op_type(type);
   node.mutable_input()->Add(inputs.begin(), inputs.end());
@@ -137,7 +137,7 @@ OnnxGraph::Value OnnxGraph::Op(const char* type, const std::vector<Value>& input
 }
 
 OnnxGraph::Value OnnxGraph::MlOp(const char* type, const Value& input,
-                                 const std::vector<Attribute>& attributes) {
+                                 absl::Span<const Attribute> attributes) {
   Value result = Op(type, {input}, attributes);
   state_->LastNode().set_domain(kMlDomain);
   return result;

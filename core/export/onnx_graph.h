@@ -8,6 +8,8 @@
 #include <variant>
 #include <vector>
 
+#include "absl/types/span.h"
+
 namespace nsnt {
 
 // Builds an ONNX model one operator at a time, for a batch of any number of rows.
@@ -41,8 +43,8 @@ class OnnxGraph {
 
   // The single result of an operator of the default domain, or of ai.onnx.ml.
   Value Op(const char* type, const std::vector<Value>& inputs,
-           const std::vector<Attribute>& attributes = {});
-  Value MlOp(const char* type, const Value& input, const std::vector<Attribute>& attributes);
+           absl::Span<const Attribute> attributes = {});
+  Value MlOp(const char* type, const Value& input, absl::Span<const Attribute> attributes);
 
   // Adds an entry to the model's metadata.
   void Note(const char* key, const std::string& value);

@@ -129,7 +129,7 @@ v1::LeafEvidence DescribeEmptyLeaf(const Predictor& predictor, int leaf, const T
                                    RowSpan rows) {
   rows = rows.first(std::min(kChunkRows, rows.size()));
   if (!predictor.IsExact()) return DescribeOutputs(predictor, table, rows);
-  Predictor alone{.tree = {.leaves = {predictor.tree.leaves[leaf]}},
+  Predictor alone{.tree = Tree{.leaves = {predictor.tree.leaves[leaf]}},
                   .objective = predictor.objective,
                   .floor = predictor.floor};
   if (predictor.card) {

@@ -34,7 +34,7 @@ void JoinSummedWarnings(v1::Predictions& part, v1::Predictions& whole) {
   for (v1::RowNote& note : *part.mutable_warnings()) {
     const auto found = sums.find(std::pair(note.column(), note.finding()));
     if (found == sums.end()) {
-      others.Add(std::move(note));
+      *others.Add() = std::move(note);
       continue;
     }
     v1::RowNote& sum = *found->second;
@@ -88,7 +88,7 @@ void Append(v1::PredictResponse part, v1::PredictResponse& whole) {
 
 void Append(v1::ExplainResponse part, v1::ExplainResponse& whole) {
   for (v1::Explanation& explanation : *part.mutable_explanations()) {
-    whole.mutable_explanations()->Add(std::move(explanation));
+    *whole.add_explanations() = std::move(explanation);
   }
 }
 

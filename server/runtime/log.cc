@@ -10,7 +10,7 @@
 
 namespace nsnt::server {
 
-void Log(Level level, std::string_view event, const std::vector<LogField>& fields) {
+void Log(Level level, std::string_view event, absl::Span<const LogField> fields) {
   const Refusable never(false);
   constexpr std::array kLevels = {"info", "warning", "error"};
   nlohmann::ordered_json entry;

@@ -7,7 +7,8 @@
 #include <string>
 #include <string_view>
 #include <variant>
-#include <vector>
+
+#include "absl/types/span.h"
 
 namespace nsnt::server {
 
@@ -19,7 +20,7 @@ struct LogField {
 };
 
 // Writes the time, `level`, `event` and `fields`. Thread-safe.
-void Log(Level level, std::string_view event, const std::vector<LogField>& fields = {});
+void Log(Level level, std::string_view event, absl::Span<const LogField> fields = {});
 
 }  // namespace nsnt::server
 

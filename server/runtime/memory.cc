@@ -89,7 +89,7 @@ void StartCountingMemory() { held_bytes = checked_bytes = 0; }
 
 bool AdmitAllocation(size_t bytes) {
   const auto size = static_cast<int64_t>(std::min<size_t>(bytes, INT64_MAX / 2));
-  if (held_bytes + size < checked_bytes + kUncheckedBytes || MayBeMapTable(bytes)) return true;
+  if (held_bytes + size < checked_bytes + kUncheckedBytes || !IsSafeToRefuse(bytes)) return true;
   const bool modest = held_bytes + size < budget_bytes / 32;
   const bool admitted = HasMemoryFor(bytes, modest ? kShareForModestWork : kShareForLargeWork);
   checked_bytes = held_bytes + (admitted ? size : 0);

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 #include "absl/status/status.h"
 
@@ -44,9 +45,12 @@ bool AdmitAllocation(size_t bytes);
 void CountAllocation(size_t bytes);
 void CountRelease(size_t bytes);
 
-// Protobuf's maps crash if their table, of such a size, is refused. The next allocation is instead.
-constexpr bool MayBeMapTable(size_t bytes) {
-  return bytes >= 64 && bytes < kUncheckedBytes && (bytes & (bytes - 1)) == 0;
+// Protobuf crashes if it is refused a map's table or a string that is moved into a list. So an
+// allocation of such a size passes, and the next is refused instead. Moving a message into a list
+// with Add(&&) has the same fault: assign to Add()'s result.
+constexpr bool IsSafeToRefuse(size_t bytes) {
+  const bool may_be_table = bytes >= 64 && bytes < kUncheckedBytes && (bytes & (bytes - 1)) == 0;
+  return !may_be_table && bytes != sizeof(std::string);
 }
 
 }  // namespace nsnt::server
