@@ -70,12 +70,30 @@ absl::Status TakeRows(Struct& body, v1::Table& table) {
   return absl::OkStatus();
 }
 
+// A CSV body has no room for the request's other fields, so they come as JSON in the query.
+absl::Status SetQueryFields(const HttpRequest& http, const Limits& limits,
+                            google::protobuf::Message& request) {
+  if (!http.arguments.contains("fields")) return absl::OkStatus();
+  const absl::StatusOr<Struct> object = ParseObject(http.Argument("fields"), limits);
+  if (!object.ok() || object->fields().contains("model") || object->fields().contains("data")) {
+    return absl::InvalidArgumentError(
+        R"(the query's fields must be a JSON object such as {"read": {"decimal": ","}}, )"
+        "without the model or its data");
+  }
+  return FillMessage(*object, request);
+}
+
 template <typename Request>
 absl::StatusOr<Request> RowsRequest(const Backend& backend, const HttpRequest& http) {
   auto request = ModelRequest<Request>(http);
   if (absl::StartsWithIgnoreCase(http.Argument("Content-Type"), "text/csv")) {
+    NSNT_RETURN_IF_ERROR(SetQueryFields(http, backend.config.limits, request));
     request.mutable_data()->set_csv(http.body);
     return request;
+  }
+  if (http.arguments.contains("fields")) {
+    return absl::InvalidArgumentError(
+        "the query's fields are for a body with Content-Type: text/csv; a JSON body holds its own");
   }
   NSNT_ASSIGN_OR_RETURN(Struct body, ParseObject(http.body, backend.config.limits));
   NSNT_RETURN_IF_ERROR(TakeRows(body, *request.mutable_data()));
@@ -215,8 +233,18 @@ std::vector<Route> JsonRoutes() {
        "GetHistory",
        AnswerHistory,
        {"page_size", "page_token"}},
-      {"POST", "/v1/models/{model}/predict", "Predict", AnswerPredict, {}, {"Content-Type"}},
-      {"POST", "/v1/models/{model}/explain", "Explain", AnswerExplain, {}, {"Content-Type"}},
+      {"POST",
+       "/v1/models/{model}/predict",
+       "Predict",
+       AnswerPredict,
+       {"fields"},
+       {"Content-Type"}},
+      {"POST",
+       "/v1/models/{model}/explain",
+       "Explain",
+       AnswerExplain,
+       {"fields"},
+       {"Content-Type"}},
   };
 }
 

@@ -5,6 +5,7 @@ import gzip
 import json
 import socket
 import ssl
+from urllib.parse import quote
 
 import pytest
 from harness import BIN, PATIENCE_SECONDS, run
@@ -49,6 +50,18 @@ def test_answers_match_the_command(server, loans):
         assert served.items() <= line.items()
     rules = server.nsnt("rules", "risk", "--format", "json").json_lines()
     assert answer(server, "/v1/models/risk/rules/R2")["rule"].items() <= rules[1].items()
+
+
+def test_a_csv_body_takes_its_other_fields_from_the_query(server):
+    table = b"key;age;income;debt_ratio;region;offer\nk1;41;41.000;0,9;south;0\n"
+    fields = {"rule_ids": True, "row_options": {"id_column": "key"}, "read": {"decimal": ","}}
+    path = f"{PREDICT}?fields={quote(json.dumps(fields))}"
+    clean = {"rows": [ROW | {"income": 41000, "key": "k1"}]} | fields
+    assert answer(server, path, table, CSV) == answer(server, PREDICT, clean)
+    assert "a JSON body holds its own" in call(server, path, clean)[1]["error"]
+    for text, cause in [("{", "JSON object"), ('{"model": "rate"}', "model"), ('{"x": 1}', '"x"')]:
+        status, body = call(server, f"{EXPLAIN}?fields={quote(text)}", table, CSV)
+        assert status == 400 and cause in body["error"]
 
 
 def test_an_open_loopback_port_refuses_other_peoples_names(server):
