@@ -1,7 +1,11 @@
-# Each file of the web page becomes a list of its bytes, for http/page_routes.cc to include.
-foreach(file index.html page.css page.js)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS http/page/${file})
-  file(READ http/page/${file} bytes HEX)
-  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
-  file(CONFIGURE OUTPUT ${NSNT_GENERATED}/page/${file}.inc CONTENT "${bytes}")
+# Lists each file of the web page with its bytes, for http/page_routes.cc to include.
+file(GLOB page_files CONFIGURE_DEPENDS http/page/*.html http/page/*.css http/page/*.js)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+set(page_entries "")
+foreach(file ${page_files})
+  cmake_path(GET file FILENAME name)
+  file(READ ${file} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND page_entries "{\"${name}\", \"${bytes}\"},\n")
 endforeach()
+file(CONFIGURE OUTPUT ${NSNT_GENERATED}/page/files.inc CONTENT "${page_entries}")

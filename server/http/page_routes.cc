@@ -1,5 +1,6 @@
-// The web page. The build turns each file of page/ into a list of its bytes.
-#include <span>
+// The web page. The build lists each file of page/ with its bytes.
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "server/http/routes.h"
@@ -7,28 +8,32 @@
 namespace nsnt::server {
 namespace {
 
-constexpr unsigned char kHtml[] = {
-#include "page/index.html.inc"
-};
-constexpr unsigned char kStyle[] = {
-#include "page/page.css.inc"
-};
-constexpr unsigned char kScript[] = {
-#include "page/page.js.inc"
+struct PageFile {
+  const char* name;
+  const char* text;
 };
 
-Route FileRoute(const char* path, std::span<const unsigned char> bytes, const char* content_type) {
-  return {"GET", path, "", [=](Backend&, const HttpRequest&, const Job&) {
-            return HttpReply{{bytes.begin(), bytes.end()}, content_type};
-          }};
+constexpr PageFile kPageFiles[] = {
+#include "page/files.inc"
+};
+
+const char* PageFileType(std::string_view name) {
+  if (name.ends_with(".js")) return "text/javascript; charset=utf-8";
+  return name.ends_with(".css") ? "text/css; charset=utf-8" : "text/html; charset=utf-8";
 }
 
 }  // namespace
 
 std::vector<Route> PageRoutes() {
-  return {FileRoute("/", kHtml, "text/html; charset=utf-8"),
-          FileRoute("/page.css", kStyle, "text/css; charset=utf-8"),
-          FileRoute("/page.js", kScript, "text/javascript; charset=utf-8")};
+  std::vector<Route> routes;
+  for (const PageFile& file : kPageFiles) {
+    const std::string name = file.name;
+    routes.push_back({"GET", name == "index.html" ? "/" : "/" + name, "",
+                      [file](Backend&, const HttpRequest&, const Job&) {
+                        return HttpReply{file.text, PageFileType(file.name)};
+                      }});
+  }
+  return routes;
 }
 
 }  // namespace nsnt::server

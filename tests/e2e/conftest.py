@@ -71,6 +71,14 @@ def loans(tmp_path_factory):
     return write_loans(tmp_path_factory.mktemp("tables") / "loans.csv")
 
 
+@pytest.fixture(scope="module")
+def page(tmp_path_factory):
+    """A browser for the web page; see page_driver.Page."""
+    opened = importlib.import_module("page_driver").Page(tmp_path_factory.mktemp("downloads"))
+    with opened.browser:
+        yield opened
+
+
 @pytest.fixture(scope="session")
 def keys(tmp_path_factory):
     """A folder with self-signed NAME.crt and NAME.key for a server, a friend and a stranger."""

@@ -1,110 +1,168 @@
-"""The web page, in headless Chromium."""
+"""The web page's row, address and connection: what is shown must be what was asked for."""
 
-import os
+import contextlib
+import signal
 
 import pytest
-from harness import PATIENCE_SECONDS, tool
 from odd_table import CATEGORY, LABELS, NUMBER, write_odd_table
+from page_driver import Keys, webdriver
 from web import answer, train_on_loans
 
-webdriver = pytest.importorskip("selenium.webdriver", reason="needs python3-selenium")
-
-QUIET = [
-    "--headless",
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--no-proxy-server",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-dev-shm-usage",
-]
-
-
-def open_browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = str(tool("chromium"))
-    # Chromium will not start as root with its sandbox.
-    for flag in QUIET + ["--no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(flag)
-    service = webdriver.chrome.service.Service(str(tool("chromedriver")))
-    browser = webdriver.Chrome(service=service, options=options)
-    browser.implicitly_wait(PATIENCE_SECONDS)
-    return browser
+ROW = {"age": 30, "income": "", "debt_ratio": 0.8, "region": "south", "offer": 1}
+TOKEN = "reader-0123456789abcdef"
 
 
 @pytest.fixture(scope="module")
-def browser():
-    with open_browser() as opened:
-        yield opened
+def server(start_module_server, loans):
+    server = start_module_server()
+    cart = ["--kind", "cart", "--max-leaves"]
+    train_on_loans(server, loans, "a-rate", "rate", *cart, 3)
+    train_on_loans(server, loans, "risk", "defaulted", *cart, 4)
+    train_on_loans(server, loans, "risk", "defaulted", *cart, 12, "--threshold", 0.2)
+    train_on_loans(server, loans, "risk", "defaulted", *cart, 6)
+    server.nsnt("alias", "risk@1", "live")
+    return server
 
 
-def find(browser, selector):
-    return browser.find_element("css selector", selector)
+@contextlib.contextmanager
+def paused(server):
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        server.process.send_signal(signal.SIGCONT)
 
 
-def texts(browser, selector):
-    script = "return [...document.querySelectorAll(arguments[0])].map(node => node.textContent)"
-    return browser.execute_script(script, selector)
+@pytest.mark.parametrize(
+    ("typed", "advice"),
+    [("2,5", "with a point"), ("abc", "is not a number"), ("41k", "Leave the field empty")],
+)
+def test_text_that_is_no_number_is_kept_and_refused_beside_its_field(page, server, typed, advice):
+    page.open(server, "risk@2")
+    page.submit({"age": typed})
+    assert page.field("age").get_attribute("value") == typed
+    assert page.field("age").get_attribute("aria-invalid") == "true"
+    assert page.note("age").startswith(f'"{typed}"') and advice in page.note("age")
+    assert "read." not in page.note("age") and page.texts("#prediction") == []
+    page.explain({"age": 41})
+    assert page.note("age") == ""
 
 
-def pick(browser, model):
-    find(browser, f'#models option[value="{model}"]').click()
-    find(browser, "main:not([hidden])")
+def test_the_server_reads_what_is_typed_and_the_wheel_changes_nothing(page, server):
+    page.open(server, "risk@2")
+    plain = page.explain({"income": 41000, "debt_ratio": 0.38})
+    field = page.field("debt_ratio")
+    origin = webdriver.common.actions.wheel_input.ScrollOrigin.from_element(field)
+    webdriver.ActionChains(page.browser).click(field).scroll_from_origin(origin, 0, 120).perform()
+    assert field.get_attribute("value") == "0.38"
+    assert page.explain({"income": "$41,000", "debt_ratio": "38%"}) == plain
+    assert [page.note("income"), page.note("debt_ratio")] == ["Read as 41000.", "Read as 0.38."]
+    page.explain({"debt_ratio": 38})
+    assert page.note("debt_ratio").startswith("debt_ratio is 38, outside the range")
 
 
-def explain(browser, row):
-    """Fills in the form, and returns the rule that the page shows."""
-    for label in browser.find_elements("css selector", "#fields label"):
-        value, field = row[label.get_attribute("title")], find(label, "input, select")
-        if field.tag_name == "select":
-            options = field.find_elements("css selector", "option")
-            next(option for option in options if option.get_attribute("value") == value).click()
-        else:
-            field.clear()
-            field.send_keys(str(value))
-    find(browser, "#row button").click()
-    return find(browser, "#rule").text
+def test_the_address_names_the_model_shown(page, server):
+    page.open(server, "risk@2")
+    page.visit(server, "risk@3")
+    page.wait_for("risk@3")
+    page.find("#models").send_keys(Keys.DOWN)
+    page.wait_for("risk@2")
+    assert page.browser.current_url.endswith("#risk@2")
+    page.browser.back()
+    page.wait_for("risk@3")
+    assert page.find("#models").get_attribute("value") == "risk@3"
+    assert len(page.texts("#rules tbody tr")) == 6
+    for reference, version in [("risk", "risk@1"), ("a-rate", "a-rate@1"), ("risk@live", "risk@1")]:
+        page.visit(server, reference)
+        page.wait_for(version)
+    for absent in ["risk@9", "risk@old", "risk@0", "risk/rules", "other"]:
+        page.visit(server, absent)
+        page.browser.find_element("xpath", f"//p[contains(., 'no such version as \"{absent}\"')]")
+        assert not page.find("main").is_displayed()
+        assert page.find("#models").get_attribute("value") == ""
 
 
-def test_a_row_entered_for_a_picked_model_shows_its_rule_and_path(browser, server, loans):
-    train_on_loans(server, loans, "grade", "grade", "--max-leaves", 4)
-    train_on_loans(server, loans, "risk", "defaulted", "--kind", "cart", "--max-leaves", 8)
-    train_on_loans(server, loans, "card", "defaulted", "--kind", "scorecard", "--epochs", 5)
-    browser.get(f"http://{server.http}/")
-    row = {"age": 30, "income": "", "debt_ratio": 0.8, "region": "south", "offer": 1}
-    for model in ["risk@1", "grade@1", "card@1"]:
-        pick(browser, model)
-        assert texts(browser, "#picture-heading") == ["Scorecard" if model == "card@1" else "Tree"]
-        (served,) = answer(server, f"/v1/models/{model}/explain", {"rows": [row]})["explanations"]
-        assert explain(browser, row) == served["rule"]["text"]
-        assert f"= {served['prediction']} (" in find(browser, "#prediction").text
-        for lit in ["#tree .leaf.lit", "#rules .lit"]:
-            assert len(texts(browser, lit)) == 1
-            assert find(browser, lit).get_attribute("data-rules") == served["rule"]["id"]
-        assert len(texts(browser, "#chart .bar")) == len(served["contributions"]) > 0
-        assert "held-out" in find(browser, "#report").text
-    assert browser.get_log("browser") == []
+def test_rules_name_the_class_that_the_threshold_gives(page, server, loans):
+    page.open(server, "risk@2")
+    ids, classes = page.texts("#rules td:first-child"), page.texts("#rules td b")
+    rows = server.nsnt("predict", "risk@2", loans, "--rule-ids").csv_rows()
+    assert dict(zip(ids, classes, strict=True)) == {r["rule_id"]: r["prediction"] for r in rows}
+    unlikely = next(i for i, row in enumerate(rows) if 0.2 <= float(row["p_yes"]) < 0.5)
+    cells = loans.read_text().split("\n")[1 + unlikely].split(",")
+    assert page.explain(dict(zip(ROW, cells, strict=False))).startswith("defaulted = yes")
+    assert "reaches the threshold of 20.0%" in page.find("#answer").text
+    assert page.texts("#rules .lit b") == ["yes"]
 
 
-def test_names_that_look_like_markup_stay_text(browser, start_server, tmp_path):
+def test_an_answer_is_marked_once_its_row_changes(page, server):
+    page.open(server, "risk@2")
+    for change in [{"age": 31}, {"region": "west"}]:
+        page.explain(ROW)
+        assert page.texts("#tree .lit") and page.texts("#rules .lit")
+        page.type(change)
+        assert page.find("#stale").is_displayed() and page.texts("#tree .lit, #rules .lit") == []
+
+
+def test_a_late_reply_does_not_pass_for_the_answer_to_a_newer_row(page, server):
+    page.open(server, "risk@2")
+    with paused(server):
+        page.field("age").send_keys(Keys.ENTER)
+        assert page.find("#row-status .loading").is_displayed()
+        page.field("age").send_keys("0")
+    # Once a later call is back, the first would have been too.
+    page.script("return fetch('v1/models/risk/rules').then(reply => reply.text())")
+    assert page.texts("#prediction, #row-status .loading") == []
+
+
+def test_another_version_keeps_the_row_and_starts_at_the_top(page, server):
+    page.open(server, "risk@2")
+    page.explain(ROW | {"age": "30 "})
+    page.find('#versions a[href="#risk@3"]').click()
+    page.wait_for("risk@3")
+    kept = {column: page.field(column).get_attribute("value") for column in ROW}
+    assert kept == {column: str(value) for column, value in ROW.items()} | {"age": "30 "}
+    assert page.texts("#prediction") == [] and page.script("return scrollY") == 0
+    assert "Set live to version 1" in page.find("#history table").text
+    page.find("#typical").click()
+    assert page.field("income").get_attribute("value") != ""
+
+
+def test_a_slow_or_stopped_server_is_named(page, server, start_server):
+    mortal = start_server(store=server.store)
+    page.open(mortal, "risk@1")
+    with paused(mortal):
+        page.visit(mortal, "risk@2")
+        assert page.find("#status .loading").is_displayed() and not page.find("main").is_displayed()
+    page.wait_for("risk@2")
+    mortal.stop()
+    page.submit()
+    assert "server does not answer" in page.find("#row-status").text
+
+
+def test_a_guarded_server_asks_for_a_token_without_an_error(page, start_server, tmp_path):
+    (tmp_path / "tokens").write_text(f"read {TOKEN}\n")
+    page.load(start_server("--tokens", tmp_path / "tokens"))
+    token = page.find("#login:not([hidden]) input")
+    assert page.texts(".error") == []
+    token.send_keys("wrong\n")
+    assert "did not accept" in page.find("#status .error").text
+    token.send_keys(Keys.CONTROL, "a", Keys.NULL, f"{TOKEN}\n")
+    assert "no models yet" in page.find("#empty:not([hidden])").text
+
+
+def test_names_that_look_like_markup_stay_text(page, start_server, tmp_path):
     server, table = start_server(), write_odd_table(tmp_path / "odd.csv")
     server.nsnt("train", "odd", table, "--target", "y", "--kind", "cart", "--max-leaves", 30)
-    browser.get(f"http://{server.http}/")
-    pick(browser, "odd@1")
+    page.load(server)
+    page.wait_for("odd@1")
     row = {NUMBER: 1, CATEGORY: LABELS[3], "and": 0, "2 - 1": 3, "signed up": "2023-05-01"}
-    assert CATEGORY in explain(browser, row)
-    assert f"{CATEGORY} = {LABELS[3]}" in texts(browser, "#chart td")
-    for part in ["#tree", "#rules", "#fields"]:
-        assert CATEGORY in texts(browser, part)[0]
-    assert texts(browser, "body script, body img") == []
-    assert browser.execute_script("return window.hit") is None
-
-
-def test_a_guarded_server_asks_for_a_token(browser, start_server, tmp_path):
-    (tmp_path / "tokens").write_text("read reader-0123456789abcdef\n")
-    server = start_server("--tokens", tmp_path / "tokens")
-    browser.get(f"http://{server.http}/")
-    find(browser, "#login:not([hidden]) input").send_keys("reader-0123456789abcdef\n")
-    assert "no models yet" in find(browser, "#empty:not([hidden])").text
+    page.explain(row)
+    (served,) = answer(server, "/v1/models/odd/explain", {"rows": [row]})["explanations"]
+    assert " ".join(page.texts("#rule .condition")) == served["rule"]["text"]
+    assert f"{CATEGORY} = {LABELS[3]}" in page.texts("#chart td")
+    for part in ["#tree", "#rules", "#fields", "#importance", "#what-if"]:
+        assert CATEGORY in page.texts(part)[0]
+    assert page.texts("body script, body img") == []
+    assert page.script("return window.hit") is None
+    page.submit({"signed up": "01/02/2023"})
+    assert "day or its month first. Write the year first" in page.note("signed up")

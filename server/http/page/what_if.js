@@ -1,0 +1,92 @@
+// "What would change this?": asks the server for the smallest change that gives another prediction.
+
+import { LatestTask, postJson } from "./api.js";
+import { element, fill, heading, loading, paragraph, table, tableRow } from "./dom.js";
+import { inPoints, plainNumber, predictionText } from "./format.js";
+import { failure } from "./messages.js";
+
+const fixedColumns = new Set(); // Kept from row to row, as age cannot change for anyone.
+
+// The controls that state the wanted prediction, and a function that reads them.
+function goalControls(schema, { prediction, probabilities }) {
+  if (probabilities.length > 0) {
+    const others = probabilities.filter((entry) => entry.class_name !== prediction);
+    others.sort((a, b) => b.probability - a.probability);
+    const wanted = element(
+      "select",
+      {},
+      others.map(({ class_name: name }) => new Option(name, name)),
+    );
+    return [element("label", {}, "To get ", wanted), () => ({ target_class: wanted.value })];
+  }
+  const side = element(
+    "select",
+    { ariaLabel: "Side" },
+    new Option("at most", "at_most"),
+    new Option("at least", "at_least"),
+  );
+  const bound = element("input", { name: "goal", ariaLabel: "Wanted number", required: true });
+  const read = () => {
+    const number = plainNumber(bound.value);
+    if (!Number.isFinite(number)) throw new Error(`"${bound.value}" is not a plain number such as 2.5`);
+    return { [side.value]: inPoints(schema) ? number / 100 : number };
+  };
+  return [element("span", {}, "To get ", side, " ", bound, inPoints(schema) && " points"), read];
+}
+
+function freedomBoxes({ features }) {
+  const boxes = features.map(({ name }) => {
+    const onchange = ({ target }) => (target.checked ? fixedColumns.delete(name) : fixedColumns.add(name));
+    return element(
+      "label",
+      {},
+      element("input", { type: "checkbox", checked: !fixedColumns.has(name), onchange }),
+      name,
+    );
+  });
+  const open = features.some(({ name }) => fixedColumns.has(name));
+  return element("details", { open }, element("summary", {}, "Columns that may change"), boxes);
+}
+
+function changeParts({ found, changes, prediction, rule_id: rule }, schema) {
+  if (!found) return paragraph("No allowed change that was tried gives that prediction.");
+  if (changes.length === 0) return paragraph("No change is needed.");
+  const rows = changes.map(({ feature, old_value: old, new_value: wanted }) =>
+    tableRow([feature, String(old ?? "missing"), String(wanted ?? "missing")]),
+  );
+  return [
+    table(["Column", "Now", "Would need"], rows),
+    paragraph(`${predictionText(prediction, schema)} after this change, the smallest found, under rule ${rule}.`),
+  ];
+}
+
+export function whatIfForm({ path, schema }, row, explanation) {
+  const task = new LatestTask();
+  const [controls, readGoal] = goalControls(schema, explanation);
+  const result = element("div", { id: "changes" });
+  const search = async (signal) => {
+    const constraints = schema.features
+      .filter(({ name }) => fixedColumns.has(name))
+      .map(({ name }) => ({ feature: name, fixed: true }));
+    const options = { parts: ["rule"], counterfactual: { ...readGoal(), constraints } };
+    fill(result, loading("Searching…"));
+    const reply = await postJson(`${path}/explain`, signal, { rows: [row], options });
+    fill(result, changeParts(reply.explanations[0].counterfactual, schema));
+  };
+  const onsubmit = (event) => {
+    event.preventDefault();
+    task.run(search, (error) => fill(result, failure(error)));
+  };
+  const oninput = () => {
+    task.cancel();
+    fill(result);
+  };
+  return element(
+    "form",
+    { id: "what-if", autocomplete: "off", onsubmit, oninput },
+    heading("What would change this?"),
+    element("p", { className: "controls" }, controls, element("button", {}, "Find a change")),
+    freedomBoxes(schema),
+    result,
+  );
+}

@@ -1,0 +1,115 @@
+"""Drives the web page in headless Chromium, with real keystrokes."""
+
+import os
+
+import pytest
+from harness import PATIENCE_SECONDS, tool
+from serving import eventually
+
+webdriver = pytest.importorskip("selenium.webdriver", reason="needs python3-selenium")
+Keys = webdriver.Keys
+
+QUIET = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--no-proxy-server",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-dev-shm-usage",
+]
+
+
+class Page:
+    """A browser. `find` waits for what it seeks, and `texts` does not."""
+
+    def __init__(self, downloads):
+        options = webdriver.ChromeOptions()
+        options.binary_location = str(tool("chromium"))
+        # Chromium will not start as root with its sandbox.
+        for flag in QUIET + ["--no-sandbox"] * (os.geteuid() == 0):
+            options.add_argument(flag)
+        service = webdriver.chrome.service.Service(str(tool("chromedriver")))
+        self.browser = webdriver.Chrome(service=service, options=options)
+        self.browser.implicitly_wait(PATIENCE_SECONDS)
+        self.downloads = downloads
+        self.command("Browser.setDownloadBehavior", behavior="allow", downloadPath=str(downloads))
+
+    def command(self, name, **arguments):
+        self.browser.execute_cdp_cmd(name, arguments)
+
+    def script(self, text, *arguments):
+        return self.browser.execute_script(text, *arguments)
+
+    def find(self, selector):
+        return self.browser.find_element("css selector", selector)
+
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map(node => node.textContent)"
+        return self.script(script, selector)
+
+    def resize(self, width):
+        metrics = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+        self.command("Emulation.setDeviceMetricsOverride", **metrics)
+
+    def visit(self, server, reference=""):
+        """Changes the address, which reloads nothing if the page is already open."""
+        self.browser.get(f"http://{server.http}/" + (reference and f"#{reference}"))
+
+    def load(self, server, reference="", width=1280):
+        """Opens the page afresh."""
+        self.browser.get("about:blank")
+        self.browser.get_log("browser")
+        self.resize(width)
+        self.visit(server, reference)
+
+    def open(self, server, version, **settings):
+        self.load(server, version, **settings)
+        self.wait_for(version)
+
+    def wait_for(self, version):
+        self.find(f'main:not([hidden]) #versions .lit a[href="#{version}"]')
+
+    def pick(self, version):
+        self.find(f'#models option[value="{version}"]').click()
+        self.wait_for(version)
+
+    def field(self, column):
+        labels = "[...document.querySelectorAll('#fields label')]"
+        script = f"return {labels}.find(label => label.textContent === arguments[0]).control"
+        return self.script(script, column)
+
+    def note(self, column):
+        return self.find("#" + self.field(column).get_attribute("aria-describedby")).text
+
+    def type(self, row):
+        for column, value in row.items():
+            field = self.field(column)
+            if field.tag_name == "select":
+                field.send_keys(str(value) or Keys.HOME)
+            else:
+                field.send_keys(Keys.CONTROL, "a", Keys.NULL, Keys.BACKSPACE, str(value))
+
+    def submit(self, row=None):
+        """Types `row` over the fields that it names, presses Explain and waits for the reply."""
+        self.type(row or {})
+        self.find("#row button").click()
+        self.find("#row-status:not(:has(.loading))")
+
+    def explain(self, row=None):
+        """As `submit`, for a row that must be answered. Returns the headline."""
+        self.submit(row)
+        assert self.texts("#row-status") == [""] and not self.find("#stale").is_displayed()
+        return self.find("#prediction").text
+
+    def drop(self, path):
+        files = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+        for step in ["dragEnter", "dragOver", "drop"]:
+            self.command("Input.dispatchDragEvent", type=step, x=200, y=200, data=files)
+
+    def downloaded(self, name):
+        path = self.downloads / name
+        eventually(lambda: path.exists() and path.stat().st_size > 0)
+        return path.read_text(encoding="utf-8-sig")
