@@ -17,8 +17,8 @@ struct Arguments {
   v1::TrainRequest train;
   v1::PredictRequest predict;
   v1::ExplainRequest explain;
-  v1::EvaluateRequest evaluate;
-  v1::GetRuleRequest rules;  // Without an id, all of them.
+  v1::EvaluateRequest evaluate;  // Also of cutoff and report.
+  v1::GetRuleRequest rules;      // Without an id, all of them.
   v1::ListModelsRequest models;
   v1::GetModelRequest show;
   v1::SetAliasRequest alias;
@@ -34,6 +34,7 @@ struct Arguments {
   bool json = false;
   bool raw = false;
   bool delete_alias = false;
+  bool save = false;
 };
 
 absl::Status Predict(const Client& client, const Arguments& arguments);
@@ -45,7 +46,6 @@ bool SkippedRows(const absl::Status& status);
 absl::StatusOr<v1::GetModelResponse> FindModel(const Client& client, const std::string& model);
 
 absl::Status Train(const Client& client, const Arguments& arguments);
-absl::Status Evaluate(const Client& client, const Arguments& arguments);
 absl::Status Rules(const Client& client, const Arguments& arguments);
 absl::Status Models(const Client& client, const Arguments& arguments);
 absl::Status Show(const Client& client, const Arguments& arguments);
@@ -54,6 +54,10 @@ absl::Status Delete(const Client& client, const Arguments& arguments);
 absl::Status Export(const Client& client, const Arguments& arguments);
 absl::Status Import(const Client& client, const Arguments& arguments);
 absl::Status Health(const Client& client, const Arguments& arguments);
+
+absl::Status Evaluate(const Client& client, const Arguments& arguments);
+absl::Status Cutoff(const Client& client, const Arguments& arguments);
+absl::Status Report(const Client& client, const Arguments& arguments);
 
 absl::Status History(const Client& client, const Arguments& arguments);
 absl::Status Decisions(const Client& client, const Arguments& arguments);

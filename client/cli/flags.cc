@@ -35,6 +35,11 @@ Flag CsvFile(Arguments& arguments) {
   return Required(TextFlag("FILE", "", "A CSV file, or - for standard input", arguments.file));
 }
 
+Flag OutputFlag(Arguments& arguments) {
+  return Required(
+      TextFlag("--output", "FILE", "Where to write it; - for standard output", arguments.output));
+}
+
 Flag RawFlag(Arguments& arguments) {
   return SwitchFlag("--raw", "Leave text that a spreadsheet would run", arguments.raw);
 }
@@ -176,6 +181,36 @@ std::vector<FlagGroup> ExplainFlags(Arguments& arguments) {
           ReadingFlags(arguments.explain)};
 }
 
+constexpr Field kWeight = {"weight", "COL", "A column of row weights"};
+constexpr Field kBy = {"by", "COL", "Give the figures of each group; it need not be a feature"};
+constexpr Field kAgainst = {"against", "MODEL", "Compare with this model on the same rows"};
+
+FlagGroup CostFlags(Arguments& arguments, bool required) {
+  return {"Costs of errors",
+          FieldFlags(arguments.evaluate, "",
+                     {{"false_positive_cost", "X", "Of predicting a negative row positive", nullptr,
+                       required},
+                      {"false_negative_cost", "Y", "Of predicting a positive row negative", nullptr,
+                       required}})};
+}
+
+std::vector<FlagGroup> CutoffFlags(Arguments& arguments) {
+  return {Basics(arguments.evaluate, {kModel, kWeight},
+                 {CsvFile(arguments),
+                  SwitchFlag("--save", "Store a new version with the cheapest threshold",
+                             arguments.save),
+                  FormatFlag("text", arguments.json)}),
+          CostFlags(arguments, /*required=*/true), ReadingFlags(arguments.evaluate)};
+}
+
+std::vector<FlagGroup> ReportFlags(Arguments& arguments) {
+  return {Basics(arguments.evaluate, {kModel, kWeight, kBy, kAgainst},
+                 {TextFlag("FILE", "", "A CSV file to evaluate on, or - for standard input",
+                           arguments.file),
+                  OutputFlag(arguments)}),
+          CostFlags(arguments, /*required=*/false), ReadingFlags(arguments.evaluate)};
+}
+
 FlagGroup DecisionFlags(Arguments& arguments) {
   return Basics(arguments.decisions,
                 {{"model", "", "NAME, or NAME@3 for one version", "NAME", true},
@@ -242,9 +277,12 @@ std::vector<Subcommand> Subcommands(Arguments& arguments) {
        run(Rules)},
       {"evaluate",
        "Score a model on rows whose targets are known",
-       {Basics(arguments.evaluate, {kModel}, {CsvFile(arguments), format}),
+       {Basics(arguments.evaluate, {kModel, kWeight, kBy, kAgainst}, {CsvFile(arguments), format}),
         ReadingFlags(arguments.evaluate)},
        run(Evaluate)},
+      {"cutoff", "Find the threshold at which errors cost least", CutoffFlags(arguments),
+       run(Cutoff)},
+      {"report", "Write one HTML file for a validator", ReportFlags(arguments), run(Report)},
       {"models",
        "List the stored models",
        {Basics(arguments.models, {{"name", "", "Only this name's versions", "NAME"}}, {format})},
@@ -273,8 +311,7 @@ std::vector<Subcommand> Subcommands(Arguments& arguments) {
                 {"dialect", "", "The database that SQL is for. Default: sqlite"},
                 {"reasons", "N", "In a scorecard's SQL, add N reasons"},
                 kReasonClass},
-               {Required(TextFlag("--output", "FILE", "Where to write it; - for standard output",
-                                  arguments.output))})},
+               {OutputFlag(arguments)})},
        run(Export)},
       {"import",
        "Store a model file",

@@ -80,16 +80,6 @@ absl::Status Train(const Client& client, const Arguments& arguments) {
   return printed;
 }
 
-absl::Status Evaluate(const Client& client, const Arguments& arguments) {
-  const ProgressBar bar;
-  NSNT_ASSIGN_OR_RETURN(const TableSource data, OpenCsv(arguments.file, [&](double share) {
-                          bar.Show("uploading", share);
-                        }));
-  NSNT_ASSIGN_OR_RETURN(const auto reply, client.Evaluate(arguments.evaluate, data));
-  bar.Wipe();
-  return PrintReply(arguments, reply, EvaluationText(reply));
-}
-
 absl::Status Rules(const Client& client, const Arguments& arguments) {
   NSNT_ASSIGN_OR_RETURN(const auto model, FindModel(client, arguments.rules.model()));
   const std::string version = VersionName(model.summary().model());
@@ -167,7 +157,7 @@ absl::Status Export(const Client& client, const Arguments& arguments) {
     return WriteFile(arguments.output, reply.data());
   }
   const v1::ExportFormat format = arguments.exported.format();
-  if (format != v1::EXPORT_FORMAT_SQL && format != v1::EXPORT_FORMAT_SVG) {
+  if (format == v1::EXPORT_FORMAT_MODEL || format == v1::EXPORT_FORMAT_ONNX) {
     return absl::InvalidArgumentError("this format is not text; give --output a file");
   }
   return Print(PrintableLines(reply.data()));

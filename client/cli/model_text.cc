@@ -3,14 +3,12 @@
 #include <google/protobuf/util/time_util.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "client/cli/card_text.h"
 #include "client/cli/text.h"
 #include "core/base/decimal.h"
@@ -19,67 +17,8 @@
 namespace nsnt::cli {
 namespace {
 
-std::string ThreePlaces(double value) { return Fixed(value, 3); }
-
-std::string SignedShare(double share) { return Fixed(100 * share, 2) + "%"; }
-
-struct Measure {
-  const char* name;
-  const char* meaning;
-  bool (v1::Scores::*is_set)() const;
-  double (v1::Scores::*value)() const;
-  std::string (*format)(double);
-};
-
-using S = v1::Scores;
-constexpr std::array<Measure, 13> kMeasures = {{
-    {"deviance explained", "100% is perfect, 0% no better than one rate",
-     &S::has_deviance_explained, &S::deviance_explained, SignedShare},
-    {"mean deviance", "lower is better", &S::has_mean_deviance, &S::mean_deviance, Rounded},
-    {"predicted total", "the sum of the predictions", &S::has_predicted_total, &S::predicted_total,
-     Rounded},
-    {"actual total", "the sum of the target", &S::has_actual_total, &S::actual_total, Rounded},
-    {"R²", "1 is perfect, 0 no better than the mean", &S::has_r2, &S::r2, ThreePlaces},
-    {"RMSE", "typical error, large ones counting more", &S::has_rmse, &S::rmse, Rounded},
-    {"MAE", "average error", &S::has_mae, &S::mae, Rounded},
-    {"accuracy", "rows classed rightly", &S::has_accuracy, &S::accuracy, Percent},
-    {"balanced accuracy", "the same, each class counting equally", &S::has_balanced_accuracy,
-     &S::balanced_accuracy, Percent},
-    {"ROC AUC", "1 is perfect, 0.5 is guessing", &S::has_roc_auc, &S::roc_auc, ThreePlaces},
-    {"log loss", "lower is better", &S::has_log_loss, &S::log_loss, ThreePlaces},
-    {"calibration error", "how far probabilities are off", &S::has_calibration_error,
-     &S::calibration_error, ThreePlaces},
-    {"Qini", "gain from choosing whom to treat; 0 is none", &S::has_qini, &S::qini, Rounded},
-}};
-
-// A row for each measure that applies, with a cell for each model.
-std::vector<TextRow> ScoreRows(const std::vector<v1::Scores>& models) {
-  std::vector<TextRow> rows;
-  for (const Measure& measure : kMeasures) {
-    if (!(models.front().*measure.is_set)()) continue;
-    TextRow row = {measure.name};
-    for (const v1::Scores& scores : models) {
-      row.push_back((scores.*measure.is_set)() ? measure.format((scores.*measure.value)()) : "-");
-    }
-    row.emplace_back(measure.meaning);
-    rows.push_back(std::move(row));
-  }
-  return rows;
-}
-
 std::string KindName(const v1::ModelSummary& summary) {
-  switch (summary.kind()) {
-    case v1::MODEL_KIND_CART:
-      return "plain tree";
-    case v1::MODEL_KIND_OBLIQUE:
-      return "oblique tree";
-    case v1::MODEL_KIND_CAUSAL:
-      return "causal tree";
-    case v1::MODEL_KIND_SCORECARD:
-      return "scorecard";
-    default:
-      return summary.exact() ? "exact tree" : "neural tree";
-  }
+  return KindText(summary.kind(), summary.exact());
 }
 
 // The first few labels.
@@ -141,34 +80,10 @@ std::string ColumnsText(const v1::Schema& schema) {
   return "It reads " + Count(schema.features_size(), "column") + ":\n" + Tabulate(rows, "l", 2);
 }
 
-std::string SampleMeaning(v1::Sample sample) {
-  if (sample == v1::SAMPLE_HELD_OUT) return "which training never saw";
-  if (sample == v1::SAMPLE_VALIDATION) return "which steered training and so flatter it a little";
-  return "which flatter it, as none were set aside";
-}
-
 std::string ReportText(const v1::GetModelResponse& model) {
   const v1::TrainingReport& report = model.report();
   if (report.scores().rows() == 0) return "";  // An imported tree.
-  TextRow names = {"", "this model"};
-  TextRow leaves = {"rules", absl::StrCat(model.summary().size().leaves())};
-  TextRow parameters = {"learned numbers", absl::StrCat(model.summary().size().parameters())};
-  std::vector<v1::Scores> scores = {report.scores()};
-  for (const v1::Comparison& other : report.comparisons()) {
-    names.push_back(absl::StrReplaceAll(other.name(), {{"cart", "plain tree"}, {"-", " "}}));
-    leaves.push_back(absl::StrCat(other.size().leaves()));
-    parameters.push_back(absl::StrCat(other.size().parameters()));
-    scores.push_back(other.scores());
-  }
-  std::vector<TextRow> rows = ScoreRows(scores);
-  rows.insert(rows.begin(), names);
-  rows.insert(rows.end(), {leaves, parameters});
-  return absl::StrCat("\n",
-                      Paragraph(absl::StrCat(
-                          "It learned from ", Count(report.training_rows(), "row"),
-                          ". Its scores on ", SampleRows(report.scores().rows(), report.sample()),
-                          ", ", SampleMeaning(report.sample()), ":")),
-                      Tabulate(rows, "l" + std::string(scores.size(), 'r') + "l", 2));
+  return "\n" + TableText(TrainingScoresTable(report, model.summary().size()));
 }
 
 std::string DivisionText(const v1::TrainingReport& report) {
@@ -204,8 +119,7 @@ std::string TeacherText(const v1::TrainingReport& report) {
   const v1::TeacherAgreement& agreement = report.teacher_agreement();
   std::vector<TextRow> rows = ScoreRows({agreement.teacher_scores()});
   if (agreement.has_r2()) {
-    rows.push_back(
-        {"agreement", ThreePlaces(agreement.r2()), "R² of this model against the teacher"});
+    rows.push_back({"agreement", Fixed(agreement.r2(), 3), "R² of this model against the teacher"});
   }
   if (agreement.has_same_class()) {
     rows.push_back({"same class", Percent(agreement.same_class()), "rows that both class alike"});
@@ -300,12 +214,6 @@ std::string RateName(const v1::Schema& schema) {
   return schema.target() + (schema.exposure().empty() ? "" : " per unit of " + schema.exposure());
 }
 
-std::string SampleRows(int64_t rows, v1::Sample sample) {
-  if (sample == v1::SAMPLE_HELD_OUT) return Count(rows, "held-out row");
-  if (sample == v1::SAMPLE_ESTIMATION) return Count(rows, "estimation row");
-  return Count(rows, sample == v1::SAMPLE_VALIDATION ? "validation row" : "training row");
-}
-
 std::string Agreement(double fidelity, const v1::Schema& schema) {
   const std::string share = Percent(std::max(0.0, fidelity));
   if (schema.classes().empty()) return "rules explain " + share + " of how its predictions vary";
@@ -365,18 +273,6 @@ std::string ModelListText(const std::vector<v1::ModelSummary>& models) {
                     absl::StrJoin(model.aliases(), ", ")});
   }
   return Tabulate(rows, "lllrl", 0);
-}
-
-std::string EvaluationText(const v1::EvaluateResponse& reply) {
-  std::string text = absl::StrCat(Printable(VersionName(reply.model())), " on ",
-                                  Count(reply.scores().rows(), "row"), ":\n",
-                                  Tabulate(ScoreRows({reply.scores()}), "lrl", 2));
-  if (reply.scores().calibration().empty()) return text;
-  std::vector<TextRow> bins = {{"predicted", "happened", "rows"}};
-  for (const v1::CalibrationBin& bin : reply.scores().calibration()) {
-    bins.push_back({Percent(bin.predicted()), Percent(bin.observed()), absl::StrCat(bin.rows())});
-  }
-  return absl::StrCat(text, "\nIts probabilities beside what happened:\n", Tabulate(bins, "r", 2));
 }
 
 }  // namespace nsnt::cli

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/export/score_text.h"
 #include "nsnt/v1/service.pb.h"
 
 namespace nsnt::cli {
@@ -22,9 +23,6 @@ bool HasLogLink(const v1::Schema& schema);
 // What a rule's evidence measures: the target, or "claims per unit of years".
 std::string RateName(const v1::Schema& schema);
 
-// Such as "25 held-out rows".
-std::string SampleRows(int64_t rows, v1::Sample sample);
-
 // A clause on what a network's rule fidelity means.
 std::string Agreement(double fidelity, const v1::Schema& schema);
 
@@ -38,7 +36,6 @@ std::string TrainingText(const v1::TrainResponse& reply, v1::ModelKind kind);
 std::string ModelText(const v1::GetModelResponse& model, const std::vector<v1::Rule>& card_rules);
 
 std::string ModelListText(const std::vector<v1::ModelSummary>& models);
-std::string EvaluationText(const v1::EvaluateResponse& reply);
 
 }  // namespace nsnt::cli
 

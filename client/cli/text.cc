@@ -72,41 +72,12 @@ std::string DefuseFormula(std::string_view text) {
   return (formula ? "'" : "") + std::string(text);
 }
 
-std::string Rounded(double value) {
-  if (value == 0) return "0";
-  const double size = std::abs(value);
-  return FormatNumber(size >= 1000 && size < 1e15 ? std::round(value) : RoundToDigits(value, 4));
-}
-
-std::string Signed(double value) { return (value > 0 ? "+" : "") + Rounded(value); }
-
 std::string Multiplier(double points) {
   const double factor = std::exp(points);
   return "×" + Fixed(factor, PlacesFor(factor));
 }
 
-int PlacesFor(double size) {
-  return size > 0 ? std::max(0, 2 - static_cast<int>(std::floor(std::log10(size)))) : 0;
-}
-
-std::string Fixed(double value, int places) { return absl::StrFormat("%.*f", places, value); }
-
-std::string Percent(double share) {
-  if (share == 0) return "0%";
-  if (share == 1) return "100%";
-  if (share > 0 && share < 0.001) return "<0.1%";
-  if (share > 0.999 && share < 1) return ">99.9%";
-  return absl::StrFormat("%.1f%%", 100 * share);
-}
-
 std::string Points(double change) { return Signed(RoundToDigits(100 * change, 3)); }
-
-std::string Count(int64_t count, const std::string& singular, const std::string& plural) {
-  std::string digits = absl::StrCat(count);
-  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
-  if (count == 1) return digits + " " + singular;
-  return digits + " " + (plural.empty() ? singular + "s" : plural);
-}
 
 std::string Tabulate(const std::vector<TextRow>& rows, std::string_view alignment, size_t indent) {
   std::vector<size_t> widths;
@@ -145,6 +116,11 @@ std::string Paragraph(std::string_view text, size_t indent, size_t hanging) {
     started = true;
   }
   return absl::StrCat(result, line, "\n");
+}
+
+std::string TableText(const TextTable& table) {
+  return Paragraph(table.title + ":") + Tabulate(table.rows, table.alignment, 2) +
+         (table.note.empty() ? "" : Paragraph(table.note, 2));
 }
 
 std::string WarningText(const std::string& message, size_t indent) {

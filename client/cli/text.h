@@ -3,12 +3,12 @@
 #define NSNT_CLIENT_CLI_TEXT_H_
 
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/base/printable.h"
+#include "core/export/plain_text.h"
 
 namespace nsnt::cli {
 
@@ -22,29 +22,11 @@ std::string CsvCell(std::string_view text);
 // are left alone.
 std::string DefuseFormula(std::string_view text);
 
-// About four significant digits, keeping every whole digit: 0.01235, 12.35, 123457.
-std::string Rounded(double value);
-
-// Rounded, with its sign.
-std::string Signed(double value);
-
 // What adding `points` to a logarithm multiplies by: "×1.80".
 std::string Multiplier(double points);
 
-// The decimal places that show three digits of `size`, for a column of numbers up to it.
-int PlacesFor(double size);
-std::string Fixed(double value, int places);
-
-// A share as "12.3%". Only 0 and 1 print as 0% and 100%.
-std::string Percent(double share);
-
 // A change of a share in percentage points, with its sign: "+4.52".
 std::string Points(double change);
-
-// "1 row", "1,234 rows". The plural defaults to the singular with an s.
-std::string Count(int64_t count, const std::string& singular, const std::string& plural = "");
-
-using TextRow = std::vector<std::string>;
 
 // Lines of printable cells in columns. `alignment` holds 'l' or 'r' for each column; its last
 // letter stands for the rest.
@@ -53,6 +35,9 @@ std::string Tabulate(const std::vector<TextRow>& rows, std::string_view alignmen
 // Printable lines of `text`, indented, and broken at spaces to fit a terminal. Lines after the
 // first are indented by `hanging`, if that is more.
 std::string Paragraph(std::string_view text, size_t indent = 0, size_t hanging = 0);
+
+// The title, the rows indented beneath it, and the note.
+std::string TableText(const TextTable& table);
 
 std::string WarningText(const std::string& message, size_t indent = 0);
 

@@ -5,11 +5,6 @@
 #include <cmath>
 
 namespace nsnt {
-namespace {
-
-constexpr double kNormal975 = 1.959963984540054;
-
-}  // namespace
 
 double StudentT975(double degrees_of_freedom) {
   // The series below is good to 0.01% from 6 degrees up. Under that, rounding down errs wide.

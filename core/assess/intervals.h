@@ -4,6 +4,8 @@
 
 namespace nsnt {
 
+inline constexpr double kNormal975 = 1.959963984540054;
+
 struct Bounds {
   double lower = 0;
   double upper = 0;

@@ -4,11 +4,10 @@
 #include <array>
 #include <cmath>
 #include <functional>
-#include <optional>
 #include <set>
 #include <vector>
 
-#include "core/model/predict.h"
+#include "core/assess/ranking.h"
 
 namespace nsnt {
 namespace {
@@ -122,22 +121,6 @@ void ScoreEffects(Cases cases, v1::Scores& scores) {
   scores.set_qini(unit * ((area - weight * height / 2) / weight / weight));
 }
 
-// `actual` is 1 for a member of the class, else 0. None without both.
-std::optional<double> RocAuc(Cases cases) {
-  double positives = 0;
-  double negatives = 0;
-  double area = 0;
-  ForEachTie(cases, [&](std::span<const Case> tie) {
-    std::array<double, 2> weights = {};
-    for (const Case& one : tie) weights[one.actual == 1] += one.weight;
-    area += weights[0] * (positives + weights[1] / 2);
-    negatives += weights[0];
-    positives += weights[1];
-  });
-  if (positives == 0 || negatives == 0) return std::nullopt;
-  return area / positives / negatives;
-}
-
 void ScoreCalibration(const Cases& cases, v1::Scores& scores) {
   std::array<Case, kCalibrationBins> sums;
   std::array<int64_t, kCalibrationBins> rows = {};
@@ -194,31 +177,26 @@ void ScoreDecisions(const ScoreMatrix& outputs, const DecisionRule& decision, co
 
 void ScoreProbabilities(const ScoreMatrix& outputs, int positive_class, const Dataset& data,
                         RowSpan rows, v1::Scores& scores) {
-  // The claim, for each row, that it belongs to the class that `label_of` names.
-  const auto claims = [&](const std::function<size_t(size_t)>& label_of) {
-    Cases cases(rows.size());
-    for (size_t i = 0; i < rows.size(); ++i) {
-      const size_t label = label_of(i);
-      cases[i] = {.predicted = outputs.Row(i)[label],
-                  .actual = static_cast<size_t>(data.target[rows[i]]) == label ? 1.0 : 0.0,
-                  .weight = data.weights[rows[i]]};
-    }
-    return cases;
-  };
   const bool binary = outputs.width == 2;
   double areas = 0;
   int counted = 0;
-  for (size_t label = binary ? 1 : 0; label < outputs.width; ++label) {
-    if (const std::optional<double> area = RocAuc(claims([&](size_t) { return label; }))) {
-      areas += *area;
-      ++counted;
-    }
+  for (int label = binary ? 1 : 0; label < static_cast<int>(outputs.width); ++label) {
+    const ClassRanking ranking(outputs, label, data, rows);
+    if (!ranking.HasBothSides()) continue;
+    areas += ranking.AreaUnderCurve();
+    ++counted;
+    if (binary) scores.set_ks(ranking.WidestGap().Width());
   }
   if (counted > 0) scores.set_roc_auc(areas / counted);
-  const auto calibrated = [&](size_t i) -> size_t {
-    return binary ? positive_class : DecisionRule().Decide(outputs.Row(i));
-  };
-  ScoreCalibration(claims(calibrated), scores);
+
+  Cases claims(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const int label = binary ? positive_class : DecisionRule().Decide(outputs.Row(i));
+    claims[i] = {.predicted = outputs.Row(i)[label],
+                 .actual = data.target[rows[i]] == label ? 1.0 : 0.0,
+                 .weight = data.weights[rows[i]]};
+  }
+  ScoreCalibration(claims, scores);
 }
 
 // Two for a knot, one for a group of categories, for a gap or an unseen category, and for each
@@ -238,12 +216,6 @@ int64_t ParameterCount(const Scorecard& card) {
 }
 
 }  // namespace
-
-v1::Scores Evaluate(const Model& model, const Dataset& data) {
-  const RowList rows = AllRows(data.RowCount());
-  return ScoreOutputs(Answer(model.predictor, data.table, rows).outputs, model.decision, data,
-                      rows);
-}
 
 v1::Scores ScoreOutputs(const ScoreMatrix& outputs, const DecisionRule& decision,
                         const Dataset& data, RowSpan rows) {
@@ -271,6 +243,12 @@ v1::Scores ScoreOutputs(const ScoreMatrix& outputs, const DecisionRule& decision
   }
   (causal ? ScoreEffects : ScoreNumbers)(std::move(cases), scores);
   return scores;
+}
+
+std::optional<double> ScoreNamed(const v1::Scores& scores, const std::string& name) {
+  const google::protobuf::FieldDescriptor* field = v1::Scores::descriptor()->FindFieldByName(name);
+  if (!v1::Scores::GetReflection()->HasField(scores, field)) return std::nullopt;
+  return v1::Scores::GetReflection()->GetDouble(scores, field);
 }
 
 v1::ModelSize SizeOf(const Predictor& predictor) {

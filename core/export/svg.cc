@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "core/base/decimal.h"
+#include "core/base/format.h"
 #include "core/base/status_macros.h"
 #include "core/explain/card.h"
 #include "core/explain/condition.h"
@@ -19,6 +19,7 @@
 #include "core/export/limit.h"
 #include "core/export/svg_curves.h"
 #include "core/export/svg_text.h"
+#include "core/export/svg_tree.h"
 
 namespace nsnt {
 namespace {
@@ -40,6 +41,7 @@ constexpr int kSwatch = 12;
 // In characters.
 constexpr int kConditionColumns = 64;
 constexpr int kAnswerColumns = 64;
+constexpr int kBriefColumns = 40;
 constexpr int kMostLabelLines = 12;
 
 struct Line {
@@ -78,14 +80,13 @@ bool Varies(const Model& model, int leaf) {
 std::string AnswerText(const Model& model, int leaf) {
   const v1::LeafEvidence& evidence = model.evidence[leaf];
   const std::span<const double> outputs = TypicalOutputs(evidence);
-  std::string text = absl::StrFormat("%-*s %s", RuleId(std::ssize(model.evidence) - 1).size(),
-                                     RuleId(leaf), Varies(model, leaf) ? "≈ " : "");
+  std::string text = Format("%-*s %s", RuleId(std::ssize(model.evidence) - 1).size(), RuleId(leaf),
+                            Varies(model, leaf) ? "≈ " : "");
   if (outputs.size() == 1) {
     text += FormatNumber(RoundToDigits(outputs[0], 4));
   } else {
     const int label = model.decision.Decide(outputs);
-    absl::StrAppendFormat(&text, "%s %.0f%%", LabelText(model.schema.classes[label]),
-                          100 * outputs[label]);
+    text += Format("%s %.0f%%", LabelText(model.schema.classes[label]), 100 * outputs[label]);
   }
   absl::StrAppend(&text, " · ", evidence.support(), evidence.support() == 1 ? " row" : " rows",
                   evidence.thin() ? ", thin" : "");
@@ -108,16 +109,17 @@ Label FormulaLabel(const Model& model, int leaf) {
 }
 
 // The values that a sum fills in are left to the tooltip, so that its threshold comes last.
-Label ConditionLabel(const Schema& schema, const Condition& condition) {
-  Label label = MakeLabel(ConditionText(schema, condition), kConditionColumns, kMostLabelLines);
+Label ConditionLabel(const Schema& schema, const Condition& condition, int columns) {
+  Label label = MakeLabel(ConditionText(schema, condition), columns, kMostLabelLines);
   if (condition.kind != Condition::Kind::kSum) return label;
-  Label test = MakeLabel(TestText(schema, condition), kConditionColumns, kMostLabelLines);
+  Label test = MakeLabel(TestText(schema, condition), columns, kMostLabelLines);
   test.full = std::move(label.full);
   return test;
 }
 
-// The lines from the top down: each node, then all under its left side, then its right.
-absl::StatusOr<std::vector<Line>> LayOut(const Model& model) {
+// The lines from the top down: each node, then all under its left side, then its right. `brief`
+// ones are narrower and leave formulas out, so as to fit a page.
+absl::StatusOr<std::vector<Line>> LayOut(const Model& model, bool brief) {
   const Tree& tree = model.predictor.tree;
   std::vector<Line> lines;
   size_t bytes = 0;
@@ -130,8 +132,9 @@ absl::StatusOr<std::vector<Line>> LayOut(const Model& model) {
     if (IsLeaf(line.node)) {
       const int leaf = LeafIndex(line.node);
       const std::string id = RuleId(leaf);
-      line.answer = MakeLabel(AnswerText(model, leaf), kAnswerColumns, kMostLabelLines);
-      line.formula = FormulaLabel(model, leaf);
+      line.answer = MakeLabel(AnswerText(model, leaf), brief ? kBriefColumns : kAnswerColumns,
+                              kMostLabelLines);
+      if (!brief) line.formula = FormulaLabel(model, leaf);
       for (int above = index; above >= 0; above = lines[above].parent) {
         lines[above].support += model.evidence[leaf].support();
         absl::StrAppend(&lines[above].rules, lines[above].rules.empty() ? "" : " ", id);
@@ -145,7 +148,8 @@ absl::StatusOr<std::vector<Line>> LayOut(const Model& model) {
         pending.push_back({.node = right ? children.right : children.left,
                            .parent = index,
                            .depth = line.depth + 1,
-                           .condition = ConditionLabel(model.schema, condition)});
+                           .condition = ConditionLabel(model.schema, condition,
+                                                       brief ? kBriefColumns : kConditionColumns)});
         bytes += pending.back().condition.full.size();
       }
     }
@@ -172,7 +176,7 @@ std::vector<std::string> LeafColors(const Model& model) {
     }
     const double depth = range > 0 ? (first_output(leaf) - first_output(*least)) / range : 0.5;
     const auto mix = [&](int pale, int deep) { return std::lround(std::lerp(pale, deep, depth)); };
-    colors.push_back(absl::StrFormat("#%02x%02x%02x", mix(222, 8), mix(235, 69), mix(247, 148)));
+    colors.push_back(Format("#%02x%02x%02x", mix(222, 8), mix(235, 69), mix(247, 148)));
   }
   return colors;
 }
@@ -181,16 +185,15 @@ std::vector<std::string> LeafColors(const Model& model) {
 std::string Edge(const std::vector<Line>& lines, size_t index) {
   const Line& line = lines[index];
   const double share = static_cast<double>(line.support) / static_cast<double>(lines[0].support);
-  return absl::StrFormat(
-      R"(<g class="edge" data-rules="%s"><path d="M%d %dV%dq0 6 6 6H%d" fill="none")"
-      R"( stroke="#9aa5b1" stroke-width="%.1f"/></g>)"
-      "\n",
-      line.rules, lines[line.parent].Left() + kIndent / 2, lines[line.parent].BoxBottom(),
-      line.middle - 6, line.Left(), 1 + 4 * share);
+  return Format(R"(<g class="edge" data-rules="%s"><path d="M%d %dV%dq0 6 6 6H%d" fill="none")"
+                R"( stroke="#9aa5b1" stroke-width="%.1f"/></g>)"
+                "\n",
+                line.rules, lines[line.parent].Left() + kIndent / 2, lines[line.parent].BoxBottom(),
+                line.middle - 6, line.Left(), 1 + 4 * share);
 }
 
 std::string Box(const Line& line) {
-  return absl::StrFormat(
+  return Format(
       R"(<rect x="%d" y="%d" width="%d" height="%d" rx="5" fill="#f3f5f8" stroke="#9aa5b1"/>%s)",
       line.Left(), line.middle - kBoxHeight / 2, line.Right() - line.Left(),
       kBoxHeight + line.condition.ExtraHeight(),
@@ -199,12 +202,45 @@ std::string Box(const Line& line) {
 
 std::string AnswerMark(const Line& line, int left, const std::string& color) {
   const int text_left = left + kSwatch + kPadding;
-  return absl::StrFormat(R"(<path d="M%d %dH%d" stroke="#9aa5b1" stroke-dasharray="1 4"/>)"
-                         R"(<circle cx="%d" cy="%d" r="%d" fill="%s" stroke="#52606d"/>%s%s)",
-                         line.Right(), line.middle, left, left + kSwatch / 2, line.middle,
-                         kSwatch / 2, color, Text(text_left, line.middle, line.answer),
-                         Text(text_left, line.FormulaMiddle(), line.formula, R"( fill="#52606d")"));
+  return Format(R"(<path d="M%d %dH%d" stroke="#9aa5b1" stroke-dasharray="1 4"/>)"
+                R"(<circle cx="%d" cy="%d" r="%d" fill="%s" stroke="#52606d"/>%s%s)",
+                line.Right(), line.middle, left, left + kSwatch / 2, line.middle, kSwatch / 2,
+                color, Text(text_left, line.middle, line.answer),
+                Text(text_left, line.FormulaMiddle(), line.formula, R"( fill="#52606d")"));
 }
+
+struct Outline {
+  Outline(const Model& model, std::vector<Line> laid_out)
+      : lines(std::move(laid_out)), colors(LeafColors(model)) {
+    int answers_width = 0;
+    for (const Line& line : lines) {
+      answers_left = std::max(answers_left, line.Right() + kIndent);
+      answers_width = std::max({answers_width, line.answer.width, line.formula.width});
+    }
+    right = answers_left + kSwatch + kPadding + answers_width;
+  }
+
+  // The lines from `first` up to `end`, and every edge that passes beside them.
+  std::string Draw(size_t first, size_t end) const {
+    std::string elements;
+    for (size_t index = std::max<size_t>(1, first); index < lines.size(); ++index) {
+      if (lines[index].parent < static_cast<int>(end)) elements += Edge(lines, index);
+    }
+    for (size_t index = first; index < end; ++index) {
+      const Line& line = lines[index];
+      const bool leaf = IsLeaf(line.node);
+      elements += Format("<g class=\"node%s\" data-rules=\"%s\">%s%s</g>\n", leaf ? " leaf" : "",
+                         line.rules, Box(line),
+                         leaf ? AnswerMark(line, answers_left, colors[LeafIndex(line.node)]) : "");
+    }
+    return elements;
+  }
+
+  std::vector<Line> lines;
+  std::vector<std::string> colors;
+  int answers_left = 0;
+  int right = 0;
+};
 
 std::array<Label, 2> Heading(const Model& model) {
   constexpr int kLongestHeading = 100;
@@ -225,41 +261,40 @@ std::array<Label, 2> Heading(const Model& model) {
 }  // namespace
 
 absl::StatusOr<std::string> ExportSvg(const Model& model) {
-  NSNT_ASSIGN_OR_RETURN(const std::vector<Line> lines, LayOut(model));
+  NSNT_ASSIGN_OR_RETURN(std::vector<Line> lines, LayOut(model, /*brief=*/false));
+  const Outline outline(model, std::move(lines));
   const auto [title, note] = Heading(model);
-  int answers_left = 0;
-  int answers_width = 0;
-  for (const Line& line : lines) {
-    answers_left = std::max(answers_left, line.Right() + kIndent);
-    answers_width = std::max(answers_width,
-                             kSwatch + kPadding + std::max(line.answer.width, line.formula.width));
-  }
-  const int tree_height =
-      lines.back().middle + lines.back().ExtraHeight() + kBoxHeight / 2 + kMargin;
+  const Line& last = outline.lines.back();
+  const int tree_height = last.middle + last.ExtraHeight() + kBoxHeight / 2 + kMargin;
   const svg::Drawing curves =
       model.predictor.card ? svg::DrawCurves(model, kMargin, tree_height) : svg::Drawing{};
   NSNT_RETURN_IF_ERROR(CheckExportSize(curves.elements.size()));
-  const int width = kMargin + std::max({answers_left + answers_width, kMargin + title.width,
-                                        kMargin + note.width, curves.width});
+  const int width = kMargin + std::max({outline.right, kMargin + title.width, kMargin + note.width,
+                                        curves.width});
   const int height = tree_height + curves.height;
 
-  std::string svg = absl::StrFormat(
-      R"(<svg xmlns="http://www.w3.org/2000/svg" width="%1$d" height="%2$d")"
-      R"( viewBox="0 0 %1$d %2$d" font-family="monospace" font-size="12" fill="#1f2933")"
-      R"( xml:space="preserve"><rect width="%1$d" height="%2$d" fill="#fff"/>%3$s%4$s)"
-      "\n",
-      width, height, Text(kMargin, kMargin + 6, title, R"( font-weight="bold")"),
-      Text(kMargin, kMargin + 24, note, R"( fill="#52606d")"));
-  for (size_t index = 1; index < lines.size(); ++index) svg += Edge(lines, index);
-  const std::vector<std::string> colors = LeafColors(model);
-  for (size_t index = 0; index < lines.size(); ++index) {
-    const Line& line = lines[index];
-    const bool leaf = IsLeaf(line.node);
-    absl::StrAppendFormat(&svg, "<g class=\"node%s\" data-rules=\"%s\">%s%s</g>\n",
-                          leaf ? " leaf" : "", line.rules, Box(line),
-                          leaf ? AnswerMark(line, answers_left, colors[LeafIndex(line.node)]) : "");
+  return svg::Picture(
+      0, 0, width, height,
+      absl::StrCat(Format(R"(<rect width="%d" height="%d" fill="#fff"/>)", width, height),
+                   Text(kMargin, kMargin + 6, title, R"( font-weight="bold")"),
+                   Text(kMargin, kMargin + 24, note, R"( fill="#52606d")"), "\n",
+                   outline.Draw(0, outline.lines.size()), curves.elements));
+}
+
+absl::StatusOr<std::vector<std::string>> svg::TreePictures(const Model& model) {
+  constexpr size_t kNodesPerPicture = 4;
+  NSNT_ASSIGN_OR_RETURN(std::vector<Line> lines, LayOut(model, /*brief=*/true));
+  const Outline outline(model, std::move(lines));
+  std::vector<std::string> pictures;
+  for (size_t first = 0; first < outline.lines.size(); first += kNodesPerPicture) {
+    const size_t end = std::min(first + kNodesPerPicture, outline.lines.size());
+    const Line& last = outline.lines[end - 1];
+    const int top = outline.lines[first].middle - kLineHeight / 2;
+    const int bottom = last.middle + last.ExtraHeight() + kLineHeight / 2;
+    pictures.push_back(
+        Picture(0, top, outline.right + kMargin, bottom - top, outline.Draw(first, end)));
   }
-  return absl::StrCat(svg, curves.elements, "</svg>\n");
+  return pictures;
 }
 
 }  // namespace nsnt

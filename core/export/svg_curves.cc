@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "core/base/decimal.h"
+#include "core/base/format.h"
 #include "core/explain/card.h"
 #include "core/explain/rule_text.h"
 #include "core/export/svg_text.h"
@@ -109,7 +109,7 @@ const char* LineColor(size_t score) { return kClassColors[score % kClassColors.s
 // `top` is that of the frame; the name lies above it.
 std::string DrawPlot(const Plot& plot, PointRange range, int left, int top) {
   const int right = left + kPlotWidth;
-  std::string elements = absl::StrFormat(
+  std::string elements = Format(
       R"(<g class="curve">%s<rect x="%d" y="%d" width="%d" height="%d" fill="#f3f5f8")"
       R"( stroke="#9aa5b1"/><path d="M%d %.1fh%d" stroke="#9aa5b1" stroke-dasharray="2 3"/>)",
       Text(left, top - kTextLine / 2 - plot.name.ExtraHeight(), plot.name), left, top, kPlotWidth,
@@ -117,14 +117,13 @@ std::string DrawPlot(const Plot& plot, PointRange range, int left, int top) {
   for (size_t score = 0; score < plot.lines.size(); ++score) {
     std::string path;
     for (const Curve::Knot& knot : plot.lines[score].knots) {
-      absl::StrAppendFormat(&path, "%s%.1f %.1f", path.empty() ? "M" : "L",
-                            left + knot.at * kPlotWidth, range.Y(knot.points, top));
+      path += Format("%s%.1f %.1f", path.empty() ? "M" : "L", left + knot.at * kPlotWidth,
+                     range.Y(knot.points, top));
     }
-    absl::StrAppendFormat(&elements,
-                          R"(<path d="%1$s" fill="none" stroke="%2$s" stroke-width="2"/>)"
-                          R"(<circle cx="%3$d" cy="%4$.1f" r="3" fill="#fff" stroke="%2$s"/>)",
-                          path, LineColor(score), right + kMissingWidth / 2,
-                          range.Y(plot.lines[score].missing_points, top));
+    elements += Format(R"(<path d="%1$s" fill="none" stroke="%2$s" stroke-width="2"/>)"
+                       R"(<circle cx="%3$d" cy="%4$.1f" r="3" fill="#fff" stroke="%2$s"/>)",
+                       path, LineColor(score), right + kMissingWidth / 2,
+                       range.Y(plot.lines[score].missing_points, top));
   }
   const int below = top + kPlotHeight + kTextLine / 2;
   absl::StrAppend(&elements, Text(left, below, plot.first, kGrey),
@@ -132,9 +131,8 @@ std::string DrawPlot(const Plot& plot, PointRange range, int left, int top) {
   return elements;
 }
 
-}  // namespace
-
-Drawing DrawCurves(const Model& model, int left, int top) {
+// A plot for each item of a scorecard, and their common range.
+std::pair<std::vector<Plot>, PointRange> PlotsOf(const Model& model) {
   std::vector<Plot> plots;
   PointRange range;
   for (const Scorecard::Item& item : model.predictor.card->items) {
@@ -148,8 +146,11 @@ Drawing DrawCurves(const Model& model, int left, int top) {
       range.Include(line.missing_points);
     }
   }
-  if (plots.empty()) return {};
+  return {std::move(plots), range};
+}
 
+// Says how to read the plots, each of which has `scores` lines.
+Drawing DrawKey(const Model& model, size_t scores, PointRange range, int left, int top) {
   Drawing drawing{.width = kPanelsPerRow * kPanelWidth};
   const auto add_line = [&](const std::string& text, const std::string& attributes) {
     constexpr int kLongestLine = 98;
@@ -162,11 +163,19 @@ Drawing DrawCurves(const Model& model, int left, int top) {
                         FormatNumber(RoundToDigits(range.most, 3)),
                         ". The dashes mark 0, and a ring marks a missing value."),
            kGrey);
-  for (size_t score = 0; model.schema.IsClassification() && score < plots[0].lines.size();
-       ++score) {
+  for (size_t score = 0; model.schema.IsClassification() && score < scores; ++score) {
     add_line("— toward " + LabelText(PrintedClass(model, score)),
-             absl::StrFormat(R"( fill="%s")", LineColor(score)));
+             Format(R"( fill="%s")", LineColor(score)));
   }
+  return drawing;
+}
+
+}  // namespace
+
+Drawing DrawCurves(const Model& model, int left, int top) {
+  const auto [plots, range] = PlotsOf(model);
+  if (plots.empty()) return {};
+  Drawing drawing = DrawKey(model, plots[0].lines.size(), range, left, top);
   for (size_t first = 0; first < plots.size(); first += kPanelsPerRow) {
     const auto row =
         std::span(plots).subspan(first, std::min<size_t>(kPanelsPerRow, plots.size() - first));
@@ -183,6 +192,20 @@ Drawing DrawCurves(const Model& model, int left, int top) {
     drawing.height += above + kPanelHeight + below;
   }
   return drawing;
+}
+
+CurvePictures PictureCurves(const Model& model) {
+  const auto [plots, range] = PlotsOf(model);
+  if (plots.empty()) return {};
+  const Drawing key = DrawKey(model, plots[0].lines.size(), range, 0, 0);
+  CurvePictures pictures = {Picture(0, 0, key.width, key.height, key.elements)};
+  for (const Plot& plot : plots) {
+    const int top = kTextLine + plot.name.ExtraHeight();
+    const int below = kTextLine + std::max(plot.first.ExtraHeight(), plot.last.ExtraHeight());
+    pictures.plots.push_back(
+        Picture(0, 0, kPanelWidth, top + kPlotHeight + below, DrawPlot(plot, range, 1, top)));
+  }
+  return pictures;
 }
 
 }  // namespace nsnt::svg

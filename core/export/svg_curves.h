@@ -2,6 +2,7 @@
 #define NSNT_CORE_EXPORT_SVG_CURVES_H_
 
 #include <string>
+#include <vector>
 
 #include "core/model/model.h"
 
@@ -16,6 +17,13 @@ struct Drawing {
 // A small plot of each curve of the scorecard `model`, all on one scale of points. The drawing's
 // top left corner is at `left` and `top`.
 Drawing DrawCurves(const Model& model, int left, int top);
+
+// That drawing in parts, each a picture of its own.
+struct CurvePictures {
+  std::string key;
+  std::vector<std::string> plots;  // One for each item of the card.
+};
+CurvePictures PictureCurves(const Model& model);
 
 }  // namespace nsnt::svg
 

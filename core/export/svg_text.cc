@@ -5,8 +5,9 @@
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "core/base/format.h"
+#include "core/base/printable.h"
 
 namespace nsnt::svg {
 namespace {
@@ -15,14 +16,6 @@ namespace {
 constexpr double kCharacterWidth = 7.3;
 
 constexpr std::string_view kOmission = " … ";
-
-// Makes `text` safe as XML content. It also drops the characters that XML has no way to hold.
-std::string Escape(const std::string& text) {
-  std::string escaped = absl::StrReplaceAll(
-      text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\uFFFE", ""}, {"\uFFFF", ""}});
-  std::erase_if(escaped, [](unsigned char byte) { return byte < ' '; });
-  return escaped;
-}
 
 // The columns that a byte of UTF-8 adds. East Asian characters and emoji are twice as wide.
 int ByteColumns(unsigned char byte) {
@@ -66,7 +59,24 @@ std::string WithoutMiddle(std::string_view text, int columns) {
 
 }  // namespace
 
-Label MakeLabel(const std::string& text, int longest, int most_lines) {
+std::string Escape(const std::string& text) {
+  std::string escaped = absl::StrReplaceAll(
+      text, {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\uFFFE", ""}, {"\uFFFF", ""}});
+  std::erase_if(escaped, [](unsigned char byte) { return byte < ' '; });
+  return escaped;
+}
+
+std::string Picture(int left, int top, int width, int height, const std::string& elements) {
+  return Format(
+      R"(<svg xmlns="http://www.w3.org/2000/svg" width="%3$d" height="%4$d")"
+      R"( viewBox="%1$d %2$d %3$d %4$d" font-family="monospace" font-size="12" fill="#1f2933")"
+      R"( xml:space="preserve">%5$s</svg>)"
+      "\n",
+      left, top, width, height, elements);
+}
+
+Label MakeLabel(const std::string& raw, int longest, int most_lines) {
+  const std::string text = Printable(raw);  // A name must not turn the threshold after it around.
   Label label{.full = Escape(text)};
   const auto add_line = [&](const std::string& line) {
     label.lines.push_back(Escape(line));
@@ -86,7 +96,7 @@ Label MakeLabel(const std::string& text, int longest, int most_lines) {
 std::string Text(int x, int middle, const Label& label, const char* attributes) {
   std::string lines;
   for (int y = middle + 4; const std::string& line : label.lines) {
-    absl::StrAppendFormat(&lines, R"(<text x="%d" y="%d"%s>%s</text>)", x, y, attributes, line);
+    lines += Format(R"(<text x="%d" y="%d"%s>%s</text>)", x, y, attributes, line);
     y += kLabelLineHeight;
   }
   if (label.lines.empty() || label.lines[0] == label.full) return lines;

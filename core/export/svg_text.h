@@ -13,6 +13,12 @@ inline constexpr std::array kClassColors = {"#0072b2", "#e69f00", "#009e73", "#c
 
 inline constexpr int kLabelLineHeight = 15;  // In pixels.
 
+// Makes `text` safe as XML content. It also drops the characters that XML has no way to hold.
+std::string Escape(const std::string& text);
+
+// An <svg> element that shows a rectangle of `elements`.
+std::string Picture(int left, int top, int width, int height, const std::string& elements);
+
 struct Label {
   std::string full;  // Escaped, as are `lines`.
   std::vector<std::string> lines;
@@ -24,9 +30,9 @@ struct Label {
   }
 };
 
-// Wraps `text` into lines of `longest` characters. Where `most_lines` cannot hold it, the middle of
+// Wraps `raw` into lines of `longest` characters. Where `most_lines` cannot hold it, the middle of
 // the last is left out, since a condition ends with its threshold.
-Label MakeLabel(const std::string& text, int longest = 64, int most_lines = 1);
+Label MakeLabel(const std::string& raw, int longest = 64, int most_lines = 1);
 
 // The label, with its first line centred on the height `middle`. One that is wrapped or shortened
 // has the whole as its tooltip.

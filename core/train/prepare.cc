@@ -13,6 +13,7 @@
 #include "core/data/date.h"
 #include "core/data/describe.h"
 #include "core/data/folds.h"
+#include "core/data/weights.h"
 
 namespace nsnt {
 namespace {
@@ -23,9 +24,8 @@ constexpr double kMostDefaultHeldOutRows = 50'000;
 // Keeps the holdout's draws apart from those that the kinds of training make from the same seed.
 constexpr uint64_t kHoldoutStream = 0x686f6c64;
 
-// Within these, sums of weighted squares neither overflow nor vanish.
+// Within this, sums of weighted squares neither overflow nor vanish.
 constexpr double kLargestTarget = 1e100;
-constexpr double kLeastWeight = 1e-30;
 
 absl::Status CheckMagnitude(const std::string& subject, const std::vector<double>& values) {
   const auto [least, greatest] = std::ranges::minmax(values);
@@ -64,17 +64,6 @@ absl::Status CheckSpreads(const v1::TrainOptions& options, const Schema& schema)
                            FormatNumber(kNarrowestRange), "; give it in smaller units");
   }
   return absl::OkStatus();
-}
-
-// Scales by a power of two, which changes no ratio.
-void NormalizeWeights(Dataset& data) {
-  std::vector<double>& weights = data.weights;
-  const int largest = std::ilogb(std::ranges::max(weights));
-  double total = 0;
-  for (const double weight : weights) total += std::ldexp(weight, -largest);
-  const int exponent = largest + std::ilogb(total / static_cast<double>(weights.size()));
-  for (double& weight : weights) weight = std::max(kLeastWeight, std::ldexp(weight, -exponent));
-  data.weight_unit = std::ldexp(1.0, exponent);
 }
 
 double HoldoutShare(const v1::TrainOptions& options, TrainingTable& table) {

@@ -9,8 +9,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/assess/metrics.h"
+#include "core/assess/ranking.h"
+#include "core/assess/stability.h"
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
+#include "core/data/digest.h"
 #include "core/explain/one_hot.h"
 #include "core/model/check.h"
 #include "core/model/leaf_flags.h"
@@ -148,6 +151,10 @@ void AddScores(const std::vector<Rival>& rivals, const TrainingTable& table, con
   for (v1::ScoreBand& band : ScoreBands(model, answers.outputs, data, rows, sample)) {
     *model.report.add_score_bands() = std::move(band);
   }
+  for (v1::RocCurve& curve :
+       RocCurves(answers.outputs, model.decision.positive_class, data, rows)) {
+    *model.report.add_roc() = std::move(curve);
+  }
   if (!table.teacher.name.empty()) {
     *model.report.mutable_teacher_agreement() =
         MeasureAgreement(table.teacher, answers.outputs, model.decision, data, rows);
@@ -189,6 +196,10 @@ absl::Status FinishModel(Fitted fitted, const TrainingTable& table, const Partit
   for (v1::OneHotSet& set : FindOneHotSets(model.schema, data.table, parts.training)) {
     *model.report.add_one_hot_sets() = std::move(set);
   }
+  for (v1::FeatureBins& bins : BinFeatures(data, parts.training, job)) {
+    *model.report.add_feature_bins() = std::move(bins);
+  }
+  model.report.set_data_hash(HashData(data, table.training_rows, job));
   if (const absl::Status status = CheckModel(model); !status.ok()) {
     return absl::InternalError(absl::StrCat("training gave an unusable model: ", status.message()));
   }

@@ -1,28 +1,80 @@
 #include "server/api/evaluation.h"
 
-#include "core/assess/metrics.h"
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/assess/assess.h"
+#include "core/assess/comparison.h"
+#include "core/base/advice.h"
 #include "core/base/status_macros.h"
+#include "core/export/report.h"
 
 namespace nsnt::server {
+namespace {
+
+// The table suited the first model, so the fault is in what only the other reads.
+absl::Status BlameOtherModel(const absl::Status& status) {
+  if (status.ok()) return status;
+  return Advice("for the model that ", Option("against"), " names: ", status)
+      .ToStatus(status.code());
+}
+
+}  // namespace
+
+absl::Status Evaluation::Start(const Request& first) {
+  NSNT_ASSIGN_OR_RETURN(served_, backend_.store->Fetch(first.model()));
+  if (!first.against().empty()) {
+    NSNT_ASSIGN_OR_RETURN(against_, backend_.store->Fetch(first.against()));
+    NSNT_RETURN_IF_ERROR(CheckComparable(*served_->model, *against_->model));
+  }
+  if (first.has_false_positive_cost() || first.has_false_negative_cost()) {
+    costs_ = {first.false_positive_cost(), first.false_negative_cost()};
+    NSNT_RETURN_IF_ERROR(CheckCosts(*served_->model, *costs_));
+  }
+  NSNT_RETURN_IF_ERROR(TakeUploadSlot());
+  read_ = first.read();
+  report_ = first.report();
+  const TableLimits& limits = backend_.config.limits.table;
+  reader_.emplace(served_->model->schema, read_, limits, first.weight(), first.by());
+  if (against_) against_reader_.emplace(against_->model->schema, read_, limits, first.weight());
+  return absl::OkStatus();
+}
 
 absl::Status Evaluation::Add(const Request& request) {
   NSNT_RETURN_IF_ERROR(Count(request));
-  if (IsFirstMessage()) {
-    NSNT_ASSIGN_OR_RETURN(served_, backend_.store->Fetch(request.model()));
-    NSNT_RETURN_IF_ERROR(TakeUploadSlot());
-    read_ = request.read();
-    reader_.emplace(served_->model->schema, read_, backend_.config.limits.table);
-  }
-  return reader_->Add(request.data());
+  if (IsFirstMessage()) NSNT_RETURN_IF_ERROR(Start(request));
+  NSNT_RETURN_IF_ERROR(reader_->Add(request.data()));
+  return against_ ? BlameOtherModel(against_reader_->Add(request.data())) : absl::OkStatus();
 }
 
 absl::StatusOr<v1::EvaluateResponse> Evaluation::Finish(const Job& job) {
   NSNT_RETURN_IF_ERROR(CheckStarted());
-  NSNT_ASSIGN_OR_RETURN(const Dataset data, reader_->Finish());
-  NSNT_RETURN_IF_ERROR(job.Check());
+  NSNT_ASSIGN_OR_RETURN(const LabelledTable table, reader_->Finish());
   v1::EvaluateResponse response;
   Identify(*served_, *response.mutable_model());
-  *response.mutable_scores() = Evaluate(*served_->model, data);
+  AssessOptions options = {.costs = costs_};
+  LabelledTable against_table;
+  if (against_) {
+    absl::StatusOr<LabelledTable> read = against_reader_->Finish();
+    if (!read.ok()) return BlameOtherModel(read.status());
+    against_table = *std::move(read);
+    options.against.emplace(ModelOnTable{*against_->model, against_table});
+    Identify(*against_, *response.mutable_against());
+  }
+  NSNT_ASSIGN_OR_RETURN(Assessed found, Assess({*served_->model, table}, options, job));
+  if (report_) {
+    const auto name = [](const ServedPtr& served) {
+      return served ? absl::StrCat(served->name, "@", served->version) : "";
+    };
+    const Evaluated evaluated = {found.scores, found.assessment, name(served_), name(against_)};
+    NSNT_ASSIGN_OR_RETURN(
+        *response.mutable_report(),
+        ExportReport(*served_->model, {served_->name, served_->version, served_->hash},
+                     served_->stamp.created, &evaluated, job));
+  }
+  *response.mutable_scores() = std::move(found.scores);
+  *response.mutable_assessment() = std::move(found.assessment);
   return response;
 }
 

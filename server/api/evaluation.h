@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "core/assess/cutoff.h"
 #include "server/api/uploads.h"
 
 namespace nsnt::server {
@@ -19,9 +20,16 @@ class Evaluation : Upload {
   absl::StatusOr<v1::EvaluateResponse> Finish(const Job& job);
 
  private:
+  absl::Status Start(const Request& first);
+
   ServedPtr served_;
+  ServedPtr against_;  // May be null.
   v1::ReadOptions read_;
+  std::optional<ErrorCosts> costs_;
+  bool report_ = false;
   std::optional<LabelledReader> reader_;
+  // The other model may read other columns, or the same ones in other ways.
+  std::optional<LabelledReader> against_reader_;
 };
 
 }  // namespace nsnt::server

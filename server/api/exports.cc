@@ -5,6 +5,7 @@
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
 #include "core/export/export.h"
+#include "core/export/report.h"
 
 namespace nsnt::server {
 namespace {
@@ -30,8 +31,10 @@ absl::StatusOr<std::string> Render(const ServedModel& served,
       return ExportSql(*served.model, source, request.dialect(), reasons);
     case v1::EXPORT_FORMAT_SVG:
       return ExportSvg(*served.model);
+    case v1::EXPORT_FORMAT_REPORT:
+      return ExportReport(*served.model, source, served.stamp.created);
     default:
-      return absl::InvalidArgumentError("set format to model, ONNX, SQL or SVG");
+      return absl::InvalidArgumentError("set format to model, ONNX, SQL, SVG or report");
   }
 }
 

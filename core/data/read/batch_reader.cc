@@ -1,10 +1,9 @@
-// The two readers of reader.h that follow a model's schema.
+// BatchReader of reader.h.
 #include <utility>
 
 #include "core/base/status_macros.h"
 #include "core/data/read/binder.h"
 #include "core/data/read/feed.h"
-#include "core/data/read/labelled_rows.h"
 #include "core/data/read/rates.h"
 #include "core/data/read/reader.h"
 
@@ -96,35 +95,6 @@ absl::StatusOr<Batch> BatchReader::Read(const v1::Table& piece, bool last) {
   }
   state_->rows += static_cast<int64_t>(batch.table.RowCount());
   return batch;
-}
-
-struct LabelledReader::State {
-  State(const Schema& schema, const v1::ReadOptions& read, const TableLimits& limits)
-      : rows(schema, "", read, limits), data{.schema = schema} {
-    data.table.columns.resize(schema.features.size());
-  }
-
-  LabelledRows rows;
-  Dataset data;
-};
-
-LabelledReader::LabelledReader(const Schema& schema, const v1::ReadOptions& read,
-                               const TableLimits& limits)
-    : state_(std::make_unique<State>(schema, read, limits)) {}
-
-LabelledReader::~LabelledReader() = default;
-
-absl::Status LabelledReader::Add(const v1::Table& piece) {
-  return state_->rows.Read(piece, false, state_->data);
-}
-
-absl::StatusOr<Dataset> LabelledReader::Finish() {
-  NSNT_RETURN_IF_ERROR(state_->rows.Read({}, true, state_->data));
-  if (state_->data.RowCount() == 0) {
-    return absl::InvalidArgumentError("the table has no rows with a value in column " +
-                                      QuoteText(state_->data.schema.target));
-  }
-  return std::move(state_->data);
 }
 
 }  // namespace nsnt

@@ -12,6 +12,7 @@
 #include "core/base/advice.h"
 #include "core/base/job.h"
 #include "core/data/batch.h"
+#include "core/data/labelled_table.h"
 #include "core/data/read/table_limits.h"
 #include "core/data/read/teacher_column.h"
 #include "core/data/table.h"
@@ -75,16 +76,17 @@ class BatchReader {
   std::unique_ptr<State> state_;
 };
 
-// Reads rows to score a model on, piece by piece: the features, target and treatment of `schema`,
-// each row weighing 1. Rows without a target, or of another arm, are left out.
+// Reads rows to score a model on, piece by piece: the features, target and treatment of `schema`.
+// Rows without a target, of another arm or of no weight are left out.
 class LabelledReader {
  public:
-  // `schema` must outlive the reader.
-  LabelledReader(const Schema& schema, const v1::ReadOptions& read, const TableLimits& limits);
+  // `schema` must outlive the reader. `weight` and `by` may name columns of weights and of groups.
+  LabelledReader(const Schema& schema, const v1::ReadOptions& read, const TableLimits& limits,
+                 const std::string& weight = "", const std::string& by = "");
   ~LabelledReader();
 
   absl::Status Add(const v1::Table& piece);
-  absl::StatusOr<Dataset> Finish();
+  absl::StatusOr<LabelledTable> Finish();
 
  private:
   struct State;

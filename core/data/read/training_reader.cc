@@ -42,8 +42,10 @@ ColumnRoles RolesOf(const v1::TrainOptions& options, const std::vector<Feature>*
 absl::Status AppendValidation(std::vector<v1::Table> pieces, const v1::ReadOptions& read,
                               const TableLimits& limits, AssembledTable& table) {
   const size_t training_rows = table.data.RowCount();
-  LabelledRows rows(table.data.schema, table.weight, read, limits,
-                    table.teacher.name.empty() ? nullptr : &table.teacher);
+  LabelledRows rows(
+      table.data.schema,
+      {.weight = table.weight, .teacher = table.teacher.name.empty() ? nullptr : &table.teacher},
+      read, limits);
   for (v1::Table& piece : pieces) {
     NSNT_RETURN_IF_ERROR(rows.Read(std::exchange(piece, {}), &piece == &pieces.back(), table.data));
   }

@@ -142,7 +142,7 @@ TEST(LabelledReader, KeepsRowsWithATargetFromTheTwoArms) {
                       .treated_arm = "mail"};
   LabelledReader reader(schema, {}, {});
   ASSERT_TRUE(reader.Add(CsvTable("y,t,a\n5,mail,1\n6,call,2\n,none,3\n8,none,4")).ok());
-  const Dataset data = *reader.Finish();
+  const Dataset data = reader.Finish()->data;
   EXPECT_EQ(Dump(data.table), "1 4\n");
   EXPECT_THAT(data.target, ElementsAre(5, 8));
   EXPECT_THAT(data.treated, ElementsAre(1, 0));

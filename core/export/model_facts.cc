@@ -1,0 +1,221 @@
+#include "core/export/model_facts.h"
+
+#include <google/protobuf/descriptor.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/base/decimal.h"
+#include "core/base/json.h"
+#include "core/explain/classes.h"
+#include "core/explain/rule_text.h"
+#include "core/export/score_text.h"
+
+namespace nsnt {
+namespace {
+
+using google::protobuf::FieldDescriptor;
+
+std::string LabelList(const std::vector<std::string>& labels) {
+  return absl::StrJoin(
+      labels, ", ", [](std::string* list, const std::string& label) { *list += LabelText(label); });
+}
+
+std::string PurposeText(const Schema& schema) {
+  if (!schema.treatment.empty()) {
+    return absl::StrCat("the effect of ", schema.treatment, " = ", schema.treated_arm,
+                        " rather than ", schema.control_arm, " on ",
+                        schema.classes.empty()
+                            ? schema.target
+                            : "the chance of " + schema.target + " = " + schema.classes.back());
+  }
+  if (schema.IsClassification()) return schema.target + ": " + LabelList(schema.classes);
+  if (!schema.HasLogLink()) return schema.target;
+  const std::string loss = schema.loss_power == 1 ? "Poisson loss"
+                           : schema.loss_power == 2
+                               ? "gamma loss"
+                               : "Tweedie loss of power " + FormatNumber(schema.loss_power);
+  return absl::StrCat(schema.target,
+                      schema.exposure.empty() ? "" : " for each row's " + schema.exposure,
+                      ", by the ", loss);
+}
+
+std::string DecidingText(const Model& model) {
+  const DecisionRule& rule = model.decision;
+  if (model.schema.ClassCount() == 2) {
+    return absl::StrCat(LabelText(model.schema.classes[rule.positive_class]),
+                        " where its probability is ", FormatNumber(rule.threshold), " or more");
+  }
+  if (rule.class_factors.empty()) return "the likeliest class";
+  return "the class whose probability is highest, after multiplying them in order by " +
+         absl::StrJoin(rule.class_factors, ", ",
+                       [](std::string* list, double factor) { *list += FormatNumber(factor); });
+}
+
+std::string ExactnessText(const Model& model) {
+  if (model.predictor.card) return "exact: a row's rule and the curves give its prediction";
+  if (model.predictor.IsExact()) return "exact: a row's rule alone gives its prediction";
+  const std::string share = Percent(std::max(0.0, model.report.rule_fidelity()));
+  return "only a guide, because a network makes each prediction: " +
+         (model.schema.IsClassification()
+              ? "rule and network agree on the class of " + share + " of rows"
+              : "rules explain " + share + " of how its predictions vary");
+}
+
+void AddDivisionRows(const v1::TrainingReport& report, std::vector<TextRow>& rows) {
+  rows.push_back(
+      {"Rows", absl::StrCat(report.training_rows(), " fitted, ", report.validation_rows(),
+                            " in a validation table, ", report.held_out_rows(), " held out, ",
+                            report.rows_without_target(), " without a target")});
+  const v1::RowDivision& division = report.division();
+  if (!division.time().empty()) {
+    rows.push_back({"Divided by time",
+                    division.time() + (division.held_out_from().empty()
+                                           ? ""
+                                           : ", held out from " + division.held_out_from())});
+  }
+  if (!division.group().empty()) {
+    rows.push_back({"Divided by group",
+                    absl::StrCat(division.group(), ": ", Count(division.training_groups(), "group"),
+                                 " fitted, ", division.held_out_groups(), " held out")});
+  }
+}
+
+// A field of one value, of any type that v1::TrainOptions has.
+std::string OptionText(const google::protobuf::Message& message, const FieldDescriptor* field) {
+  const google::protobuf::Reflection& fields = *message.GetReflection();
+  switch (field->cpp_type()) {
+    case FieldDescriptor::CPPTYPE_STRING:
+      return fields.GetString(message, field);
+    case FieldDescriptor::CPPTYPE_ENUM:
+      return EnumWord(*fields.GetEnum(message, field));
+    case FieldDescriptor::CPPTYPE_BOOL:
+      return fields.GetBool(message, field) ? "true" : "false";
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      return FormatNumber(fields.GetDouble(message, field));
+    case FieldDescriptor::CPPTYPE_INT32:
+      return absl::StrCat(fields.GetInt32(message, field));
+    case FieldDescriptor::CPPTYPE_UINT64:
+      return absl::StrCat(fields.GetUInt64(message, field));
+    default:
+      return ToJson(message);
+  }
+}
+
+void AddOptionRows(const google::protobuf::Message& message, const std::string& prefix,
+                   std::vector<TextRow>& rows) {
+  const google::protobuf::Reflection& fields = *message.GetReflection();
+  std::vector<const FieldDescriptor*> present;
+  fields.ListFields(message, &present);
+  for (const FieldDescriptor* field : present) {
+    const std::string name = prefix + field->name();
+    if (field->is_repeated()) {
+      for (int index = 0; index < fields.FieldSize(message, field); ++index) {
+        if (!field->is_map()) {
+          rows.push_back({name, fields.GetRepeatedString(message, field, index)});
+          continue;
+        }
+        const google::protobuf::Message& entry = fields.GetRepeatedMessage(message, field, index);
+        rows.push_back({name, OptionText(entry, field->message_type()->map_key()) + " = " +
+                                  OptionText(entry, field->message_type()->map_value())});
+      }
+    } else if (field->message_type() != nullptr) {
+      AddOptionRows(fields.GetMessage(message, field), name + ".", rows);
+    } else {
+      rows.push_back({name, OptionText(message, field)});
+    }
+  }
+}
+
+std::string ValuesText(const Feature& feature) {
+  constexpr size_t kMostLabels = 30;
+  const std::vector<std::string>& labels = feature.categories;
+  if (labels.size() > kMostLabels) {
+    return absl::StrCat(LabelList({labels.begin(), labels.begin() + kMostLabels}), " and ",
+                        labels.size() - kMostLabels, " more");
+  }
+  if (feature.IsCategorical()) return LabelList(labels);
+  if (feature.max == std::numeric_limits<double>::max()) return "not known";
+  return CellText(feature, feature.min) + " to " + CellText(feature, feature.max);
+}
+
+}  // namespace
+
+TextTable IdentityTable(const Model& model, const Provenance& source, absl::Time saved) {
+  const std::string& data_hash = model.report.data_hash();
+  std::vector<TextRow> rows = {
+      {},
+      {"Version", absl::StrCat(source.name, "@", source.version)},
+      {"Model's hash", source.hash},
+      {"Saved", absl::FormatTime("%Y-%m-%d %H:%M:%S UTC", saved, absl::UTCTimeZone())},
+      {"Kind", KindText(model.options.kind(), model.predictor.IsExact()) + " of " +
+                   Count(model.predictor.tree.LeafCount(), "rule")},
+      {"Predicts", PurposeText(model.schema)}};
+  if (!PredictedClasses(model).empty()) rows.push_back({"Decides", DecidingText(model)});
+  rows.push_back({"Its rules are", ExactnessText(model)});
+  rows.push_back(
+      {"Training data hash",
+       data_hash.empty()
+           ? "the model's file lacks it: it was trained by an earlier release, or elsewhere"
+           : data_hash});
+  AddDivisionRows(model.report, rows);
+  return {"", "l", std::move(rows)};
+}
+
+TextTable OptionsTable(const v1::TrainOptions& options) {
+  TextTable table = {"Options", "l", {{}}, "Every other option was left at its default."};
+  AddOptionRows(options, "", table.rows);
+  std::ranges::sort(table.rows);
+  return table;
+}
+
+TextTable ColumnsTable(const Schema& schema) {
+  TextTable table = {"Columns", "lllr", {{"column", "type", "values in training", "missing"}}};
+  for (const Feature& feature : schema.features) {
+    const char* type = feature.IsCategorical()              ? "label"
+                       : feature.type == FeatureType::kDate ? "date"
+                                                            : "number";
+    const std::string codes = feature.missing_codes.empty()
+                                  ? ""
+                                  : "; read as missing: " + LabelList(feature.missing_codes);
+    table.rows.push_back(
+        {feature.name, type, ValuesText(feature) + codes, absl::StrCat(feature.missing_rows)});
+  }
+  return table;
+}
+
+TextTable ConstraintsTable(const Model& model) {
+  const bool two_classes = PredictedClasses(model).size() == 2;
+  const std::string subject =
+      two_classes
+          ? "the probability of " + LabelText(model.schema.classes[model.decision.positive_class])
+          : "the prediction";
+  // A stored trend speaks of the second of two classes.
+  const bool reversed = two_classes && model.decision.positive_class == 0;
+  TextTable table = {"Constraints and reason codes", "l", {{}}};
+  for (int index = 0; index < model.schema.FeatureCount(); ++index) {
+    const std::string& name = model.schema.features[index].name;
+    if (const Trend trend = model.trends[index]; trend != Trend::kFree) {
+      table.rows.push_back(
+          {name,
+           absl::StrCat("as it rises, ", subject,
+                        (trend == Trend::kRising) != reversed ? " never falls" : " never rises")});
+    }
+    if (!model.reason_codes.empty() && !model.reason_codes[index].empty()) {
+      table.rows.push_back({name, "is given as the reason " + model.reason_codes[index]});
+    }
+  }
+  if (std::isfinite(model.predictor.floor)) {
+    table.rows.push_back(
+        {model.schema.target, "is never predicted below " + FormatNumber(model.predictor.floor)});
+  }
+  if (table.rows.size() == 1) table.note = "There are none.";
+  return table;
+}
+
+}  // namespace nsnt

@@ -1,0 +1,25 @@
+// What the report says a model is, as tables.
+#ifndef NSNT_CORE_EXPORT_MODEL_FACTS_H_
+#define NSNT_CORE_EXPORT_MODEL_FACTS_H_
+
+#include "absl/time/time.h"
+#include "core/export/export.h"
+#include "core/export/plain_text.h"
+#include "core/model/model.h"
+
+namespace nsnt {
+
+// Which version it is, what it predicts and decides, and the rows that it came from.
+TextTable IdentityTable(const Model& model, const Provenance& source, absl::Time saved);
+
+// The options that were set, by their names in v1::TrainOptions.
+TextTable OptionsTable(const v1::TrainOptions& options);
+
+TextTable ColumnsTable(const Schema& schema);
+
+// Monotone directions, the floor and reason codes.
+TextTable ConstraintsTable(const Model& model);
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_EXPORT_MODEL_FACTS_H_

@@ -1,0 +1,41 @@
+#include "core/export/plain_text.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/decimal.h"
+#include "core/base/format.h"
+
+namespace nsnt {
+
+std::string Rounded(double value) {
+  if (value == 0) return "0";
+  const double size = std::abs(value);
+  return FormatNumber(size >= 1000 && size < 1e15 ? std::round(value) : RoundToDigits(value, 4));
+}
+
+std::string Signed(double value) { return (value > 0 ? "+" : "") + Rounded(value); }
+
+int PlacesFor(double size) {
+  return size > 0 ? std::max(0, 2 - static_cast<int>(std::floor(std::log10(size)))) : 0;
+}
+
+std::string Fixed(double value, int places) { return Format("%.*f", places, value); }
+
+std::string Percent(double share) {
+  if (share == 0) return "0%";
+  if (share == 1) return "100%";
+  if (share > 0 && share < 0.001) return "<0.1%";
+  if (share > 0.999 && share < 1) return ">99.9%";
+  return Format("%.1f%%", 100 * share);
+}
+
+std::string Count(int64_t count, const std::string& singular, const std::string& plural) {
+  std::string digits = absl::StrCat(count);
+  for (size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  if (count == 1) return digits + " " + singular;
+  return digits + " " + (plural.empty() ? singular + "s" : plural);
+}
+
+}  // namespace nsnt

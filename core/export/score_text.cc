@@ -1,0 +1,99 @@
+#include "core/export/score_text.h"
+
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "core/assess/metrics.h"
+
+namespace nsnt {
+namespace {
+
+std::string ThreePlaces(double value) { return Fixed(value, 3); }
+
+std::string SignedShare(double share) { return Fixed(100 * share, 2) + "%"; }
+
+std::string SampleMeaning(v1::Sample sample) {
+  if (sample == v1::SAMPLE_HELD_OUT) return "which training never saw";
+  if (sample == v1::SAMPLE_VALIDATION) return "which steered training and so flatter it a little";
+  return "which flatter it, as none were set aside";
+}
+
+}  // namespace
+
+const std::array<MeasureText, 14> kMeasureTexts = {{
+    {"deviance_explained", "deviance explained", "100% is perfect, 0% no better than one rate",
+     SignedShare},
+    {"mean_deviance", "mean deviance", "lower is better", Rounded},
+    {"predicted_total", "predicted total", "the sum of the predictions", Rounded},
+    {"actual_total", "actual total", "the sum of the target", Rounded},
+    {"r2", "R²", "1 is perfect, 0 no better than the mean", ThreePlaces},
+    {"rmse", "RMSE", "typical error, large ones counting more", Rounded},
+    {"mae", "MAE", "average error", Rounded},
+    {"accuracy", "accuracy", "rows classed rightly", Percent},
+    {"balanced_accuracy", "balanced accuracy", "the same, each class counting equally", Percent},
+    {"roc_auc", "ROC AUC", "1 is perfect, 0.5 is guessing", ThreePlaces},
+    {"ks", "KS", "1 parts the classes wholly, 0 not at all", ThreePlaces},
+    {"log_loss", "log loss", "lower is better", ThreePlaces},
+    {"calibration_error", "calibration error", "how far probabilities are off", ThreePlaces},
+    {"qini", "Qini", "gain from choosing whom to treat; 0 is none", Rounded},
+}};
+
+std::vector<TextRow> ScoreRows(const std::vector<v1::Scores>& models) {
+  std::vector<TextRow> rows;
+  for (const MeasureText& measure : kMeasureTexts) {
+    if (!ScoreNamed(models.front(), measure.field)) continue;
+    TextRow row = {measure.name};
+    for (const v1::Scores& scores : models) {
+      const std::optional<double> value = ScoreNamed(scores, measure.field);
+      row.push_back(value ? measure.format(*value) : "-");
+    }
+    row.emplace_back(measure.meaning);
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+TextTable TrainingScoresTable(const v1::TrainingReport& report, const v1::ModelSize& size) {
+  TextRow names = {"", "this model"};
+  TextRow leaves = {"rules", absl::StrCat(size.leaves())};
+  TextRow parameters = {"learned numbers", absl::StrCat(size.parameters())};
+  std::vector<v1::Scores> scores = {report.scores()};
+  for (const v1::Comparison& other : report.comparisons()) {
+    names.push_back(absl::StrReplaceAll(other.name(), {{"cart", "plain tree"}, {"-", " "}}));
+    leaves.push_back(absl::StrCat(other.size().leaves()));
+    parameters.push_back(absl::StrCat(other.size().parameters()));
+    scores.push_back(other.scores());
+  }
+  std::vector<TextRow> rows = ScoreRows(scores);
+  rows.insert(rows.begin(), names);
+  rows.insert(rows.end(), {leaves, parameters});
+  return {absl::StrCat("It learned from ", Count(report.training_rows(), "row"), ". Its scores on ",
+                       SampleRows(report.scores().rows(), report.sample()), ", ",
+                       SampleMeaning(report.sample())),
+          "l" + std::string(scores.size(), 'r') + "l", std::move(rows)};
+}
+
+std::string KindText(v1::ModelKind kind, bool exact) {
+  switch (kind) {
+    case v1::MODEL_KIND_CART:
+      return "plain tree";
+    case v1::MODEL_KIND_OBLIQUE:
+      return "oblique tree";
+    case v1::MODEL_KIND_CAUSAL:
+      return "causal tree";
+    case v1::MODEL_KIND_SCORECARD:
+      return "scorecard";
+    default:
+      return exact ? "exact tree" : "neural tree";
+  }
+}
+
+std::string SampleRows(int64_t rows, v1::Sample sample) {
+  if (sample == v1::SAMPLE_HELD_OUT) return Count(rows, "held-out row");
+  if (sample == v1::SAMPLE_ESTIMATION) return Count(rows, "estimation row");
+  return Count(rows, sample == v1::SAMPLE_VALIDATION ? "validation row" : "training row");
+}
+
+}  // namespace nsnt
