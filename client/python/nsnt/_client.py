@@ -12,7 +12,7 @@ from typing import Any, Literal, Self, Unpack
 import numpy as np
 import pandas as pd
 
-from . import _audit, _connection, _outside_tree, _tables
+from . import _audit, _connection, _outside_tree, _tables, _validation
 from ._advice import worded, worded_notes
 from ._connection import Connection, File, Settings
 from ._errors import InputError, NsntWarning, RefusedError
@@ -245,13 +245,85 @@ class Client:
         return Explanations(items, None if isinstance(table, Path) else table.index)
 
     def evaluate(
-        self, model: str | Model, data: Data, *, read: ReadOptions | None = None
+        self,
+        model: str | Model,
+        data: Data,
+        *,
+        weight: str | None = None,
+        by: str | None = None,
+        against: str | Model | None = None,
+        details: bool = False,
+        read: ReadOptions | None = None,
     ) -> dict[str, Any]:
-        """The model's scores on rows that have its target column."""
-        table = _tables.as_table(data)
-        first = new("EvaluateRequest", model=model, read=_tables.read_options(table, read))
-        (reply,) = self._connection.stream("Evaluate", _with_data(first, table))
-        return plain(_checked(model, reply).scores)
+        """The model's scores on rows that have its target column, weighted by the column `weight`.
+
+        `details` adds the keys of an Assessment, such as figures (the scores with intervals),
+        confusion, rules, bands and shifts. So do `by`, a column whose `groups` each get figures,
+        and `against`, a model for a `comparison` on the same rows.
+        """
+        reply = self._evaluate(model, data, read, weight=weight, by=by, against=against)
+        return _validation.details(reply) if details or by or against else plain(reply.scores)
+
+    def cutoff(
+        self,
+        model: str | Model,
+        data: Data,
+        *,
+        false_positive_cost: float,
+        false_negative_cost: float,
+        weight: str | None = None,
+        save: bool = False,
+        read: ReadOptions | None = None,
+    ) -> dict[str, Any]:
+        """What errors cost at the `cheapest` threshold, the `present` one and other `thresholds`.
+
+        With `save`, `saved` is the Model of a new version that has the cheapest.
+        """
+        reply = self._evaluate(
+            model,
+            data,
+            read,
+            weight=weight,
+            false_positive_cost=false_positive_cost,
+            false_negative_cost=false_negative_cost,
+        )
+        found = _validation.cutoffs(reply) | {"saved": None}
+        if save:
+            evaluated = self._show_version(reply.model)
+            found["saved"] = self.set_threshold(evaluated, found["cheapest"]["threshold"])
+        return found
+
+    def set_threshold(self, model: str | Model, threshold: float) -> Model:
+        """Stores a model of two classes, with another threshold, as its name's next version."""
+        model = self._verified(model)
+        reply = self._connection.call("SetThreshold", model=model, threshold=threshold)
+        return self._show_version(reply.model)
+
+    def report(
+        self,
+        model: str | Model,
+        data: Data | None = None,
+        *,
+        weight: str | None = None,
+        by: str | None = None,
+        against: str | Model | None = None,
+        false_positive_cost: float | None = None,
+        false_negative_cost: float | None = None,
+        read: ReadOptions | None = None,
+    ) -> str:
+        """One HTML page for a validator. With `data`, it holds what `evaluate` and `cutoff` say."""
+        options: dict[str, Any] = {
+            "weight": weight,
+            "by": by,
+            "against": against,
+            "false_positive_cost": false_positive_cost,
+            "false_negative_cost": false_negative_cost,
+        }
+        if data is not None:
+            return str(self._evaluate(model, data, read, report=True, **options).report)
+        if given := [name for name, value in options.items() if value is not None]:
+            raise InputError(f"`{given[0]}` needs `data` to evaluate on")
+        return self.export(model, "report").decode()
 
     def show(self, model: str | Model) -> Model:
         reply = self._connection.call("GetModel", model=model)
@@ -322,7 +394,7 @@ class Client:
     def export(
         self,
         model: str | Model,
-        format: Literal["model", "onnx", "sql", "svg"],
+        format: Literal["model", "onnx", "sql", "svg", "report"],
         *,
         dialect: Dialect | None = None,
         reasons: int = 0,
@@ -363,6 +435,20 @@ class Client:
         """
         fields = _outside_tree.describe(tree, feature_names, target)
         return self._import([new("ImportModelRequest", name=name, tree=fields)])
+
+    def _evaluate(
+        self, model: str | Model, data: Data, read: ReadOptions | None, **options: Any
+    ) -> Message:
+        table = _tables.as_table(data)
+        first = new(
+            "EvaluateRequest", model=model, read=_tables.read_options(table, read), **options
+        )
+        (reply,) = self._connection.stream("Evaluate", _with_data(first, table))
+        if any(value is not None for value in options.values()):
+            _validation.check_understood(reply)
+        if isinstance(against := options.get("against"), Model):
+            _check_hash(str(against), against.hash, reply.against.hash)
+        return _checked(model, reply)
 
     def _import(self, requests: Iterable[Message]) -> Model:
         (reply,) = self._connection.stream("ImportModel", requests)

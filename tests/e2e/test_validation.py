@@ -1,0 +1,409 @@
+"""evaluate and cutoff, with scikit-learn, SciPy and pandas as oracles."""
+
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import nsnt
+import numpy as np
+import pandas as pd
+import pytest
+from harness import Server, write_loans
+from policies import FEATURES, policies
+from scipy import stats
+from sklearn import metrics
+from sklearn.tree import DecisionTreeClassifier
+
+pytestmark = pytest.mark.filterwarnings("ignore::nsnt.NsntWarning")
+
+INPUTS = ["age", "income", "debt_ratio", "region"]
+COSTS = ["--false-positive-cost", "1", "--false-negative-cost", "5"]
+near = pytest.approx
+
+
+@pytest.fixture(scope="module")
+def old(tmp_path_factory: pytest.TempPathFactory) -> pd.DataFrame:
+    return pd.read_csv(write_loans(tmp_path_factory.mktemp("old") / "old.csv", rows=800))
+
+
+@pytest.fixture(scope="module")
+def new(tmp_path_factory: pytest.TempPathFactory) -> pd.DataFrame:
+    """Later loans, with two columns that no model reads."""
+    table = pd.read_csv(write_loans(tmp_path_factory.mktemp("new") / "new.csv", 900, seed=1))
+    chance = np.random.default_rng(0)
+    sex = np.where(chance.random(len(table)) < 0.3 + 0.4 * table.debt_ratio, "f", "m")
+    return table.assign(sex=sex, amount=chance.uniform(0.2, 3, len(table)).round(2))
+
+
+@pytest.fixture(scope="module")
+def client(server: Server, old: pd.DataFrame) -> Iterator[nsnt.Client]:
+    with nsnt.Client(server.grpc) as client:
+        table = old[[*INPUTS, "defaulted"]]
+        client.train("risk", table, "defaulted", kind="scorecard", network={"epochs": 2})
+        client.train("tree", table.drop(columns="income"), "defaulted", kind="cart", holdout=0)
+        client.train("grade", old[[*INPUTS, "grade"]], "grade", kind="cart")
+        table = old[[*INPUTS, "rate"]]
+        client.train("rate", table, "rate", kind="cart")
+        client.train("stump", table, "rate", kind="cart", max_leaves=3)
+        table = old[[*INPUTS, "offer", "rate"]]
+        client.train("offer", table, "rate", kind="causal", causal={"treatment": "offer"})
+        table = policies(1500)[[*FEATURES, "years", "claims"]]
+        client.train("claims", table, "claims", kind="cart", loss="poisson", exposure="years")
+        yield client
+
+
+def named(items: list[dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    return {item["name"]: item for item in items}
+
+
+def bounds(estimate: dict[str, Any]) -> tuple[float, float]:
+    return estimate["lower"], estimate["upper"]
+
+
+def wilson(hits: pd.Series) -> Any:
+    return near(tuple(stats.binomtest(int(hits.sum()), len(hits)).proportion_ci(method="wilson")))
+
+
+def csv_of(table: pd.DataFrame) -> str:
+    return table.to_csv(index=False)
+
+
+@pytest.mark.parametrize("weight", [None, "amount", "age"])
+@pytest.mark.parametrize("name", ["risk", "tree"])
+def test_figures_of_two_classes(
+    client: nsnt.Client, new: pd.DataFrame, name: str, weight: str | None
+) -> None:
+    found = client.evaluate(name, new, weight=weight, details=True)
+    answers, bad = client.predict(name, new, rule_ids=True), new.defaulted == "yes"
+    weights = new[weight] if weight else pd.Series(1.0, new.index)
+    weighted = {"sample_weight": weights}
+    decisions = new.defaulted, answers.prediction
+    false_rate, true_rate, _ = metrics.roc_curve(bad, answers.p_yes, **weighted)
+    wanted = {
+        "accuracy": metrics.accuracy_score(*decisions, **weighted),
+        "balanced_accuracy": metrics.balanced_accuracy_score(*decisions, **weighted),
+        "roc_auc": metrics.roc_auc_score(bad, answers.p_yes, **weighted),
+        "ks": np.abs(true_rate - false_rate).max(),
+        "log_loss": metrics.log_loss(bad, answers.p_yes, eps=1e-15, **weighted),
+    }
+    assert {figure["name"]: figure["value"] for figure in found["figures"]} == near(wanted)
+    assert all(item["lower"] < found[item["name"]] < item["upper"] for item in found["figures"])
+    confusion = np.array([row["predicted"] for row in found["confusion"]])
+    assert confusion == near(metrics.confusion_matrix(*decisions, **weighted))
+    (curve,) = found["roc"]
+    drawn = metrics.auc(curve["false_positive_rates"], curve["true_positive_rates"])
+    assert drawn == near(wanted["roc_auc"], abs=0.002)
+
+    assert set(named(found["rules"])) == set(answers.rule_id)
+    segments = [(rule, answers.rule_id == rule["name"]) for rule in found["rules"]]
+    segments += [(b, answers.p_yes.between(b["least"], b["greatest"])) for b in found["bands"]]
+    for segment, rows in segments:
+        assert (segment["rows"], segment["weight"]) == (rows.sum(), near(weights[rows].sum()))
+        assert segment["expected"] == near(np.average(answers.p_yes[rows], weights=weights[rows]))
+        assert segment["actual"]["value"] == near(np.average(bad[rows], weights=weights[rows]))
+        assert weight or bounds(segment["actual"]) == wilson(bad[rows])
+    assert sum(band["rows"] for band in found["bands"]) == len(new)
+    if not weight:
+        assert found["ks"] == near(stats.ks_2samp(answers.p_yes[bad], answers.p_yes[~bad])[0])
+        right = answers.prediction == new.defaulted
+        assert bounds(named(found["figures"])["accuracy"]) == wilson(right)
+
+
+def test_figures_of_three_classes(client: nsnt.Client, new: pd.DataFrame) -> None:
+    found, answers = client.evaluate("grade", new, by="sex"), client.predict("grade", new)
+    chances = answers[["p_A", "p_B", "p_C"]]
+    assert found["roc_auc"] == near(metrics.roc_auc_score(new.grade, chances, multi_class="ovr"))
+    assert found["ks"] is None and len(found["roc"]) == 3
+    confusion = [row["predicted"] for row in found["confusion"]]
+    assert confusion == metrics.confusion_matrix(new.grade, answers.prediction).tolist()
+    rates = [selection["rate"]["value"] for selection in found["groups"][0]["selections"]]
+    assert rates == near([(answers.prediction[new.sex == "f"] == grade).mean() for grade in "ABC"])
+
+
+def test_figures_of_a_number_against_another_model(client: nsnt.Client, new: pd.DataFrame) -> None:
+    found = client.evaluate("rate", new, against="stump")
+    answers, others = client.predict("rate", new, rule_ids=True), client.predict("stump", new)
+    errors = [(frame.prediction - new.rate).abs() for frame in (answers, others)]
+    gaps = named(found["comparison"]["differences"])
+    paired = stats.ttest_rel(*errors).confidence_interval()
+    assert bounds(gaps["mae"]["difference"]) == near(tuple(paired))
+    assert gaps["r2"]["against_value"] == near(metrics.r2_score(new.rate, others.prediction))
+    moved = (answers.prediction - others.prediction).abs().mean()
+    assert found["comparison"]["mean_change"] == near(moved)
+    rule = max(found["rules"], key=lambda rule: rule["rows"])
+    actual = new.rate[answers.rule_id == rule["name"]]
+    assert bounds(rule["actual"]) == near(tuple(stats.ttest_1samp(actual, 0).confidence_interval()))
+
+
+def test_counts_are_compared_as_rates(client: nsnt.Client) -> None:
+    table = policies(1200, seed=3)
+    found = client.evaluate("claims", table, by="region", weight="power")
+    table["expected"] = client.predict("claims", table).prediction
+    rates = table.claims / table.years, table.expected / table.years
+    deviance = metrics.mean_poisson_deviance(*rates, sample_weight=table.power * table.years)
+    assert named(found["figures"])["mean_deviance"]["value"] == near(deviance)
+    assert found["actual_total"] == near((table.power * table.claims).sum())
+    sums = (
+        table[["claims", "expected", "years"]].mul(table.power, axis=0).groupby(table.region).sum()
+    )
+    segments = [group["segment"] for group in found["groups"]]
+    assert [item["expected"] for item in segments] == near(list(sums.expected / sums.years))
+    assert [item["actual"]["value"] for item in segments] == near(list(sums.claims / sums.years))
+
+
+def test_an_effect_is_compared_with_the_arms(client: nsnt.Client, new: pd.DataFrame) -> None:
+    found = client.evaluate("offer", new, by="sex")
+    assert [figure["name"] for figure in found["figures"]] == ["qini"]
+    women = new[new.sex == "f"]
+    treated, control = women.rate[women.offer == 1], women.rate[women.offer == 0]
+    effect = found["groups"][0]["segment"]["actual"]
+    assert effect["value"] == near(treated.mean() - control.mean())
+    # An effect at either end of Welch's interval is just rejected at 5%.
+    for end in bounds(effect):
+        assert stats.ttest_ind(treated - end, control, equal_var=False).pvalue == near(0.05, 1e-4)
+
+
+def test_groups(client: nsnt.Client, new: pd.DataFrame) -> None:
+    sex = new.sex.mask(new.index < 40, None)
+    sex.loc[100:110] = "x"  # Too few to be the reference, although all are declined.
+    table = new.assign(sex=sex.mask((sex == "f") & (new.index % 9 == 0), " F"))
+    table.loc[100:110, ["debt_ratio", "income"]] = 1.0, 20000
+    groups = client.evaluate("risk", table, by="sex", against="tree")["groups"]
+    assert [group["segment"]["name"] for group in groups] == ["f", "m", "x", ""]
+    answers, bad, sex = client.predict("risk", table), table.defaulted == "yes", sex.fillna("")
+    declined, before = (
+        answers.prediction == "yes",
+        client.predict("tree", table).prediction == "yes",
+    )
+    rates = declined.groupby(sex).mean()
+    assert rates["x"] == 1
+    for group in groups:
+        label = group["segment"]["name"]
+        rows, (no, yes) = sex == label, group["selections"]
+        assert bounds(yes["rate"]) == wilson(declined[rows])
+        assert yes["reference_group"] == rates[["f", "m"]].idxmax()
+        assert yes["ratio"]["value"] == near(rates[label] / rates[["f", "m"]].max())
+        assert no["ratio"]["value"] == near((1 - rates[label]) / (1 - rates[["f", "m"]].min()))
+        assert yes["against_rate"] == near(before[rows].mean())
+        assert bounds(group["false_positive_rate"]) == wilson(declined[rows & ~bad])
+        assert bounds(group["false_negative_rate"]) == wilson(~declined[rows & bad])
+        auc = metrics.roc_auc_score(bad[rows], answers.p_yes[rows])
+        assert named(group["figures"])["roc_auc"]["value"] == near(auc)
+    counts = [(declined[sex == label].sum(), (sex == label).sum()) for label in "mf"]
+    katz = stats.contingency.relative_risk(*counts[0], *counts[1]).confidence_interval()
+    assert bounds(groups[1]["selections"][1]["ratio"]) == near(tuple(katz))
+
+
+def test_who_changes_sides(client: nsnt.Client, new: pd.DataFrame) -> None:
+    table = new.assign(defaulted=new.defaulted.mask(new.index % 7 == 0))
+    found = client.evaluate("risk", table, against="tree")
+    assert (found["against"]["name"], found["rows_left_out"]) == (
+        "tree",
+        table.defaulted.isna().sum(),
+    )
+    table = table.dropna(subset="defaulted")
+    now, before = client.predict("risk", table), client.predict("tree", table)
+    assert len(found["comparison"]["changes"]) == 2
+    for change in found["comparison"]["changes"]:
+        rows = (before.prediction == change["from_class"]) & (now.prediction == change["to_class"])
+        assert change["row_indexes"] == list(table.index[rows])
+        assert change["right_now"] == near((table.defaulted[rows] == change["to_class"]).mean())
+
+    # DeLong's paired variance, from every pair of a bad and a good loan.
+    bad = (table.defaulted == "yes").to_numpy()
+    wins = [np.sign(p[bad, None] - p[~bad]) / 2 for p in (now.p_yes.values, before.p_yes.values)]
+    gaps = wins[0] - wins[1]
+    error = np.hypot(stats.sem(gaps.mean(axis=0)), stats.sem(gaps.mean(axis=1)))
+    difference = named(found["comparison"]["differences"])["roc_auc"]["difference"]
+    assert difference["value"] == near(gaps.mean())
+    assert difference["upper"] - difference["value"] == near(1.96 * error, rel=0.01)
+
+
+def test_the_other_models_columns_are_needed_too(client: nsnt.Client, new: pd.DataFrame) -> None:
+    with pytest.raises(nsnt.InputError, match='model that `against` names: .*"income"'):
+        client.evaluate("tree", new.drop(columns="income"), against="risk")
+
+
+def test_a_rare_class_gives_no_interval_on_ranking(client: nsnt.Client, new: pd.DataFrame) -> None:
+    table = pd.concat([new[new.defaulted == "no"], new[new.defaulted == "yes"].head(3)])
+    found = client.evaluate("risk", table, against="tree")
+    gaps = [{"name": gap["name"]} | gap["difference"] for gap in found["comparison"]["differences"]]
+    for figures in (found["figures"], gaps):
+        assert [item["name"] for item in figures if item["lower"] is not None] == [
+            "accuracy",
+            "log_loss",
+        ]
+
+
+def test_shifts(client: nsnt.Client, old: pd.DataFrame, new: pd.DataFrame) -> None:
+    moved = new.assign(age=new.age + 15, region=new.region.replace("west", "abroad"))
+    shifts = {
+        item["feature"]: item for item in client.evaluate("tree", moved, details=True)["shifts"]
+    }
+    assert list(shifts)[2] == "debt_ratio" and shifts["debt_ratio"]["psi"] < 0.1
+
+    def psi(before: pd.Series, after: pd.Series) -> float:
+        shares = pd.concat(
+            [cells.value_counts(normalize=True) for cells in (before, after)], axis=1
+        )
+        then, now = shares.fillna(0).clip(lower=1e-4).to_numpy().T
+        return float(((now - then) * np.log(now / then)).sum())
+
+    assert shifts["region"]["psi"] == near(psi(old.region.fillna("-"), moved.region.fillna("-")))
+    for name in ("age", "debt_ratio"):
+        edges = np.sort(old[name])[len(old) // 10 :: len(old) // 10]
+        bins = [pd.Series(np.digitize(table[name], edges)) for table in (old, moved)]
+        assert shifts[name]["psi"] == near(psi(*bins))
+
+
+def test_the_training_table_is_known_by_its_hash(
+    client: nsnt.Client, server: Server, old: pd.DataFrame
+) -> None:
+    trained_on = client.show("risk").report["data_hash"]
+    told = server.nsnt("evaluate", "risk", "-", "--format", "json", stdin=csv_of(old.iloc[:, ::-1]))
+    assert told.json()["assessment"]["data_hash"] == trained_on and "very table" in told.stderr
+    edited = old.assign(age=old.age + (old.index == 500))
+    assert client.evaluate("risk", edited, details=True)["data_hash"] != trained_on
+
+
+@pytest.mark.parametrize("name, weight", [("risk", None), ("risk", "amount"), ("tree", "amount")])
+def test_the_cheapest_threshold_beats_every_other(
+    client: nsnt.Client, new: pd.DataFrame, name: str, weight: str | None
+) -> None:
+    found = client.cutoff(name, new, false_positive_cost=1, false_negative_cost=5, weight=weight)
+    chances, bad = client.predict(name, new).p_yes, new.defaulted == "yes"
+    weights = new[weight] if weight else pd.Series(1.0, new.index)
+
+    def cost(threshold: float) -> float:
+        return (
+            weights[(chances >= threshold) & ~bad].sum()
+            + 5 * weights[(chances < threshold) & bad].sum()
+        )
+
+    assert found["cheapest"]["cost"] == near(min(map(cost, {*chances, 1} - {0})))
+    assert found["present"]["threshold"] == 0.5 and found["break_even_threshold"] == near(1 / 6)
+    assert found["cheapest"] in found["thresholds"] and found["saved"] is None
+    for row in found["thresholds"]:
+        assert row["cost"] == near(cost(row["threshold"]))
+        assert row["negative_share"] == near(
+            np.average(chances < row["threshold"], weights=weights)
+        )
+
+
+def test_a_saved_version_differs_only_in_its_threshold(
+    client: nsnt.Client, server: Server, api: Any, old: pd.DataFrame, new: pd.DataFrame
+) -> None:
+    table = old[[*INPUTS, "defaulted"]]
+    first = client.train(
+        "even", table, "defaulted", kind="oblique", balanced=True, positive_class="no"
+    )
+    told = server.nsnt(
+        "cutoff", "even", "-", *COSTS, "--save", "--format", "json", stdin=csv_of(new)
+    ).json()
+    threshold, second = told["cutoff"]["cheapest"]["threshold"], client.show("even@2")
+    assert told["saved"]["hash"] == second.hash != first.hash
+    assert second.decision["threshold"] == threshold != first.decision["threshold"]
+    assert second.options == first.options | {"threshold": threshold, "balanced": False}
+    assert second.report["scores"] == first.report["scores"] | {
+        "accuracy": None,
+        "balanced_accuracy": None,
+    }
+    assert f"to {threshold} after training" in second.report["notices"][-1]
+
+    def content(model: nsnt.Model) -> Any:
+        stored = api.ModelContent.FromString(
+            api.ModelFile.FromString(client.export(model, "model")).content
+        )
+        stored.ClearField("options")
+        stored.ClearField("report")
+        stored.decision.ClearField("threshold")
+        return stored
+
+    assert content(first) == content(second)
+    (_, false_yes), (false_no, _) = (
+        row["predicted"] for row in client.evaluate(second, new, details=True)["confusion"]
+    )
+    assert false_no + 5 * false_yes == told["cutoff"]["cheapest"]["cost"]
+    assert client.set_threshold(second, first.decision["threshold"]).hash == first.hash
+
+
+def test_an_imported_tree(client: nsnt.Client, old: pd.DataFrame, new: pd.DataFrame) -> None:
+    tree = DecisionTreeClassifier(random_state=0).fit(old[["age", "debt_ratio"]], old.defaulted)
+    client.import_sklearn("outside", tree, target="defaulted")
+    found = client.evaluate("outside", new, against="risk")
+    assert found["shifts"] == [] and "lacks the bins" in found["notices"][0]
+    # Its leaves give 0 and 1, which no threshold between the two can move.
+    choice = client.cutoff(
+        "outside", new, false_positive_cost=1, false_negative_cost=1000, save=True
+    )
+    assert 0 < choice["saved"].decision["threshold"] == choice["cheapest"]["threshold"] < 1
+    assert "file lacks them" in client.report("outside")
+
+
+def test_the_text_gives_the_figures(client: nsnt.Client, server: Server, new: pd.DataFrame) -> None:
+    flags = ["--by", "sex", "--weight", "amount", "--against", "tree"]
+    text = server.nsnt("evaluate", "risk", "-", *flags, stdin=csv_of(new)).stdout
+    found = client.evaluate("risk", new, by="sex", weight="amount", against="tree")
+    auc, rate = named(found["figures"])["roc_auc"], found["groups"][0]["selections"][0]["rate"]
+    assert "{value:.3f}  {lower:.3f} to {upper:.3f}".format(**auc) in text
+    assert "{value:.1%} ({lower:.1%} to {upper:.1%})".format(**rate) in text
+    assert "risk@1 against tree@1" in text and max(map(len, text.splitlines())) <= 100
+    cheapest = client.cutoff("risk", new, false_positive_cost=1, false_negative_cost=5)["cheapest"]
+    text = server.nsnt("cutoff", "risk", "-", *COSTS, stdin=csv_of(new)).stdout
+    (line,) = (line for line in io.StringIO(text) if line.endswith(" cheapest\n"))
+    assert [float(line.split()[place]) for place in (0, -2)] == [
+        cheapest["threshold"],
+        cheapest["cost"],
+    ]
+
+
+@pytest.mark.parametrize("name", ["risk", "grade", "rate", "offer"])
+def test_one_row_has_no_spread_to_measure(
+    client: nsnt.Client, new: pd.DataFrame, name: str
+) -> None:
+    found = client.evaluate(name, new.head(1), by="sex", against=name)
+    assert all(item["lower"] is None for item in found["figures"] if item["name"] != "accuracy")
+    page = client.report(name, new.head(1), by="sex", against=name)
+    assert not any(word in page for word in (">nan", " nan", "-nan", ">inf", "-inf"))
+
+
+@pytest.mark.usefixtures("client")
+@pytest.mark.parametrize(
+    "arguments, code, said",
+    [
+        (["evaluate", "risk", "--by", "gender"], 3, '"gender"'),
+        (["evaluate", "risk", "--by", "income"], 3, "--by takes up to 200 groups"),
+        (["evaluate", "risk", "--weight", "region"], 3, "--weight needs numbers"),
+        (
+            ["evaluate", "risk", "--weight", "income"],
+            3,
+            "--weight must be zero or more, not missing",
+        ),
+        (["evaluate", "risk", "--against", "rate"], 3, 'one predicts "defaulted"'),
+        (["evaluate", "rate", "--against", "offer"], 3, "the effect of one treatment"),
+        (["evaluate", "risk", "--against", "risk@9"], 4, "risk"),
+        (["cutoff", "rate", *COSTS], 8, "this one predicts a number"),
+        (["cutoff", "grade", *COSTS], 8, "this one has 3"),
+        (["cutoff", "offer", *COSTS], 8, "this one estimates an effect"),
+        (["cutoff", "risk", *COSTS[:3], "-1"], 3, "above zero"),
+        (["cutoff", "risk", *COSTS[:3], "1e308"], 3, "too large"),
+        (["cutoff", "risk", *COSTS[:2]], 2, "--false-negative-cost is required"),
+        (["report", "risk", *COSTS[:2], "--output", "-"], 3, "must both be given"),
+    ],
+)
+def test_refusals_name_their_cause(
+    server: Server, new: pd.DataFrame, tmp_path: Path, arguments: list[str], code: int, said: str
+) -> None:
+    new.to_csv(tmp_path / "new.csv", index=False)
+    command = [*arguments[:2], tmp_path / "new.csv", *arguments[2:]]
+    assert said in server.nsnt(*command, code=code).stderr
+
+
+def test_a_threshold_needs_both_classes_and_a_place(client: nsnt.Client, new: pd.DataFrame) -> None:
+    with pytest.raises(nsnt.InputError, match='all are "no"'):
+        client.cutoff(
+            "risk", new[new.defaulted == "no"], false_positive_cost=1, false_negative_cost=1
+        )
+    with pytest.raises(nsnt.InputError, match="between 0 and 1"):
+        client.set_threshold("risk", 1)
