@@ -30,7 +30,7 @@ std::string RocChart(const google::protobuf::RepeatedPtrField<v1::RocCurve>& cur
   svg::Chart chart = {"ROC curve", "false positive rate", "true positive rate"};
   for (const v1::RocCurve& curve : curves) {
     svg::Chart::Series& series = chart.series.emplace_back();
-    series.name = "class " + LabelText(curve.class_name());
+    series.name = (curves.size() == 1 ? "class " : "") + LabelText(curve.class_name());
     for (int i = 0;
          i < std::min(curve.false_positive_rates_size(), curve.true_positive_rates_size()); ++i) {
       series.points.push_back({curve.false_positive_rates(i), curve.true_positive_rates(i)});
@@ -201,13 +201,11 @@ std::string RuleEvidenceText(const Model& model, const v1::Rule& rule) {
 
 absl::StatusOr<std::string> RulesSection(const Model& model, const Job& job) {
   constexpr int kMostRulesDrawn = 128;
-  constexpr int kMostRulesOnAPage = 8;
   const Tree& tree = model.predictor.tree;
-  std::string markup = Element("h2", "Rules") + Element("p", "Each row meets exactly one rule.");
+  std::string markup = Element("h2", "Rules, of which each row meets one");
   if (tree.LeafCount() > 1 && tree.LeafCount() <= kMostRulesDrawn) {
     NSNT_ASSIGN_OR_RETURN(const std::vector<std::string> strips, svg::TreePictures(model));
-    markup += tree.LeafCount() <= kMostRulesOnAPage ? "<div class=\"tree short\">"
-                                                    : "<div class=\"tree\">";
+    markup += "<div class=\"tree\">";
     for (const std::string& strip : strips) markup += strip;
     absl::StrAppend(&markup, "</div>\n",
                     Element("small", "The picture rounds and shortens. The text below is exact."));

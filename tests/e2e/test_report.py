@@ -19,8 +19,8 @@ from test_golden import HASHES
 PAPER_WIDTH, PAPER_HEIGHT = 687, 935
 COSTS = ["--false-positive-cost", "1", "--false-negative-cost", "4"]
 
-# Whatever lies past the paper's edge, text that lies outside its picture, and a picture too tall for
-# one page.
+# Whatever lies past the paper's edge, text that lies outside its picture, and a picture too tall
+# for one page.
 CUT_OFF = """
 const [width, height] = arguments, cut = [];
 for (const node of document.body.querySelectorAll('*')) {

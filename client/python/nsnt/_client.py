@@ -287,11 +287,9 @@ class Client:
             false_positive_cost=false_positive_cost,
             false_negative_cost=false_negative_cost,
         )
-        found = _validation.cutoffs(reply) | {"saved": None}
-        if save:
-            evaluated = self._show_version(reply.model)
-            found["saved"] = self.set_threshold(evaluated, found["cheapest"]["threshold"])
-        return found
+        cheapest = reply.assessment.cutoff.cheapest.threshold
+        saved = self.set_threshold(self._show_version(reply.model), cheapest) if save else None
+        return _validation.cutoffs(reply) | {"saved": saved}
 
     def set_threshold(self, model: str | Model, threshold: float) -> Model:
         """Stores a model of two classes, with another threshold, as its name's next version."""
