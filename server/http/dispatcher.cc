@@ -125,7 +125,10 @@ void Respond(HttpResult result, httplib::Response& response) {
   response.status = 200;
   response.body = std::move(result->body);
   response.set_header("Content-Type", result->content_type);
-  for (const auto& [name, value] : result->headers) response.set_header(name, value);
+  for (const auto& [name, value] : result->headers) {
+    response.headers.erase(name);  // A route's own header replaces the port's default.
+    response.set_header(name, value);
+  }
 }
 
 class Dispatcher {

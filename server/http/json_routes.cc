@@ -208,11 +208,27 @@ HttpResult AnswerHistory(Backend& backend, const HttpRequest& http, const Job& /
   return AsJson(GetHistory(backend, request));
 }
 
-HttpResult AnswerPicture(Backend& backend, const HttpRequest& http, const Job& /*job*/) {
+absl::StatusOr<std::string> Exported(Backend& backend, const HttpRequest& http,
+                                     v1::ExportFormat format) {
   auto request = ModelRequest<v1::ExportModelRequest>(http);
-  request.set_format(v1::EXPORT_FORMAT_SVG);
+  request.set_format(format);
   NSNT_ASSIGN_OR_RETURN(v1::ExportModelResponse response, ExportModel(backend, request));
-  return HttpReply{std::move(*response.mutable_data()), "image/svg+xml"};
+  return std::move(*response.mutable_data());
+}
+
+HttpResult AnswerPicture(Backend& backend, const HttpRequest& http, const Job& /*job*/) {
+  NSNT_ASSIGN_OR_RETURN(std::string picture, Exported(backend, http, v1::EXPORT_FORMAT_SVG));
+  return HttpReply{std::move(picture), "image/svg+xml"};
+}
+
+HttpResult AnswerReport(Backend& backend, const HttpRequest& http, const Job& /*job*/) {
+  // The report holds its own styles, and needs no script and no other file.
+  constexpr char kPolicy[] =
+      "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; "
+      "form-action 'none'; frame-ancestors 'none'";
+  NSNT_ASSIGN_OR_RETURN(std::string report, Exported(backend, http, v1::EXPORT_FORMAT_REPORT));
+  return HttpReply{
+      std::move(report), "text/html; charset=utf-8", {{"Content-Security-Policy", kPolicy}}};
 }
 
 }  // namespace
@@ -228,6 +244,7 @@ std::vector<Route> JsonRoutes() {
        {"page_size", "page_token", "dialect"}},
       {"GET", "/v1/models/{model}/rules/{rule}", "GetRule", AnswerRule, {"dialect"}},
       {"GET", "/v1/models/{model}/tree.svg", "ExportModel", AnswerPicture, {}, {}, true},
+      {"GET", "/v1/models/{model}/report.html", "ExportModel", AnswerReport, {}, {}, true},
       {"GET",
        "/v1/models/{model}/history",
        "GetHistory",

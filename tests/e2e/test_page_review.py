@@ -7,7 +7,8 @@ import re
 import pytest
 from page_driver import Keys
 from sample_models import GOLDEN, add_model
-from web import answer
+from serving import eventually
+from web import answer, call
 
 KINDS = {
     "network-classes": "Network",
@@ -35,8 +36,8 @@ def shown_row(page):
     return dict(zip(page.texts("#fields label"), page.script(script), strict=True))
 
 
-def served(server, name, call, row, **fields):
-    return answer(server, f"/v1/models/{name}/{call}", {"rows": [row], **fields})
+def served(server, name, route, row, **fields):
+    return answer(server, f"/v1/models/{name}/{route}", {"rows": [row], **fields})
 
 
 def numbers(text):
@@ -125,6 +126,35 @@ def test_a_wanted_number_must_be_plain(page, server):
     assert "not a plain number" in page.find("#changes .error").text
     goal.send_keys(Keys.BACKSPACE * 2, "\n")
     assert numbers(page.find("#changes table + p").text)[0] <= 500
+
+
+def test_the_report_opens_with_its_styles(page, server):
+    page.open(server, "tariff@1")
+    first = page.browser.current_window_handle
+    page.find("#report-link").click()
+    (tab,) = eventually(lambda: set(page.browser.window_handles) - {first})
+    page.browser.switch_to.window(tab)
+    try:
+        assert "tariff" in page.find("h1").text
+        assert page.script("return document.styleSheets[0].cssRules.length") > 0
+        assert [
+            line for line in page.browser.get_log("browser") if "icon" not in line["message"]
+        ] == []
+    finally:
+        page.browser.close()
+        page.browser.switch_to.window(first)
+
+
+def test_the_report_is_saved_on_a_server_with_tokens(page, server, start_server, tmp_path):
+    (tmp_path / "tokens").write_text("read reader-0123456789abcdef\n")
+    guarded = start_server("--tokens", tmp_path / "tokens", store=server.store)
+    path = "/v1/models/tariff@1/report.html"
+    assert call(guarded, path)[0] == 401
+    page.load(guarded, "tariff")
+    page.find("#login:not([hidden]) input").send_keys("reader-0123456789abcdef\n")
+    page.wait_for("tariff@1")
+    page.find("#report-link").click()
+    assert page.downloaded("tariff@1.html") == answer(server, path).decode()
 
 
 def test_printing_clips_no_rule(page, server):

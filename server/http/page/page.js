@@ -8,6 +8,7 @@ import { showFileForm } from "./file.js";
 import { count, timeText, versionName } from "./format.js";
 import { failure } from "./messages.js";
 import { fetchPicture, showPicture } from "./picture.js";
+import { hideReportLink, showReportLink } from "./report_link.js";
 import { showRules } from "./rules.js";
 import { showTraining } from "./training.js";
 import { kindName, showVersions } from "./versions.js";
@@ -51,6 +52,7 @@ function showContents() {
 
 async function showAddress(signal) {
   for (const part of ["main", "#empty", "#login"]) $(part).hidden = true;
+  hideReportLink();
   $("#summary").textContent = "";
   document.title = "nsnt";
   fill($("#status"), loading("Loading…"));
@@ -72,6 +74,7 @@ async function showAddress(signal) {
     fetchPicture(model.path, signal),
   ]);
 
+  showReportLink(model);
   showRowForm(model);
   showCurves(model);
   showRules(model, rules);
