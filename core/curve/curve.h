@@ -1,6 +1,7 @@
 #ifndef NSNT_CORE_CURVE_CURVE_H_
 #define NSNT_CORE_CURVE_CURVE_H_
 
+#include <span>
 #include <vector>
 
 #include "core/data/schema.h"
@@ -24,6 +25,9 @@ struct Curve {
 
   // Never outside the points of the two knots around `cell`, so that rounding reverses no trend.
   double At(double cell) const;
+
+  // At for each of `cells`, to the last bit, several at a time.
+  void AtEach(std::span<const double> cells, double* points) const;
 
   // Whether the slope of a piece overflows, so that no formula could state it.
   bool IsTooSteep() const;

@@ -44,14 +44,10 @@ CardContributions::CardContributions(const Model& model, size_t score)
 ScoreMatrix CardContributions::Of(const Table& table, RowSpan rows,
                                   std::span<const int> rules) const {
   ScoreMatrix values(rows.size(), table.columns.size());
-  for (size_t item = 0; item < card_.items.size(); ++item) {
-    const int feature = card_.items[item].feature;
-    const Curve& curve = card_.items[item].curves[score_];
-    for (size_t i = 0; i < rows.size(); ++i) {
-      values.Row(i)[feature] =
-          card_.weights[rules[i]][item] * curve.At(table.columns[feature][rows[i]]);
-    }
-  }
+  card_.ForEachTerm(score_, table, rows, rules,
+                    [&](int feature, size_t first, std::span<const double> terms) {
+                      for (const double term : terms) values.Row(first++)[feature] = term;
+                    });
   for (size_t i = 0; i < rows.size(); ++i) {
     const RuleShare& share = shares_[rules[i]];
     for (const int feature : share.features) values.Row(i)[feature] += share.each;
