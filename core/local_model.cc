@@ -74,14 +74,16 @@ absl::StatusOr<Predictor> TreeOf(const NetworkSpec& spec, const Schema& schema) 
 
 struct LocalModel::State {
   explicit State(std::shared_ptr<const Model> shared)
-      : model(std::move(shared)), explainer(model) {}
+      : model(std::move(shared)), labels(IndexLabels(model->schema.features)), explainer(model) {}
 
   absl::StatusOr<Batch> Read(const v1::Table& data, const v1::RowOptions& row_options,
                              const v1::ReadOptions& read) const {
-    return BatchReader(model->schema, row_options, read, TableLimits()).Read(data, /*last=*/true);
+    return BatchReader(model->schema, row_options, read, TableLimits(), &labels)
+        .Read(data, /*last=*/true);
   }
 
   std::shared_ptr<const Model> model;
+  LabelIndexes labels;
   Explainer explainer;
 };
 

@@ -79,15 +79,6 @@ class DecisionTable {
     const Record record = Record::parse(line);
     AddNames(AnswerCells(record), answers_);
     AddNames(record.at("inputs"), inputs_);
-    const auto is_marked = [](const Record& cell) {
-      return cell.is_string() && DefuseFormula(cell.get<std::string>()) != cell;
-    };
-    if (!raw_ && !told_ && std::ranges::any_of(record.at("inputs"), is_marked)) {
-      told_ = true;
-      Tell("notice",
-           "inputs that a spreadsheet would run have an apostrophe added; to explain or evaluate "
-           "these records, pass --raw");
-    }
     if (!spool_ || std::fprintf(spool_.get(), "%s\n", line.c_str()) < 0) return CannotSpool();
     return absl::OkStatus();
   }
@@ -147,7 +138,6 @@ class DecisionTable {
   }
 
   const bool raw_;
-  bool told_ = false;
   const std::unique_ptr<FILE, int (*)(FILE*)> spool_{std::tmpfile(), std::fclose};
   std::vector<std::string> answers_ = {"id", "time", "caller", "version", "hash", "prediction"};
   std::vector<std::string> inputs_;

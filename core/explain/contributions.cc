@@ -284,6 +284,10 @@ ScoreMatrix Attributor::Values(const Table& table, RowSpan rows, std::span<const
 ScoreMatrix Contributions(const Attributor& attributor, const Table& table, RowSpan rows,
                           std::span<const int> leaves, std::span<const int> labels,
                           const Job& job) {
+  const bool one_label = std::ranges::adjacent_find(labels, std::not_equal_to()) == labels.end();
+  if (one_label && !rows.empty() && std::ranges::find(leaves, kNoLeaf) == leaves.end()) {
+    return attributor.Values(table, rows, leaves, labels[0], job);
+  }
   std::map<int, RowList> places_by_label;
   for (RowIndex place = 0; place < rows.size(); ++place) {
     if (leaves[place] != kNoLeaf) places_by_label[labels[place]].push_back(place);

@@ -142,7 +142,9 @@ struct Explainer::State {
         conditions(model->schema, model->predictor.tree),
         attributor(MakeAttributor(*model, conditions.Paths())),
         reason_groups(ReasonGroups(*model)),
-        rules(conditions.Paths().size()) {}
+        rules(conditions.Paths().size()) {
+    for (const ReasonGroup& group : reason_groups) reason_names.push_back(group.name);
+  }
 
   const v1::Rule& RuleAt(int leaf) const {
     LazyRule& lazy = rules[leaf];
@@ -202,6 +204,7 @@ struct Explainer::State {
   LeafConditions conditions;
   std::unique_ptr<const Attributor> attributor;
   std::vector<ReasonGroup> reason_groups;
+  std::vector<std::string> reason_names;  // Of those groups.
   mutable std::vector<LazyRule> rules;
   mutable std::array<LazyWriter, v1::SqlDialect_ARRAYSIZE> writers;
 };
@@ -266,15 +269,20 @@ absl::Status Explainer::AddReasons(const Batch& batch, const ReasonPlan& plan, c
   const ScoreMatrix contributions =
       Contributions(*state_->attributor, batch.table, rows, predicted.leaves,
                     ExplainedLabels(*state_->model, plan.label, batch.table, rows), job);
-  auto& columns = *predicted.predictions.mutable_reasons();
-  for (int rank = 0; rank < plan.count; ++rank) columns.Add()->set_name(ReasonColumnName(rank));
-  const std::vector<ReasonGroup>& groups = state_->reason_groups;
+  const std::vector<std::string>& names = state_->reason_names;
+  std::vector<uint32_t> codes(rows.size() * plan.count, names.size());
+  std::array<RankedReason, kMostReasons> top;
   for (const RowIndex row : rows) {
-    const std::vector<RankedReason> top = TopReasons(groups, contributions.Row(row), plan.count);
-    for (int rank = 0; rank < plan.count; ++rank) {
-      std::string& cell = *columns[rank].add_texts();
-      if (rank < std::ssize(top)) cell = groups[top[rank].group].name;
-    }
+    const auto found =
+        TopReasons(state_->reason_groups, contributions.Row(row), std::span(top).first(plan.count));
+    for (size_t rank = 0; rank < found.size(); ++rank)
+      codes[rank * rows.size() + row] = found[rank].group;
+  }
+  for (int rank = 0; rank < plan.count; ++rank) {
+    v1::Column& column = *predicted.predictions.add_reasons();
+    column.set_name(ReasonColumnName(rank));
+    const auto code_of = [&](int row) { return codes[rank * rows.size() + row]; };
+    SetTexts(names, static_cast<int>(rows.size()), code_of, predicted.form, column);
   }
   return job.Check();
 }

@@ -104,7 +104,8 @@ void AddContributions(const Schema& schema, const Cells& row, const Attribution&
 void AddTopReasons(const Schema& schema, std::span<const ReasonGroup> groups,
                    const Attribution& attribution, v1::Explanation& explanation) {
   constexpr size_t kGiven = 4;
-  for (const auto& [group, value] : TopReasons(groups, attribution.values, kGiven)) {
+  std::array<RankedReason, kGiven> top;
+  for (const auto& [group, value] : TopReasons(groups, attribution.values, top)) {
     v1::Reason& reason = *explanation.add_reasons();
     reason.set_name(groups[group].name);
     reason.set_value(value);

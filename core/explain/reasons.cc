@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/advice.h"
@@ -13,7 +12,6 @@ namespace nsnt {
 
 absl::StatusOr<ReasonPlan> BindReasons(const Model& model, int count,
                                        const std::string& explained_class) {
-  constexpr int kMostReasons = 20;
   if (count < 0 || count > kMostReasons) {
     return InvalidArgument(Option("reasons"), " must be from 0 to ", kMostReasons, ", but is ",
                            count);
@@ -39,21 +37,22 @@ std::vector<ReasonGroup> ReasonGroups(const Model& model) {
   return groups;
 }
 
-std::vector<RankedReason> TopReasons(std::span<const ReasonGroup> groups,
-                                     std::span<const double> contributions, size_t count) {
-  std::vector<RankedReason> adverse;
-  adverse.reserve(groups.size());
+std::span<RankedReason> TopReasons(std::span<const ReasonGroup> groups,
+                                   std::span<const double> contributions,
+                                   std::span<RankedReason> top) {
+  size_t count = 0;
+  double bar = 0;
   for (size_t group = 0; group < groups.size(); ++group) {
     double sum = 0;
     for (const int feature : groups[group].features) sum += contributions[feature];
-    if (sum > 0) adverse.push_back({group, sum});
+    if (!(sum > bar)) continue;
+    count = std::min(count + 1, top.size());
+    size_t place = count - 1;
+    for (; place > 0 && top[place - 1].value < sum; --place) top[place] = top[place - 1];
+    top[place] = {group, sum};
+    if (count == top.size()) bar = top.back().value;
   }
-  count = std::min(count, adverse.size());
-  std::ranges::partial_sort(
-      adverse, adverse.begin() + static_cast<std::ptrdiff_t>(count), {},
-      [](const RankedReason& reason) { return std::pair(-reason.value, reason.group); });
-  adverse.resize(count);
-  return adverse;
+  return top.first(count);
 }
 
 std::string ReasonColumnName(int rank) { return absl::StrCat("reason_", rank + 1); }

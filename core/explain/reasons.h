@@ -13,6 +13,8 @@
 
 namespace nsnt {
 
+inline constexpr int kMostReasons = 20;
+
 // A request for reasons, bound to a model.
 struct ReasonPlan {
   int count = 0;
@@ -37,10 +39,12 @@ struct RankedReason {
   double value = 0;
 };
 
-// Of the groups whose `contributions` add up to more than zero, the `count` largest in descending
-// order. Of equals the earlier group comes first.
-std::vector<RankedReason> TopReasons(std::span<const ReasonGroup> groups,
-                                     std::span<const double> contributions, size_t count);
+// Fills `top` with the groups whose `contributions` add up to the most, in descending order, and
+// returns the part of it that they take: only sums above zero count. Of equals the earlier group
+// comes first.
+std::span<RankedReason> TopReasons(std::span<const ReasonGroup> groups,
+                                   std::span<const double> contributions,
+                                   std::span<RankedReason> top);
 
 // The name of the output that holds the reasons of `rank`, from 0.
 std::string ReasonColumnName(int rank);

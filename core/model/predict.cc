@@ -22,15 +22,15 @@ void AddNumbers(const Answers& answers, size_t output, v1::Column& column) {
   }
 }
 
-void AddClasses(const Model& model, const Answers& answers, v1::Predictions& predictions) {
+void AddClasses(const Model& model, const Answers& answers, TextForm form,
+                v1::Predictions& predictions) {
   const std::vector<std::string>& classes = model.schema.classes;
-  auto& labels = *predictions.mutable_prediction()->mutable_texts();
-  labels.Reserve(static_cast<int>(answers.leaves.size()));
-  for (size_t row = 0; row < answers.leaves.size(); ++row) {
-    std::string& label = *labels.Add();
-    if (answers.leaves[row] == kNoLeaf) continue;
-    label = classes[model.decision.Decide(answers.outputs.Row(row))];
-  }
+  const auto class_of = [&](int row) -> size_t {
+    if (answers.leaves[row] == kNoLeaf) return classes.size();
+    return model.decision.Decide(answers.outputs.Row(row));
+  };
+  SetTexts(classes, static_cast<int>(answers.leaves.size()), class_of, form,
+           *predictions.mutable_prediction());
   for (size_t label = 0; label < classes.size(); ++label) {
     v1::Column& column = *predictions.add_probabilities();
     column.set_name(classes[label]);
@@ -50,20 +50,20 @@ Answers Answer(const Predictor& predictor, const Table& table, RowSpan rows) {
   return {std::move(leaves), std::move(scores), std::move(outputs)};
 }
 
-PredictedBatch Predict(const Model& model, const Batch& batch, bool with_rule_ids) {
+PredictedBatch Predict(const Model& model, const Batch& batch, bool with_rule_ids, TextForm form) {
   Answers answers = Answer(model.predictor, batch.table);
   for (const v1::RowNote& error : batch.errors) {
     answers.leaves[error.row() - batch.first_row] = kNoLeaf;
   }
   for (size_t row = 0; row < batch.exposures.size(); ++row)
     answers.outputs.values[row] *= batch.exposures[row];
-  PredictedBatch result;
+  PredictedBatch result{.form = form};
   v1::Predictions& predictions = result.predictions;
   predictions.mutable_prediction()->set_name(kPredictionName);
   if (!model.predictor.objective.PredictsClass()) {
     AddNumbers(answers, 0, *predictions.mutable_prediction());
   } else {
-    AddClasses(model, answers, predictions);
+    AddClasses(model, answers, form, predictions);
   }
   if (with_rule_ids) {
     for (const int leaf : answers.leaves) {

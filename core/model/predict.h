@@ -5,6 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/data/batch.h"
+#include "core/data/column.h"
 #include "core/model/model.h"
 #include "nsnt/v1/prediction.pb.h"
 
@@ -31,11 +32,13 @@ inline constexpr int kNoLeaf = -1;
 
 struct PredictedBatch {
   v1::Predictions predictions;
-  std::vector<int> leaves;  // Of each row; kNoLeaf for one in `errors`.
+  std::vector<int> leaves;           // Of each row; kNoLeaf for one in `errors`.
+  TextForm form = TextForm::kPlain;  // Of the classes, and of any reasons.
 };
 
 // Answers `batch`, which was read by the model's schema. Its kept columns and notes are copied.
-PredictedBatch Predict(const Model& model, const Batch& batch, bool with_rule_ids);
+PredictedBatch Predict(const Model& model, const Batch& batch, bool with_rule_ids,
+                       TextForm form = TextForm::kPlain);
 
 // The multiple of a row's spread that covers its outcome with the probability `level`.
 // FAILED_PRECONDITION where the model had no held-out rows, or too few for that level.

@@ -35,7 +35,8 @@ absl::StatusOr<Answered<v1::PredictResponse>> AnswerRows(const ServedModel& serv
   NSNT_RETURN_IF_ERROR(job.Check());
   NSNT_ASSIGN_OR_RETURN(const ReasonPlan reasons,
                         BindReasons(*served.model, request.reasons(), request.explained_class()));
-  PredictedBatch predicted = nsnt::Predict(*served.model, batch, request.rule_ids());
+  const TextForm form = request.coded() ? TextForm::kCoded : TextForm::kPlain;
+  PredictedBatch predicted = nsnt::Predict(*served.model, batch, request.rule_ids(), form);
   NSNT_RETURN_IF_ERROR(served.explainer.AddReasons(batch, reasons, job, predicted));
   if (request.has_interval()) {
     NSNT_ASSIGN_OR_RETURN(const double multiple, BindInterval(*served.model, request.interval()));
@@ -94,9 +95,11 @@ absl::Status Record(Backend& backend, const ServedModel& served, const Batch& ba
 
 // How many rows to answer in one step, between which a call can be cancelled or found too large.
 size_t RowsPerStep(const ServedModel& served, const v1::PredictRequest& request) {
-  if (request.reasons() > 0) return kExplanationsPerStep;
-  constexpr size_t kOutputsPerStep = 1 << 16;
-  return std::max<size_t>(1, kOutputsPerStep / (1 + served.model->schema.classes.size()));
+  const Model& model = *served.model;
+  if (request.reasons() > 0 && !model.predictor.card) return kExplanationsPerStep;
+  constexpr size_t kOutputsPerStep = 1 << 17;
+  const size_t contributions = request.reasons() > 0 ? model.schema.features.size() : 0;
+  return std::max<size_t>(1, kOutputsPerStep / (1 + model.schema.classes.size() + contributions));
 }
 
 size_t RowsPerStep(const ServedModel& /*served*/, const v1::ExplainRequest& /*request*/) {
@@ -106,7 +109,7 @@ size_t RowsPerStep(const ServedModel& /*served*/, const v1::ExplainRequest& /*re
 size_t RowCountAtMost(const v1::Table& table) {
   size_t rows = table.rows_size();
   for (const v1::Column& column : table.columns()) {
-    rows = std::max<size_t>(rows, column.numbers_size() + column.texts_size());
+    rows = std::max<size_t>(rows, CellCount(column));
   }
   return rows + std::ranges::count_if(table.csv(), [](char c) { return c == '\n' || c == '\r'; });
 }
@@ -184,7 +187,8 @@ absl::StatusOr<Response> AnswerTable(Backend& backend, const Request& request,
                                      const Caller& caller) {
   const Limits& limits = backend.config.limits;
   NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Fetch(request.model()));
-  BatchReader reader(served->model->schema, request.row_options(), request.read(), limits.table);
+  BatchReader reader(served->model->schema, request.row_options(), request.read(), limits.table,
+                     &served->labels);
   NSNT_ASSIGN_OR_RETURN(const Batch batch, reader.Read(request.data(), /*last=*/true));
   absl::StatusOr<Answered<Response>> answered =
       batch.table.RowCount() <= RowsPerStep(*served, request)
@@ -237,7 +241,7 @@ absl::Status RowStream<Request, Response>::Start(const Request& first) {
         BindReasons(*served_->model, settings.reasons(), settings.explained_class()).status());
   }
   reader_.emplace(served_->model->schema, settings.row_options(), settings.read(),
-                  backend_.config.limits.table);
+                  backend_.config.limits.table, &served_->labels);
   rows_per_reply_ = RowsPerStep(*served_, settings);
   return absl::OkStatus();
 }

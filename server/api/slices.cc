@@ -18,8 +18,13 @@ std::vector<Note> NotesBetween(const std::vector<Note>& notes, int64_t first, in
           std::ranges::lower_bound(notes, end, {}, &Note::row)};
 }
 
-void AppendColumns(const Columns& part, Columns& whole) {
-  for (int column = 0; column < part.size(); ++column) whole[column].MergeFrom(part[column]);
+// Every part has the same dictionaries.
+void AppendColumns(Columns& part, Columns& whole) {
+  for (int column = 0; column < part.size(); ++column) {
+    part[column].clear_dictionary();
+    whole[column].MergeFrom(part[column]);
+  }
+  part.Clear();
 }
 
 // Adds each summed warning of `part` to the one with the same finding in `whole`, if there is one.
@@ -74,15 +79,12 @@ Batch Slice(const Batch& batch, size_t first, size_t count) {
 void Append(v1::PredictResponse part, v1::PredictResponse& whole) {
   v1::Predictions& more = *part.mutable_predictions();
   v1::Predictions& all = *whole.mutable_predictions();
-  AppendColumns(more.probabilities(), *all.mutable_probabilities());
-  AppendColumns(more.kept(), *all.mutable_kept());
-  AppendColumns(more.reasons(), *all.mutable_reasons());
-  AppendColumns(more.interval(), *all.mutable_interval());
-  more.clear_interval();
+  AppendColumns(*more.mutable_probabilities(), *all.mutable_probabilities());
+  AppendColumns(*more.mutable_kept(), *all.mutable_kept());
+  AppendColumns(*more.mutable_reasons(), *all.mutable_reasons());
+  AppendColumns(*more.mutable_interval(), *all.mutable_interval());
   JoinSummedWarnings(more, all);
-  more.clear_reasons();
-  more.clear_probabilities();
-  more.clear_kept();
+  more.mutable_prediction()->clear_dictionary();
   all.MergeFrom(more);
 }
 

@@ -118,15 +118,15 @@ std::string RecordLines(const Schema& schema, const Batch& batch, std::span<cons
   for (int row = 0; row < std::ssize(leaves); ++row) {
     if (leaves[row] == kNoLeaf) continue;
     writer.Begin(all.ids(row));
-    if (all.prediction().texts().empty()) {
+    if (!all.prediction().numbers().empty()) {
       writer.Put("", all.prediction().numbers(row));
     } else {
-      writer.Put("", all.prediction().texts(row));
+      writer.Put("", TextAt(all.prediction(), row));
     }
     writer.Probabilities(all.probabilities_size(),
                          [&](int label) { return all.probabilities(label).numbers(row); });
     writer.RuleAndReasons(leaves[row], all.reasons(),
-                          [&](const v1::Column& rank) -> const auto& { return rank.texts(row); });
+                          [&](const v1::Column& rank) -> const auto& { return TextAt(rank, row); });
     if (!all.interval().empty()) {
       writer.Put(R"(,"lower":)", all.interval(0).numbers(row));
       writer.Put(R"(,"upper":)", all.interval(1).numbers(row));

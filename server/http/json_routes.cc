@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "core/base/json.h"
 #include "core/base/status_macros.h"
+#include "core/data/column.h"
 #include "server/api/exports.h"
 #include "server/api/models.h"
 #include "server/api/rows.h"
@@ -102,7 +103,8 @@ absl::StatusOr<Request> RowsRequest(const Backend& backend, const HttpRequest& h
 }
 
 std::string CellJson(const v1::Column& column, int row) {
-  return column.texts().empty() ? JsonNumber(column.numbers(row)) : JsonString(column.texts(row));
+  return column.numbers().empty() ? JsonString(TextAt(column, row))
+                                  : JsonNumber(column.numbers(row));
 }
 
 std::string RowJson(const google::protobuf::RepeatedPtrField<v1::Column>& columns, int row) {
@@ -120,7 +122,7 @@ std::string NotesJson(const google::protobuf::RepeatedPtrField<v1::RowNote>& not
 std::string ReasonsJson(const v1::Predictions& predictions, int row) {
   std::vector<std::string> reasons;
   for (const v1::Column& column : predictions.reasons()) {
-    if (!column.texts(row).empty()) reasons.push_back(CellJson(column, row));
+    if (!TextAt(column, row).empty()) reasons.push_back(CellJson(column, row));
   }
   return absl::StrCat("[", absl::StrJoin(reasons, ","), "]");
 }
@@ -128,7 +130,7 @@ std::string ReasonsJson(const v1::Predictions& predictions, int row) {
 // An object a row, in place of the packed columns.
 std::string PredictionsJson(const v1::Predictions& predictions) {
   const v1::Column& prediction = predictions.prediction();
-  std::vector<bool> bad(prediction.numbers_size() + prediction.texts_size());
+  std::vector<bool> bad(CellCount(prediction));
   for (const v1::RowNote& error : predictions.errors()) bad[error.row()] = true;
   std::string json = "[";
   for (int row = 0; row < std::ssize(bad); ++row) {

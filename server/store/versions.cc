@@ -129,6 +129,7 @@ ServedModel::ServedModel(std::string model_name, int number, DecodedModel decode
       stamp(std::move(decoded.stamp)),
       model(std::move(decoded.model)),
       size(SizeOf(model->predictor)),
+      labels(IndexLabels(model->schema.features)),
       explainer(model),
       traffic(*model) {}
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/data/read/labels.h"
 #include "core/explain/explainer.h"
 #include "core/model/model_file.h"
 #include "server/store/index.h"
@@ -30,6 +31,7 @@ struct ServedModel {
   const Stamp stamp;
   const std::shared_ptr<const Model> model;
   const v1::ModelSize size;
+  const LabelIndexes labels;
   const Explainer explainer;
   mutable Traffic traffic;
 };

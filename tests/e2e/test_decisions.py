@@ -148,12 +148,15 @@ def test_the_csv_is_explained_and_evaluated_as_it_is(start, loans, model, target
     assert scores[0] == scores[1]
 
 
-def test_a_label_like_a_formula_is_marked_aloud_unless_raw(start):
+def test_a_label_like_a_formula_stays_text_and_is_read_back(start):
     server = start()
-    answer(server, PREDICT, {"rows": [ROW | {"region": "=A1"}]})
-    marked, raw = (server.nsnt("decisions", "risk", *flags) for flags in [[], ["--raw"]])
-    assert marked.csv_rows()[0]["region"] == "'=A1" and "--raw" in marked.stderr
-    assert raw.csv_rows()[0]["region"] == "=A1" and raw.stderr == ""
+    table = "sign,y\n" + "=A1,1\nplain,0\n" * 30
+    server.nsnt("train", "odd", "-", "--target=y", "--task=regression", "--kind=cart", stdin=table)
+    server.nsnt("predict", "odd", "-", stdin="sign\n=A1\n")
+    marked, raw = (server.nsnt("decisions", "odd", *flags) for flags in [[], ["--raw"]])
+    assert [each.csv_rows()[0]["sign"] for each in (marked, raw)] == ["'=A1", "=A1"]
+    again = server.nsnt("predict", "odd", "-", "--strict", stdin=marked.stdout)
+    assert again.csv_rows()[0]["prediction"] == "1"
 
 
 def test_duckdb_reads_the_files_of_several_replicas(start, log, loans):

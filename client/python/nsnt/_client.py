@@ -188,6 +188,7 @@ class Client:
             interval=interval,
             reasons=reasons,
             explained_class=explained_class,
+            coded=True,
         )
         requests = _parts("PredictStreamRequest", first, table)
         parts = [

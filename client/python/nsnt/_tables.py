@@ -31,6 +31,7 @@ Table: TypeAlias = pd.DataFrame | Path
 
 PIECE_BYTES = 1 << 20
 _LARGEST_EXACT_INTEGER = 2**53
+_NUMBERS_TAG, _CODES_TAG = b"\x12", b"\x22"  # Of those fields of a v1.Column, on the wire.
 
 
 def matrix_names(count: int) -> list[str]:
@@ -164,9 +165,12 @@ def _packed(columns: list[tuple[str, np.ndarray]], start: int, end: int) -> Iter
     for name, cells in columns:
         column = table.columns.add(name=name)
         if cells.dtype == object:
-            column.texts.extend(cells[start:end])
+            places: dict[str, int] = {}
+            codes = [places.setdefault(text, len(places)) for text in cells[start:end]]
+            column.MergeFromString(_packed_field(_CODES_TAG, np.array(codes, "<u4")))
+            column.dictionary.extend(places)
         else:
-            column.MergeFromString(_numbers_field(cells[start:end]))
+            column.MergeFromString(_packed_field(_NUMBERS_TAG, cells[start:end].astype("<f8")))
     if end - start > 1 and table.ByteSize() > 2 * PIECE_BYTES:
         yield from _packed(columns, start, (start + end) // 2)
         yield from _packed(columns, (start + end) // 2, end)
@@ -174,16 +178,19 @@ def _packed(columns: list[tuple[str, np.ndarray]], start: int, end: int) -> Iter
         yield table
 
 
-def _numbers_field(numbers: np.ndarray) -> bytes:
-    """Column.numbers in wire format, which spares making a Python object of each number.
+def _packed_field(tag: bytes, values: np.ndarray) -> bytes:
+    """A repeated field in wire format, which spares making a Python object of each value.
 
-    Packed doubles are framed just as bytes are, so a bytes field lends its length prefix.
+    Packed values are framed just as bytes are, so a bytes field lends its length prefix.
     """
-    framed = new("Table", csv=numbers.astype("<f8").tobytes()).SerializeToString()
-    return b"\x12" + framed[1:] if framed else b""
+    framed = new("Table", csv=values.tobytes()).SerializeToString()
+    return tag + framed[1:] if framed else b""
 
 
 def _unpack(column: Message) -> np.ndarray:
+    if column.codes:
+        texts = np.array([text or None for text in column.dictionary], object)
+        return texts[np.fromiter(column.codes, np.intp, len(column.codes))]
     if column.texts:
         return np.array([text or None for text in column.texts], object)
     return np.fromiter(column.numbers, np.float64, len(column.numbers))
@@ -203,8 +210,7 @@ def predictions_frame(
                 pd.Series([rule or None for rule in part.rule_ids], name="rule_id", dtype=object)
             )
         series += [
-            pd.Series([reason or None for reason in column.texts], name=column.name, dtype=object)
-            for column in part.reasons
+            pd.Series(_unpack(column), name=column.name, dtype=object) for column in part.reasons
         ]
         if ids or part.ids:
             name = free_name("id", (column.name for column in series))

@@ -32,7 +32,7 @@ std::vector<std::string> TextColumns(const v1::RowOptions& options) {
 
 struct BatchReader::State {
   State(const Schema& schema, const v1::RowOptions& options, const v1::ReadOptions& read,
-        const TableLimits& limits)
+        const TableLimits& limits, const LabelIndexes* labels)
       : has_ids(!options.id_column().empty()),
         with_exposure(schema.exposure.empty() ? std::vector<Feature>() : schema.Inputs()),
         feed(read, limits, with_exposure.empty() ? schema.features : with_exposure),
@@ -41,7 +41,8 @@ struct BatchReader::State {
                 .skip_bad_rows = options.skip_bad_rows(),
                 .keep = TextColumns(options),
                 .strict_inputs = options.strict_inputs(),
-                .record_places = options.strict_inputs() || !with_exposure.empty()},
+                .record_places = options.strict_inputs() || !with_exposure.empty(),
+                .labels = labels},
                feed.settings(), feed.limits()) {}
 
   // Takes the last column off `bound`, where that is the exposure.
@@ -64,8 +65,9 @@ struct BatchReader::State {
 };
 
 BatchReader::BatchReader(const Schema& schema, const v1::RowOptions& options,
-                         const v1::ReadOptions& read, const TableLimits& limits)
-    : state_(std::make_unique<State>(schema, options, read, limits)) {}
+                         const v1::ReadOptions& read, const TableLimits& limits,
+                         const LabelIndexes* labels)
+    : state_(std::make_unique<State>(schema, options, read, limits, labels)) {}
 
 BatchReader::~BatchReader() = default;
 

@@ -35,7 +35,9 @@ Binder::Binder(std::span<const Feature> features, BindOptions options, const Rea
       options_(std::move(options)),
       settings_(settings),
       limits_(limits),
-      notation_(settings.notation) {}
+      notation_(settings.notation),
+      own_labels_(options_.labels ? std::nullopt : std::optional(IndexLabels(features))),
+      labels_(own_labels_ ? *own_labels_ : *options_.labels) {}
 
 absl::Status Binder::Bind(Header& header, const Origin& origin) {
   origin_ = origin;
@@ -119,9 +121,8 @@ bool Binder::TakesEmptyRows() const {
 }
 
 bool Binder::KnowsLabel(std::string_view text) const {
-  return std::ranges::any_of(features_, [&](const Feature& feature) {
-    return LabelIndex(feature.categories).Find(text).has_value();
-  });
+  return std::ranges::any_of(
+      labels_, [&](const LabelIndex& labels) { return labels.Find(text).has_value(); });
 }
 
 absl::Status Binder::AddRow(std::span<const Cell> cells, int64_t place) {
@@ -163,6 +164,10 @@ absl::Status Binder::AddColumns(std::span<const PackedColumn> columns, size_t ro
       cells.insert(cells.end(), input.numbers.begin(), input.numbers.end());
       continue;
     }
+    if (!input.codes.empty()) {
+      ReadCodes(input, feature, first_place);
+      continue;
+    }
     cells.reserve(rows_);
     for (size_t row = 0; row < rows; ++row) {
       cells.push_back(
@@ -174,6 +179,24 @@ absl::Status Binder::AddColumns(std::span<const PackedColumn> columns, size_t ro
     for (size_t row = 0; row < rows; ++row) bound_.kept[i].push_back(AsText(input[row]));
   }
   return Verdict();
+}
+
+// Reads each text of the dictionary once, unless it draws a note, which every row must get.
+void Binder::ReadCodes(const PackedColumn& input, size_t feature, int64_t first_place) {
+  constexpr double kUnread = HUGE_VAL;  // No cell is read as this.
+  std::vector<double> values(input.texts.size(), kUnread);
+  std::vector<double>& cells = bound_.table.columns[feature];
+  const size_t first = cells.size();
+  cells.resize(rows_);
+  for (size_t row = 0; row < input.codes.size(); ++row) {
+    double& value = values[input.codes[row]];
+    cells[first + row] = value;
+    if (value != kUnread) continue;
+    const size_t notes = bound_.warnings.size() + failures_;
+    cells[first + row] =
+        Read(input[row], {first + row, feature, first_place + static_cast<int64_t>(row)});
+    if (bound_.warnings.size() + failures_ == notes) value = cells[first + row];
+  }
 }
 
 absl::Status Binder::AddBadRow(std::span<const Cell> cells, const Advice& message) {
@@ -202,10 +225,6 @@ double Binder::Read(const Cell& cell, const Spot& spot) {
 }
 
 double Binder::ReadLabel(std::string_view text, const Spot& spot) {
-  if (labels_.empty()) {
-    labels_.reserve(features_.size());
-    for (const Feature& feature : features_) labels_.emplace_back(feature.categories);
-  }
   // A label that the model knows, such as NA, is never missing.
   if (const std::optional<int> code = labels_[spot.feature].FindExact(text)) return *code;
   text = Trim(text);
@@ -302,6 +321,7 @@ BindNote Binder::NoteAt(const Spot& spot, const Advice& message) const {
 }
 
 double Binder::Fail(const Spot& spot, const Advice& message) {
+  ++failures_;
   if (failed_.size() <= spot.row) failed_.resize(spot.row + 1);
   const bool wanted =
       options_.skip_bad_rows || bound_.errors.empty() || spot.row < bound_.errors.back().row;

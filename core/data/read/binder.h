@@ -21,8 +21,9 @@ struct BindOptions {
   bool strict = false;
   bool skip_bad_rows = false;
   std::vector<std::string> keep;
-  bool strict_inputs = false;  // It needs `record_places`.
-  bool record_places = false;  // A row that does not fit the header gets 0.
+  bool strict_inputs = false;            // It needs `record_places`.
+  bool record_places = false;            // A row that does not fit the header gets 0.
+  const LabelIndexes* labels = nullptr;  // Those of the features, where the caller keeps them.
 };
 
 // As v1::RowNote, but `row` counts within its BoundRows.
@@ -87,6 +88,7 @@ class Binder final : public TableSink {
   void FailUnusual();
   absl::Status Grow(size_t rows);
   void Keep(std::span<const Cell> cells);
+  void ReadCodes(const PackedColumn& input, size_t feature, int64_t first_place);
   double Read(const Cell& cell, const Spot& spot);
   double ReadLabel(std::string_view text, const Spot& spot);
   double ReadQuantity(std::string_view text, const Spot& spot);
@@ -106,10 +108,12 @@ class Binder final : public TableSink {
   std::vector<size_t> columns_;         // In the input: of each feature, then of each kept column.
   std::vector<Twin> twins_;             // Of features.
   std::vector<MissingValues> missing_;  // For each feature; empty where all are as in `settings_`.
-  std::vector<LabelIndex> labels_;      // For each feature; filled on first use.
+  const std::optional<LabelIndexes> own_labels_;  // Where the options give none.
+  const LabelIndexes& labels_;
   std::array<std::vector<Waiting>, 2> waiting_;  // Numbers, then dates.
   BoundRows bound_;
   size_t rows_ = 0;
+  size_t failures_ = 0;
   int64_t first_place_ = 0;   // Of the first row of all.
   int64_t blank_line_ = 0;    // The last one since the last row, if any.
   std::vector<bool> failed_;  // For each row up to the last bad one.

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
+#include "core/data/column.h"
 #include "core/data/read/csv_reader.h"
 
 namespace nsnt {
@@ -82,6 +84,29 @@ void SortFields(const Struct& row, Fields& fields) {
   std::ranges::sort(fields);
 }
 
+absl::Status CheckForm(const v1::Column& column) {
+  const auto fault = [&](const auto&... words) {
+    return absl::InvalidArgumentError(absl::StrCat("column ", QuoteText(column.name()), words...));
+  };
+  if (!column.numbers().empty() && !column.texts().empty()) {
+    return fault(" has both numbers and texts");
+  }
+  if (column.codes().empty() && column.dictionary().empty()) return absl::OkStatus();
+  if (column.codes_size() != CellCount(column)) {
+    return fault(" has numbers or texts as well as codes or a dictionary");
+  }
+  uint32_t greatest = 0;
+  for (const uint32_t code : column.codes()) greatest = std::max(greatest, code);
+  if (std::cmp_less(greatest, column.dictionary_size())) return absl::OkStatus();
+  return fault(" has the code ", greatest, ", but its dictionary has only ",
+               column.dictionary_size(), " texts");
+}
+
+template <typename Repeated>
+auto SpanOf(const Repeated& items) {
+  return std::span(items.data(), static_cast<size_t>(items.size()));
+}
+
 }  // namespace
 
 TableFeed::TableFeed(const v1::ReadOptions& options, const TableLimits& limits,
@@ -138,25 +163,22 @@ absl::Status TableFeed::ReadRows(const v1::Table& piece, TableSink& sink) {
 
 absl::Status TableFeed::ReadColumns(const v1::Table& piece, TableSink& sink) {
   const v1::Column& first = piece.columns(0);
-  const int rows = first.numbers_size() + first.texts_size();
+  const int rows = CellCount(first);
   NSNT_RETURN_IF_ERROR(limits_.CheckSize(rows, piece.columns_size()));
   std::vector<std::string_view> names;
   std::vector<PackedColumn> columns;
   names.reserve(piece.columns_size());
   columns.reserve(piece.columns_size());
   for (const v1::Column& column : piece.columns()) {
-    if (!column.numbers().empty() && !column.texts().empty()) {
-      return absl::InvalidArgumentError("column " + QuoteText(column.name()) +
-                                        " has both numbers and texts");
-    }
-    if (const int size = column.numbers_size() + column.texts_size(); size != rows) {
+    NSNT_RETURN_IF_ERROR(CheckForm(column));
+    if (const int size = CellCount(column); size != rows) {
       return absl::InvalidArgumentError(absl::StrCat("column ", QuoteText(column.name()), " has ",
                                                      size, " rows but column ",
                                                      QuoteText(first.name()), " has ", rows));
     }
     names.push_back(column.name());
-    columns.push_back({{column.numbers().data(), static_cast<size_t>(column.numbers_size())},
-                       {column.texts().data(), static_cast<size_t>(column.texts_size())}});
+    const auto& texts = column.codes().empty() ? column.texts() : column.dictionary();
+    columns.push_back({SpanOf(column.numbers()), SpanOf(texts), SpanOf(column.codes())});
   }
   Header header(std::move(names));
   NSNT_RETURN_IF_ERROR(sink.Bind(header, {}));

@@ -110,21 +110,27 @@ Vocabulary MergeSpellings(std::span<const Spelling> spellings, bool exact) {
   return vocabulary;
 }
 
-std::optional<int> LabelIndex::FindExact(std::string_view text) {
-  constexpr int kSearchesWorthAnIndex = 16;
-  if (searches_ < kSearchesWorthAnIndex) {
-    ++searches_;
+LabelIndexes IndexLabels(std::span<const Feature> features) {
+  LabelIndexes indexes;
+  for (const Feature& feature : features) indexes.emplace_back(feature.categories);
+  return indexes;
+}
+
+std::optional<int> LabelIndex::FindExact(std::string_view text) const {
+  constexpr size_t kLabelsWorthAnIndex = 8;
+  if (labels_.size() < kLabelsWorthAnIndex) {
     const auto found = std::ranges::find(labels_, text);
     return found == labels_.end() ? std::nullopt : std::optional<int>(found - labels_.begin());
   }
-  if (by_text_.empty()) {
+  absl::call_once(texts_indexed_, [this] {
     for (int code = 0; code < std::ssize(labels_); ++code) by_text_[labels_[code]] = code;
-  }
+  });
   const auto found = by_text_.find(text);
   return found == by_text_.end() ? std::nullopt : std::optional(found->second);
 }
 
-void LabelIndex::IndexSpellings() {
+void LabelIndex::IndexSpellings() const {
+  const Refusable never(false);  // Other calls wait for this.
   // A lone "F" or "N" is no sign of a boolean, nor is a pair such as "F" and "N".
   boolean_ = labels_.size() == 2 && std::ranges::all_of(labels_, IsBoolean) &&
              ParseBoolean(labels_[0]) != ParseBoolean(labels_[1]);
@@ -139,9 +145,9 @@ void LabelIndex::IndexSpellings() {
   }
 }
 
-std::optional<int> LabelIndex::Find(std::string_view text) {
+std::optional<int> LabelIndex::Find(std::string_view text) const {
   if (const std::optional<int> code = FindExact(text)) return code;
-  if (by_key_.empty()) IndexSpellings();
+  absl::call_once(spellings_indexed_, [this] { IndexSpellings(); });
   const auto found = by_key_.find(boolean_ && IsBoolean(text) ? BooleanKey(text) : LabelKey(text));
   if (found != by_key_.end()) return found->second;
   const double number = ParsePlainNumber(text);

@@ -3,12 +3,14 @@
 #define NSNT_CORE_DATA_READ_LABELS_H_
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "absl/base/call_once.h"
 #include "core/base/hash_tables.h"
 #include "core/data/schema.h"
 
@@ -44,28 +46,33 @@ struct Vocabulary {
 // mean different things, and stay apart. With `exact`, only equal texts share a label.
 Vocabulary MergeSpellings(std::span<const Spelling> spellings, bool exact);
 
-// Finds texts among the labels of a model. It indexes them only once that pays, so it costs nothing
-// to make. Not thread-safe.
+// Finds texts among the labels of a model. It indexes them only when that is needed, so it costs
+// nothing to make. Thread-safe.
 class LabelIndex {
  public:
   // `labels` must outlive the index.
   explicit LabelIndex(std::span<const std::string> labels) : labels_(labels) {}
 
-  std::optional<int> FindExact(std::string_view text);
+  std::optional<int> FindExact(std::string_view text) const;
 
   // Also finds another spelling of exactly one label.
-  std::optional<int> Find(std::string_view text);
+  std::optional<int> Find(std::string_view text) const;
 
  private:
-  void IndexSpellings();
+  void IndexSpellings() const;
 
   std::span<const std::string> labels_;
-  int searches_ = 0;
-  HashMap<std::string_view, int> by_text_;
-  HashMap<std::string, std::optional<int>> by_key_;     // Unset where labels collide.
-  HashMap<std::string, std::optional<int>> by_number_;  // Likewise.
-  bool boolean_ = false;
+  mutable absl::once_flag texts_indexed_;
+  mutable HashMap<std::string_view, int> by_text_;
+  mutable absl::once_flag spellings_indexed_;
+  mutable HashMap<std::string, std::optional<int>> by_key_;     // Unset where labels collide.
+  mutable HashMap<std::string, std::optional<int>> by_number_;  // Likewise.
+  mutable bool boolean_ = false;
 };
+
+// An index for each of `features`, which must outlive them.
+using LabelIndexes = std::deque<LabelIndex>;
+LabelIndexes IndexLabels(std::span<const Feature> features);
 
 }  // namespace nsnt
 

@@ -13,6 +13,7 @@
 #include "core/base/job.h"
 #include "core/data/batch.h"
 #include "core/data/labelled_table.h"
+#include "core/data/read/labels.h"
 #include "core/data/read/table_limits.h"
 #include "core/data/read/teacher_column.h"
 #include "core/data/table.h"
@@ -62,9 +63,10 @@ class TrainingReader {
 // it after an error.
 class BatchReader {
  public:
-  // `schema` must outlive the reader.
+  // `schema` must outlive the reader. So must `labels`, the indexes of its features, which spare
+  // each reader making its own.
   BatchReader(const Schema& schema, const v1::RowOptions& options, const v1::ReadOptions& read,
-              const TableLimits& limits);
+              const TableLimits& limits, const LabelIndexes* labels = nullptr);
   ~BatchReader();
 
   // The rows that `piece` completes, which may be none. `last` marks the end of the input; the last

@@ -23,13 +23,15 @@ struct Cell {
   bool nested = false;  // A list or an object, which only an unused column may hold.
 };
 
-// One of the two is empty.
+// Numbers, or else texts: one for each row, or those that `codes` point at.
 struct PackedColumn {
   std::span<const double> numbers;
   std::span<const std::string* const> texts;
+  std::span<const uint32_t> codes;
 
   Cell operator[](size_t row) const {
-    return texts.empty() ? Cell{.number = numbers[row]} : Cell{.text = *texts[row]};
+    if (texts.empty()) return {.number = numbers[row]};
+    return {.text = *texts[codes.empty() ? row : codes[row]]};
   }
 };
 

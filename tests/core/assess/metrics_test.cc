@@ -104,7 +104,7 @@ TEST(Predict, LeavesABadRowUnansweredAndFollowsTheThreshold) {
   const auto& [model, rows] = SampleModels()[2];
   Batch batch{.table = rows, .first_row = 100};
   batch.errors.emplace_back().set_row(101);
-  const auto [predictions, leaves] = Predict(model, batch, /*with_rule_ids=*/true);
+  const auto [predictions, leaves, form] = Predict(model, batch, /*with_rule_ids=*/true);
   EXPECT_EQ(leaves[1], kNoLeaf);
   EXPECT_EQ(predictions.rule_ids(1), "");
   EXPECT_EQ(predictions.prediction().texts(1), "");

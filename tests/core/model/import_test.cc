@@ -55,7 +55,7 @@ v1::OutsideTree Example() {
 TEST(Import, KeepsRoutesSharesSupportAndTies) {
   const std::shared_ptr<const Model> model = ImportTree(Example()).value();
   const Table rows{{{0, kMissing, 1.9, 2, 2, 2}, {0, 0, 1, 0, kMissing, kUnseenCategory}}};
-  const auto [predictions, leaves] = Predict(*model, {.table = rows}, false);
+  const auto [predictions, leaves, form] = Predict(*model, {.table = rows}, false);
   EXPECT_THAT(leaves, ElementsAre(0, 0, 1, 2, 2, 2));
   EXPECT_THAT(predictions.prediction().texts(), ElementsAre("no", "no", "yes", "no", "no", "no"));
   EXPECT_THAT(predictions.probabilities(1).numbers(), ElementsAre(0.25, 0.25, 1, 0.5, 0.5, 0.5));
