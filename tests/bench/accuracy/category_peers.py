@@ -112,4 +112,4 @@ def _set_aside(split: Split, share: float) -> list[np.ndarray]:
 
 def _tested(model: Any, split: Split, features: pd.DataFrame, seconds: float) -> Fit:
     predict = model.predict_proba if split.table.has_classes else model.predict
-    return Fit(predict(features.iloc[split.test]), seconds)
+    return Fit(predict(features.iloc[split.test]), seconds, model=model)

@@ -1,6 +1,7 @@
 """Scores a method's predictions for the test rows, in one way for every method."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from sklearn import metrics
@@ -19,6 +20,7 @@ class Fit:
     predictions: np.ndarray
     cpu_seconds: float
     size: dict[str, float] = field(default_factory=dict)
+    model: Any = None  # A peer's own object, where another benchmark needs it.
 
 
 def measure(split: Split, fit: Fit) -> dict[str, float]:

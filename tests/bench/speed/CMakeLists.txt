@@ -1,5 +1,5 @@
 add_executable(speed_local local.cc)
-target_link_libraries(speed_local PRIVATE nsnt_core)
+target_link_libraries(speed_local PRIVATE nsnt_core nsnt_service)
 add_executable(speed_calls calls.cc)
 target_link_libraries(speed_calls PRIVATE nsnt_service absl::synchronization)
 target_include_directories(speed_calls PRIVATE ${PROJECT_SOURCE_DIR})

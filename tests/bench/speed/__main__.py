@@ -1,38 +1,44 @@
 """Measures speed, on two idle cores. From the checkout: python -m tests.bench.speed"""
 
 import argparse
+import os
 import tempfile
 from pathlib import Path
 
-import onnxruntime
-import sklearn
-import xgboost
+import catboost
+import lightgbm
 
-from . import decisions, latency, scoring, serving, training
+from ..accuracy.tables import find_tables
+from . import CHECKOUT, decisions, latency, scoring, serving, training
 from .lab import Figure, Lab
 
-CHECKOUT = Path(__file__).resolve().parents[3]
 PARTS = {
-    "scoring": scoring.measure,
-    "serving": serving.measure,
-    "latency": latency.measure,
-    "decisions": decisions.measure,
-    "training": training.measure,
+    part.__name__.rpartition(".")[2]: part.measure
+    for part in (scoring, serving, latency, decisions, training)
 }
 
 
 def main() -> None:
+    data = Path(os.environ.get("NSNT_DATA", CHECKOUT.parent / "shared/data")) / "real-size"
     parser = argparse.ArgumentParser(prog="python -m tests.bench.speed", description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="default: all")
-    parser.add_argument("--rounds", type=int, default=5, help="default: 5")
-    parser.add_argument("--build", type=Path, default=CHECKOUT / "build", help="with the tests")
+    add = parser.add_argument
+    add("--parts", nargs="+", choices=PARTS, default=PARTS, help="default: all")
+    add("--rounds", type=int, default=3, help="default: 3")
+    add("--build", type=Path, default=CHECKOUT / "build", help="with the tests")
+    add("--data", type=Path, default=data, help="holds manifest.csv; default: $NSNT_DATA/real-size")
+    add("--models", type=Path, help="a folder that keeps the models to score from run to run")
     arguments = parser.parse_args()
+    if not (arguments.data / "manifest.csv").exists():
+        parser.error(f"{arguments.data} has no manifest.csv; name the tables' folder with --data")
 
-    notes = [f"{peer.__name__} {peer.__version__}" for peer in (xgboost, sklearn, onnxruntime)]
+    tables = tuple(find_tables(arguments.data, ["classification", "regression"]))
+    notes = [f"{peer.__name__} {peer.__version__}" for peer in (catboost, lightgbm)]
     print("| Ratio of | Unit | Numerator | Denominator | Median ratio | Range of the ratio |")
     print("| --- | --- | ---: | ---: | ---: | ---: |")
     with tempfile.TemporaryDirectory() as scratch:
-        lab = Lab(arguments.build.resolve(), Path(scratch), arguments.rounds)
+        models = Path(arguments.models or scratch).resolve()
+        models.mkdir(exist_ok=True)
+        lab = Lab(arguments.build.resolve(), Path(scratch), models, tables, range(arguments.rounds))
         for part in arguments.parts:
             for result in PARTS[part](lab):
                 if isinstance(result, Figure):

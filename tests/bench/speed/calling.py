@@ -3,17 +3,14 @@
 import contextlib
 import os
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
+from ..accuracy.service import cpu_seconds
+from .lab import Lab
 
-from ..accuracy.service import Service, cpu_seconds
-from .lab import FEATURES, Lab
-from .scoring import MODELS
-
-SECONDS = 2
 IN_FLIGHT = 32
+COST_SECONDS = 0.6
 
 
 @contextlib.contextmanager
@@ -37,27 +34,15 @@ def running(*command: object, output: int = subprocess.DEVNULL) -> Iterator[subp
             process.terminate()
 
 
-def import_models(lab: Lab, service: Service) -> int:
-    for model in MODELS:
-        service.run("import", model, str(lab.scratch / model))
-    return int(service.address.rpartition(":")[2])
-
-
 def call(
-    lab: Lab, port: int, kind: str, model: str, rows: int = 1, in_flight: int = IN_FLIGHT
+    lab: Lab, address: str, method: str, requests: Sequence[Path], in_flight: int, seconds: float
 ) -> dict[str, float]:
-    return lab.run("speed_calls", "call", port, kind, model, "test", rows, in_flight, SECONDS)
+    port = address.rpartition(":")[2]
+    return lab.run("speed_calls", "call", port, method, in_flight, seconds, *requests)
 
 
-def microseconds(lab: Lab, process_id: int, port: int, kind: str, model: str) -> float:
-    """The server's CPU time for each call of one row."""
+def microseconds(lab: Lab, process_id: int, address: str, requests: Sequence[Path]) -> float:
+    """The server's CPU time for each Predict."""
     started = cpu_seconds(process_id)
-    calls = call(lab, port, kind, model)["calls"]
+    calls = call(lab, address, "Predict", requests, IN_FLIGHT, COST_SECONDS)["calls"]
     return 1e6 * (cpu_seconds(process_id) - started) / calls
-
-
-def write_csv(lab: Lab, rows: int) -> Path:
-    file = lab.scratch / f"{rows}.csv"
-    header = ",".join([*(f"x{i}" for i in range(FEATURES)), "y"])
-    np.savetxt(file, lab.training[:rows], "%.4f", ",", header=header, comments="")
-    return file

@@ -1,7 +1,7 @@
 // The two ends of the benchmark's gRPC calls, on loopback.
 //   speed_calls serve        prints a port, and answers Predict there with nothing
-//   speed_calls call PORT KIND MODEL TABLE ROWS IN_FLIGHT SECONDS    prints figures as JSON
-// KIND is empty, predict, predict-struct, explain (the rule alone) or explain-all.
+//   speed_calls call PORT METHOD IN_FLIGHT SECONDS REQUEST...    prints figures as JSON
+// Each REQUEST is a file that holds a message. They are sent in turn.
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/server.h>
@@ -10,16 +10,16 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <fstream>
 #include <iostream>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "absl/synchronization/mutex.h"
 #include "nsnt/v1/service.grpc.pb.h"
-#include "tests/bench/speed/table_file.h"
+#include "tests/bench/speed/measuring.h"
 
 namespace nsnt {
 namespace {
@@ -50,30 +50,6 @@ void ServeNothing() {
   server->Wait();
 }
 
-v1::Table FirstRowAsStruct(const v1::Table& columns) {
-  v1::Table table;
-  auto& fields = *table.add_rows()->mutable_fields();
-  for (const v1::Column& column : columns.columns()) {
-    fields[column.name()].set_number_value(column.numbers(0));
-  }
-  return table;
-}
-
-std::string RequestBytes(const std::string& kind, const std::string& model, const v1::Table& data) {
-  if (kind == "empty") return "";
-  if (kind.starts_with("explain")) {
-    v1::ExplainRequest request;
-    request.set_model(model);
-    *request.mutable_data() = data;
-    if (kind == "explain") request.mutable_options()->add_parts(v1::EXPLANATION_PART_RULE);
-    return request.SerializeAsString();
-  }
-  v1::PredictRequest request;
-  request.set_model(model);
-  *request.mutable_data() = kind == "predict-struct" ? FirstRowAsStruct(data) : data;
-  return request.SerializeAsString();
-}
-
 struct PendingCall {
   std::optional<grpc::ClientContext> context;
   std::unique_ptr<grpc::GenericClientAsyncResponseReader> reader;
@@ -83,19 +59,24 @@ struct PendingCall {
 };
 
 // Keeps `in_flight` calls going for `seconds`. Any failure ends the program.
-void Call(int port, const std::string& method, const std::string& bytes, int in_flight,
+void Call(int port, const std::string& method, std::span<const std::string> files, int in_flight,
           double seconds) {
   const auto channel =
       grpc::CreateChannel("127.0.0.1:" + std::to_string(port), grpc::InsecureChannelCredentials());
   grpc::GenericStub stub(channel);
   grpc::CompletionQueue queue;
-  const grpc::Slice slice(bytes);
-  const grpc::ByteBuffer request(&slice, 1);
+  std::vector<grpc::ByteBuffer> requests;
+  for (const std::string& file : files) {
+    const grpc::Slice slice(FileBytes(file));
+    requests.emplace_back(&slice, 1);
+  }
+  size_t sent = 0;
   const auto start = [&](PendingCall& call) {
     call.reader.reset();
     call.context.emplace();
     call.watch = {};
-    call.reader = stub.PrepareUnaryCall(&*call.context, method, request, &queue);
+    call.reader =
+        stub.PrepareUnaryCall(&*call.context, method, requests[sent++ % requests.size()], &queue);
     call.reader->StartCall();
     call.reader->Finish(&call.reply, &call.status, &call);
   };
@@ -131,14 +112,9 @@ int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
   if (words.size() == 1 && words[0] == "serve") {
     nsnt::ServeNothing();
-  } else if (words.size() == 8 && words[0] == "call") {
-    std::ifstream file(words[4], std::ios::binary);
-    const nsnt::v1::Table data = nsnt::ReadColumns(file, std::stoi(words[5]), false);
-    nsnt::Call(std::stoi(words[1]),
-               words[2].starts_with("explain") ? "/nsnt.v1.TreeService/Explain"
-                                               : "/nsnt.v1.TreeService/Predict",
-               nsnt::RequestBytes(words[2], words[3], data), std::stoi(words[6]),
-               std::stod(words[7]));
+  } else if (words.size() >= 6 && words[0] == "call") {
+    nsnt::Call(std::stoi(words[1]), "/nsnt.v1.TreeService/" + words[2], std::span(words).subspan(5),
+               std::stoi(words[3]), std::stod(words[4]));
   } else {
     std::cerr << "this is part of python -m tests.bench.speed\n";
     return 2;

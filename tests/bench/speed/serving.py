@@ -1,42 +1,55 @@
-"""What a call costs the server."""
+"""What a call of one row costs the server, beside an empty call and with the decision log on."""
 
 import contextlib
 import subprocess
 from collections.abc import Iterator
 
 from ..accuracy.service import serve
-from .calling import call, import_models, microseconds, on_core, running
-from .lab import BATCH_ROWS, Figure, Lab
-from .scoring import NANOSECONDS_A_ROW, train_models
+from .calling import microseconds, on_core, running
+from .cases import cases
+from .lab import Figure, Lab, with_means
+
+PAIRS = [
+    ("scorecard", "empty call"),
+    ("scorecard with reasons", "empty call"),
+    ("network", "empty call"),
+    ("scorecard, logged", "scorecard"),
+]
+
+
+def _figures(lab: Lab) -> Iterator[tuple[str, Figure]]:
+    nothing = lab.scratch / "nothing"
+    nothing.touch()
+    with contextlib.ExitStack() as stack:
+        with on_core(0):
+            plain, logging = (
+                stack.enter_context(serve(lab.build / "bin", flags=flags))
+                for flags in ([], [f"--decisions={lab.scratch / 'calls'}"])
+            )
+            program = lab.build / "tests/speed_calls"
+            empty = stack.enter_context(running(program, "serve", output=subprocess.PIPE))
+        empty_address = empty.stdout.readline().strip() if empty.stdout else ""
+        stack.enter_context(on_core(1))
+        for name, case in cases(lab).items():
+            case.load(plain)
+            case.load(logging)
+            card = case.row_requests("PredictRequest", model="scorecard")
+            reasons = case.row_requests("PredictRequest", model="scorecard", reasons=4)
+            network = case.row_requests("PredictRequest", model="network")
+            calls = {
+                "scorecard with reasons": (plain.process_id, plain.address, reasons),
+                "empty call": (empty.pid, empty_address, [nothing]),
+                "scorecard": (plain.process_id, plain.address, card),
+                "scorecard, logged": (logging.process_id, logging.address, card),
+                "network": (plain.process_id, plain.address, network),
+            }
+            rounds = [
+                {key: microseconds(lab, *each) for key, each in calls.items()} for _ in lab.rounds
+            ]
+            for pair in PAIRS:
+                first, second = ([one[key] for one in rounds] for key in pair)
+                yield name, Figure(" / ".join(pair), "µs of server CPU", first, second)
 
 
 def measure(lab: Lab) -> Iterator[Figure | str]:
-    train_models(lab)
-    with contextlib.ExitStack() as stack:
-        with on_core(0):
-            service = stack.enter_context(serve(lab.build / "bin"))
-            program = lab.build / "tests/speed_calls"
-            empty = stack.enter_context(running(program, "serve", output=subprocess.PIPE))
-        empty_port = int(empty.stdout.readline() if empty.stdout else "")
-        port = import_models(lab, service)
-        stack.enter_context(on_core(1))
-
-        for name, kind, model in [
-            ("Predict, network", "predict", "network"),
-            ("Predict, exact tree", "predict", "exact"),
-            ("Predict, network, the row as a Struct", "predict-struct", "network"),
-            ("Explain, network", "explain", "network"),
-            ("Explain, exact tree", "explain", "exact"),
-        ]:
-            ours, theirs = [], []
-            for _ in lab.rounds:
-                ours.append(microseconds(lab, service.process_id, port, kind, model))
-                theirs.append(microseconds(lab, empty.pid, empty_port, "empty", ""))
-            yield Figure(f"{name} / empty call", "µs of server CPU", ours, theirs)
-
-        local, remote = [], []
-        for _ in lab.rounds:
-            local.append(lab.predict("network")["seconds"] * NANOSECONDS_A_ROW)
-            run = call(lab, port, "predict", "network", BATCH_ROWS, in_flight=4)
-            remote.append(run["seconds"] / run["calls"] * NANOSECONDS_A_ROW)
-        yield Figure("Batches in process / over gRPC", "ns a row", local, remote)
+    yield from with_means(_figures(lab))
