@@ -21,6 +21,7 @@ Backend::Backend(Config settings, Tokens accepted, std::unique_ptr<Store> opened
                config.limits.max_trainings + config.limits.max_queued_trainings,
                config.training_niceness),
       writer(1, config.limits.max_queued_calls),
+      deleter(1, config.limits.max_queued_calls),
       workers(2 * config.threads, config.limits.max_queued_calls, config.training_niceness / 2),
       express(2 * config.threads, config.limits.max_queued_calls) {}
 

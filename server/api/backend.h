@@ -45,6 +45,7 @@ struct Backend {
   Slots memory_holders;  // Every call. Those that have stalled are cut off when memory is short.
   WorkQueue trainers;    // At the lowest priority.
   WorkQueue writer;      // Other changes to the store, which may wait for the disk.
+  WorkQueue deleter;     // Deletions, which may first search the decision log.
   WorkQueue workers;     // Long calls, at a low priority.
   WorkQueue express;     // Small gRPC calls, each for a slice of time.
 };

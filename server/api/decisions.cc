@@ -1,11 +1,14 @@
 #include "server/api/decisions.h"
 
+#include <algorithm>
+#include <map>
 #include <string>
 #include <utility>
 
 #include "core/base/advice.h"
 #include "core/base/printable.h"
 #include "core/base/status_macros.h"
+#include "server/decisions/record.h"
 
 namespace nsnt::server {
 namespace {
@@ -63,23 +66,33 @@ absl::StatusOr<v1::FindDecisionsResponse> DecisionDownload::Next(const Job& job)
 }
 
 absl::Status CheckNotInDecisionLog(const Backend& backend, const Reference& reference,
-                                   const Job& job) {
+                                   absl::Time since, const Job& job) {
   if (!backend.decisions) return absl::OkStatus();
-  NSNT_ASSIGN_OR_RETURN(const DecisionLog::Days days, backend.decisions->Files());
   const VersionsPtr stored = backend.store->FetchVersions(reference);
+  std::map<int, std::string> marks;
+  absl::Time oldest = absl::InfiniteFuture();
   for (const auto& [number, version] : stored->versions) {
     if (reference.version != 0 && number != reference.version) continue;
-    DecisionQuery query = {reference.name, number};
-    // The day allows for replicas whose clocks differ.
-    if (version.served) query.since = version.served->stamp.created - absl::Hours(24);
-    NSNT_ASSIGN_OR_RETURN(const auto record, DecisionSearch(days, query).Next(job));
-    if (!record) continue;
-    return Advice("the decision log refers to ", reference.name, "@", number,
-                  ", whose records could no longer be explained; to delete it anyway, use ",
-                  Option("force"))
-        .ToStatus(absl::StatusCode::kFailedPrecondition);
+    marks[number] = ModelMark(reference.name, number);
+    oldest = std::min(oldest, version.served ? version.served->stamp.created : absl::UnixEpoch());
   }
-  return absl::OkStatus();
+  if (marks.empty()) return absl::OkStatus();
+  NSNT_ASSIGN_OR_RETURN(DecisionLog::Days days, backend.decisions->Files());
+  // The day allows for replicas whose clocks differ.
+  DecisionSearch search(std::move(days), {.name = reference.name,
+                                          .version = reference.version,
+                                          .since = std::max(since, oldest - absl::Hours(24))});
+  for (;;) {
+    NSNT_ASSIGN_OR_RETURN(const std::optional<std::string> record, search.Next(job));
+    if (!record) return absl::OkStatus();
+    for (const auto& [number, mark] : marks) {
+      if (record->compare(kTimeOffset + kTimeLength, mark.size(), mark) != 0) continue;
+      return Advice("the decision log refers to ", reference.name, "@", number,
+                    ", whose records could no longer be explained; to delete it anyway, use ",
+                    Option("force"))
+          .ToStatus(absl::StatusCode::kFailedPrecondition);
+    }
+  }
 }
 
 }  // namespace nsnt::server

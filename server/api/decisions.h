@@ -25,9 +25,9 @@ class DecisionDownload {
 };
 
 // FAILED_PRECONDITION if a record refers to the stored version that `reference` names or, for a
-// bare name, to any.
+// bare name, to any. Only records from `since` on count.
 absl::Status CheckNotInDecisionLog(const Backend& backend, const Reference& reference,
-                                   const Job& job);
+                                   absl::Time since, const Job& job);
 
 }  // namespace nsnt::server
 

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
 #include "core/base/status_macros.h"
 #include "core/data/schema_proto.h"
 #include "core/explain/card.h"
@@ -229,12 +230,18 @@ absl::StatusOr<v1::DeleteModelResponse> DeleteModel(Backend& backend,
         absl::StrCat("name one version by its number, such as ", reference.name,
                      "@1, or give the bare name and ask for all versions"));
   }
-  if (!request.force()) {
-    NSNT_RETURN_IF_ERROR(backend.store->CheckWritable());
-    NSNT_RETURN_IF_ERROR(CheckNotInDecisionLog(backend, reference, caller));
-  }
+  NSNT_RETURN_IF_ERROR(backend.store->CheckWritable());
+  const auto check_log = [&](absl::Time since) {
+    return request.force() ? absl::OkStatus()
+                           : CheckNotInDecisionLog(backend, reference, since, caller);
+  };
+  // The long search is made without the store's lock. What was logged meanwhile is searched with
+  // it.
+  const absl::Time started = absl::Now();
+  NSNT_RETURN_IF_ERROR(check_log(absl::InfinitePast()));
   NSNT_ASSIGN_OR_RETURN(const std::vector<FormerVersion> deleted,
-                        backend.store->Delete(reference.name, reference.version, caller));
+                        backend.store->Delete(reference.name, reference.version, caller,
+                                              [&] { return check_log(started); }));
   v1::DeleteModelResponse response;
   for (const FormerVersion& former : deleted) {
     IdentifyFormer(reference.name, former, *response.add_deleted());

@@ -76,13 +76,23 @@ absl::StatusOr<std::unique_ptr<DecisionLog>> DecisionLog::Open(const fs::path& f
 std::string DecisionLog::NewId() { return absl::StrCat(id_prefix_, ++ids_given_); }
 
 absl::Status DecisionLog::Append(std::string lines) {
-  if (lines.empty()) return absl::OkStatus();
+  constexpr size_t kBytesInOneTurn = 256 << 10;  // So that a batch does not hold single rows up.
   const Refusable never(false);
+  for (size_t start = 0, end = 0; start < lines.size(); start = end) {
+    if (start > 0) std::this_thread::yield();
+    end = lines.find('\n', std::min(start + kBytesInOneTurn, lines.size() - 1)) + 1;
+    NSNT_RETURN_IF_ERROR(AppendAtOnce(std::span(lines).subspan(start, end - start)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status DecisionLog::AppendAtOnce(std::span<char> bytes) {
+  const std::string_view lines(bytes.data(), bytes.size());
   const std::lock_guard lock(mutex_);
   // Taken under the lock, so that each file is in order of time.
   const std::string time = RecordTime(absl::Now());
   for (size_t start = 0; start < lines.size(); start = lines.find('\n', start) + 1) {
-    time.copy(&lines[start + kTimeOffset], kTimeLength);
+    time.copy(&bytes[start + kTimeOffset], kTimeLength);
   }
   const absl::Status status = WriteLocked(time.substr(0, kDayLength), lines);
   if (!std::exchange(failing_, !status.ok())) LogFault(status);
@@ -111,7 +121,7 @@ absl::Status DecisionLog::OpenLocked(const std::string& day) {
   }
 }
 
-absl::Status DecisionLog::WriteLocked(const std::string& day, const std::string& lines) {
+absl::Status DecisionLog::WriteLocked(const std::string& day, std::string_view lines) {
   struct stat state = {};
   const auto is_usable = [&] {
     return file_ && file_->day == day && fstat(file_->descriptor.Number(), &state) == 0 &&

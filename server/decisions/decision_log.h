@@ -7,7 +7,9 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
+#include <string_view>
 #include <thread>
 #include <vector>
 
@@ -29,7 +31,7 @@ class DecisionLog {
   std::string NewId();
 
   // Fills in the time of each of RecordLines's `lines`, and hands them to the operating system.
-  // After an error, which is UNAVAILABLE, none of them is in the log.
+  // After an error, which is UNAVAILABLE, the log may hold some of them, each whole.
   absl::Status Append(std::string lines);
 
   // The files of every replica, by day.
@@ -45,8 +47,9 @@ class DecisionLog {
 
   DecisionLog(std::filesystem::path folder, int days);
 
+  absl::Status AppendAtOnce(std::span<char> bytes);
   absl::Status OpenLocked(const std::string& day);
-  absl::Status WriteLocked(const std::string& day, const std::string& lines);
+  absl::Status WriteLocked(const std::string& day, std::string_view lines);
   absl::Status Sync();
   absl::Status Tidy() const;
   void KeepUp(const std::stop_token& stop);

@@ -152,7 +152,8 @@ class UploadCall : public OperationCall<Reactor, Operation> {
   absl::Status Begin() override { return ReadNext(); }
 
   absl::Status ReadNext() {
-    this->pace_.BeginWait();
+    constexpr size_t kUsualPieceBytes = 1 << 20;
+    this->pace_.BeginWait(std::min(in_.Length(), kUsualPieceBytes));
     return this->Transfer([this] {
       in_.Clear();
       this->StartRead(&in_);

@@ -92,7 +92,7 @@ class TreeService final : public RawService {
 
   UnaryReactor* DeleteModel(Context* context, const Bytes* request, Bytes* reply) override {
     return Serve<v1::DeleteModelRequest>(delete_model_, {context, request, reply},
-                                         server::DeleteModel, &backend_.writer);
+                                         server::DeleteModel, &backend_.deleter);
   }
 
   WriteReactor* ExportModel(Context* context, const Bytes* request) override {

@@ -77,7 +77,12 @@ bool HasMemoryFor(size_t bytes, double share) {
   return false;
 }
 
-bool TakeMemoryShortage() { return shortage.exchange(false); }
+bool TakeMemoryShortage() {
+  constexpr double kMuch = 0.5;
+  if (!shortage.exchange(false)) return false;
+  malloc_trim(0);
+  return !FitsNow(0, kMuch);
+}
 
 absl::Status OutOfMemory() {
   return absl::ResourceExhaustedError(

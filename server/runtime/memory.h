@@ -31,7 +31,8 @@ int64_t MemoryInUse();
 // Whether `bytes` more would stay within `share` of the budget, and of any limit set by ulimit.
 bool HasMemoryFor(size_t bytes, double share = kShareForLargeWork);
 
-// Whether HasMemoryFor has said no since this was last called.
+// Whether HasMemoryFor has said no since this was last called, and much is still held. If little
+// is, the call that was refused was itself the cause.
 bool TakeMemoryShortage();
 
 // What a call that is refused memory ends with.

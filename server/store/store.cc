@@ -99,7 +99,7 @@ class Store::Change {
     const History missed = ChangesSince(history, *before_);
     history.insert(history.end(), missed.begin(), missed.end());
     History made = ChangesSince(history, after);
-    if (made.empty() || !before_->error.ok()) return absl::OkStatus();
+    if ((made.empty() && missed.empty()) || !before_->error.ok()) return absl::OkStatus();
     for (v1::HistoryEvent& event : made) {
       event.set_caller(std::string(caller_));
       *event.mutable_time() = google::protobuf::util::TimeUtil::GetCurrentTime();
@@ -128,6 +128,7 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(const fs::path& root, bool re
   }
   std::unique_ptr<Store> store(new Store(root, read_only));
   NSNT_RETURN_IF_ERROR(store->ReloadAll());
+  if (!read_only) store->StartHistories();
   return store;
 }
 
@@ -209,16 +210,35 @@ VersionsPtr Store::Reload(const std::string& name) {
   return now;
 }
 
+// Deleting a name's versions leaves its folder.
+bool Store::HasVanished() const {
+  const Catalog known = List();
+  return !known.empty() && std::ranges::none_of(known, [&](const auto& entry) {
+    std::error_code ignored;
+    return fs::exists(root_ / entry.first, ignored);
+  });
+}
+
+// A history shows, after a restart, that its name once had an index. If the store is locked, each
+// is written with its name's next change instead.
+void Store::StartHistories() {
+  for (const auto& [name, stored] : List()) {
+    std::error_code ignored;
+    if (!stored->index || stored->index->aliases.empty() ||
+        fs::exists(HistoryPath(root_ / name), ignored))
+      continue;
+    absl::StatusOr<Descriptor> lock =
+        LockFile(root_ / kLockFile, {.cancelled = [] { return true; }});
+    if (!lock.ok()) return;
+    const Change nothing(*this, name, "", *std::move(lock));
+  }
+}
+
 absl::StatusOr<std::unique_ptr<Store::Change>> Store::BeginChange(const std::string& name,
                                                                   const Caller& caller) {
   NSNT_RETURN_IF_ERROR(CheckWritable());
   NSNT_RETURN_IF_ERROR(CheckName(name));
-  if (std::error_code ignored; !fs::exists(root_ / kLockFile, ignored)) {
-    Refresh();
-    if (FaultCount() > 0) {
-      return absl::InternalError("the store's files are gone; is it still mounted?");
-    }
-  }
+  if (HasVanished()) return absl::InternalError("the store's files are gone; is it still mounted?");
   absl::StatusOr<Descriptor> lock = LockFile(root_ / kLockFile, caller);
   NSNT_RETURN_IF_ERROR(caller.Check());
   // If the store's folder is gone, a caller would mistake NOT_FOUND for an unknown model.
@@ -276,8 +296,9 @@ absl::StatusOr<FormerVersion> Store::DeleteAlias(const std::string& name, const 
   return Former(change->Before(), removed.mapped());
 }
 
-absl::StatusOr<std::vector<FormerVersion>> Store::Delete(const std::string& name, int version,
-                                                         const Caller& caller) {
+absl::StatusOr<std::vector<FormerVersion>> Store::Delete(
+    const std::string& name, int version, const Caller& caller,
+    const std::function<absl::Status()>& last_check) {
   NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(name, caller));
   const ModelVersions& stored = change->Before();
   std::vector<FormerVersion> doomed;
@@ -291,6 +312,7 @@ absl::StatusOr<std::vector<FormerVersion>> Store::Delete(const std::string& name
     doomed.push_back(Former(stored, number));
   }
   if (doomed.empty()) return stored.Resolve({.name = name, .version = version}).status();
+  NSNT_RETURN_IF_ERROR(last_check());
   // Write the index only if it changed, so that deleting still works on a full disk.
   if (const Index index = change->Draft(); index != stored.index) {
     NSNT_RETURN_IF_ERROR(change->WriteIndex(index));

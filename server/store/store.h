@@ -70,8 +70,10 @@ class Store {
                                             const Caller& caller);
 
   // Deletes `version`, or with 0 every version. FAILED_PRECONDITION while one has an alias.
-  absl::StatusOr<std::vector<FormerVersion>> Delete(const std::string& name, int version,
-                                                    const Caller& caller);
+  // `last_check` runs under the lock, and can refuse.
+  absl::StatusOr<std::vector<FormerVersion>> Delete(
+      const std::string& name, int version, const Caller& caller,
+      const std::function<absl::Status()>& last_check = absl::OkStatus);
 
   // Every change to `name`, the oldest first. NOT_FOUND if there never was one.
   absl::StatusOr<History> HistoryOf(const std::string& name);
@@ -83,6 +85,8 @@ class Store {
       : root_(std::move(root)), read_only_(read_only) {}
 
   absl::Status ReloadAll();
+  void StartHistories();
+  bool HasVanished() const;
   VersionsPtr Reload(const std::string& name);
   absl::StatusOr<std::unique_ptr<Change>> BeginChange(const std::string& name,
                                                       const Caller& caller);

@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import datetime
+import fcntl
 import io
 import itertools
 import json
@@ -20,7 +21,7 @@ from databases import Duckdb
 from google.protobuf.json_format import ParseDict
 from google.protobuf.struct_pb2 import Struct
 from harness import BIN, ROOT, run
-from serving import Code, refused
+from serving import Code, eventually, metric, refused
 from web import answer, call, train_on_loans
 
 ROW = {"age": 41, "income": None, "debt_ratio": 0.9, "region": "south", "offer": 0}
@@ -150,11 +151,11 @@ def test_the_csv_is_explained_and_evaluated_as_it_is(start, loans, model, target
 
 def test_a_label_like_a_formula_stays_text_and_is_read_back(start):
     server = start()
-    table = "sign,y\n" + "=A1,1\nplain,0\n" * 30
+    table = "@sign,y\n" + "=A1,1\nplain,0\n" * 30
     server.nsnt("train", "odd", "-", "--target=y", "--task=regression", "--kind=cart", stdin=table)
-    server.nsnt("predict", "odd", "-", stdin="sign\n=A1\n")
+    server.nsnt("predict", "odd", "-", stdin="@sign\n=A1\n")
     marked, raw = (server.nsnt("decisions", "odd", *flags) for flags in [[], ["--raw"]])
-    assert [each.csv_rows()[0]["sign"] for each in (marked, raw)] == ["'=A1", "=A1"]
+    assert (marked.csv_rows()[0]["'@sign"], raw.csv_rows()[0]["@sign"]) == ("'=A1", "=A1")
     again = server.nsnt("predict", "odd", "-", "--strict", stdin=marked.stdout)
     assert again.csv_rows()[0]["prediction"] == "1"
 
@@ -182,6 +183,27 @@ def test_a_version_in_the_log_is_deleted_only_by_force(start):
     server.nsnt("delete", "rate@1")
     server.nsnt("delete", "risk@1", "--force")
     assert len(found(server, "risk@1")) == 1
+
+
+def test_a_row_that_is_answered_while_a_deletion_waits_stops_it(api, start):
+    server = start()
+    with (server.store / ".lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        deletion = api.stub(server).DeleteModel.future(api.DeleteModelRequest(model="risk@1"))
+        eventually(lambda: metric(server, "nsnt_requests_in_flight") == 1)
+        answer(server, PREDICT, {"rows": [ROW]})
+    assert deletion.code() == Code.FAILED_PRECONDITION
+
+
+def test_a_number_is_an_id_only_while_it_is_exact(start):
+    server = start()
+
+    def send(case):
+        request = {"rows": [ROW | {"case": case}], "row_options": {"id_column": "case"}}
+        return call(server, PREDICT, request)[1]
+
+    assert send(2 * 10**15)["predictions"][0]["id"] == "2000000000000000"
+    assert "send ids as text" in send(1234567890123456789)["error"]
 
 
 def test_a_model_of_the_first_release_is_logged(start):

@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import queue
 import resource
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -63,13 +64,31 @@ def test_the_budget_is_reported(server):
     assert metric(server, "nsnt_memory_bytes") == pytest.approx(memory_bytes(server), rel=0.2)
 
 
+NOTE, KEEP = "n" * 100_000, {"keep": ["note"] * 10_000}
+
+
+def kept_too_often(api):
+    data = {"csv": f"x,colour,note\n1,red,{NOTE}\n".encode()}
+    return api.PredictRequest(model="m", data=data, row_options=KEEP)
+
+
 def test_a_cell_kept_ten_thousand_times_is_refused(api, server, caller):
-    note, options = "n" * 100_000, {"keep": ["note"] * 10_000}
-    data = {"csv": f"x,colour,note\n1,red,{note}\n".encode()}
     with refused(Code.RESOURCE_EXHAUSTED, "--max-memory"):
-        caller.Predict(api.PredictRequest(model="m", data=data, row_options=options))
-    status, body = call(server, PREDICT, {"rows": [ROW | {"note": note}], "row_options": options})
+        caller.Predict(kept_too_often(api))
+    status, body = call(server, PREDICT, {"rows": [ROW | {"note": NOTE}], "row_options": KEEP})
     assert status == 413 and "--max-memory" in body["error"]
+
+
+def test_one_refused_call_does_not_cost_a_paused_upload_its_place(api, caller):
+    outbox = queue.Queue()
+    paused = caller.Evaluate.future(iter(outbox.get, None))
+    outbox.put(api.EvaluateRequest(model="m", data={"csv": step_table()}))
+    time.sleep(5.5)  # After which it counts as stalled.
+    with refused(Code.RESOURCE_EXHAUSTED, "--max-memory"):
+        caller.Predict(kept_too_often(api))
+    time.sleep(1.5)  # In which the server looks for calls to cut off.
+    outbox.put(None)
+    assert is_sanitized() or paused.result().scores.rows == 60
 
 
 def test_millions_of_empty_rows_are_refused(api, server, caller):

@@ -50,15 +50,18 @@ def test_the_last_good_state_is_served_and_the_loss_reported(promoted, tmp_path,
 def test_nothing_is_written_where_the_store_was(promoted):
     server, caller = promoted
     empty(server.store)
+    (server.store / ".lock").touch()  # As the command for a backup would.
     for name in ["m", "new"]:
         with refused(Code.INTERNAL, "still mounted"):
             caller.train(name)
-    assert not any(server.store.iterdir())
+    assert [entry.name for entry in server.store.iterdir()] == [".lock"]
 
 
 def test_a_lost_index_does_not_promote_a_version_after_a_restart(api, promoted, start_server):
     server, _ = promoted
     server.stop()
+    (server.store / "m/history.jsonl").unlink()  # As in a store from before histories.
+    start_server(store=server.store).stop()
     (server.store / "m/index.json").unlink()
     with refused(Code.DATA_LOSS, "m/index.json"):
         Caller(api, start_server(store=server.store).channel).predict("m")

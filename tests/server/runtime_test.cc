@@ -107,5 +107,13 @@ TEST(WorkQueue, RefusesPastItsCapacityAndNeverRunsAWithdrawnTask) {
   EXPECT_EQ(ran, "023");
 }
 
+TEST(PaceTest, AMessageThatIsOnItsWayIsGivenItsTime) {
+  Pace pace(nullptr);
+  Slots slots(1, Pace::Seconds(0));
+  const Slots::Slot held = slots.TryTake(&pace);
+  pace.BeginWait(size_t{1} << 30);
+  EXPECT_EQ(slots.TryTake(nullptr), nullptr);
+}
+
 }  // namespace
 }  // namespace nsnt::server

@@ -42,6 +42,7 @@ struct BatchReader::State {
                 .keep = TextColumns(options),
                 .strict_inputs = options.strict_inputs(),
                 .record_places = options.strict_inputs() || !with_exposure.empty(),
+                .last_kept_is_id = has_ids,
                 .labels = labels},
                feed.settings(), feed.limits()) {}
 

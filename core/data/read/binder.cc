@@ -107,10 +107,22 @@ absl::Status Binder::Grow(size_t rows) {
   return absl::OkStatus();
 }
 
+void Binder::KeepCell(size_t kept, const Cell& cell) {
+  constexpr double kLeastInexactInteger = 0x1p53;
+  const bool is_id = options_.last_kept_is_id && kept + 1 == options_.keep.size();
+  if (!is_id || cell.number != std::trunc(cell.number)) {
+    bound_.kept[kept].push_back(AsText(cell));
+    return;
+  }
+  const bool exact = std::abs(cell.number) < kLeastInexactInteger;
+  has_rounded_id_ = has_rounded_id_ || !exact;
+  bound_.kept[kept].push_back(exact ? std::to_string(static_cast<int64_t>(cell.number)) : "");
+}
+
 void Binder::Keep(std::span<const Cell> cells) {
   for (size_t i = 0; i < bound_.kept.size(); ++i) {
     const size_t column = cells.empty() ? 0 : columns_[features_.size() + i];
-    bound_.kept[i].push_back(column < cells.size() ? AsText(cells[column]) : "");
+    KeepCell(i, column < cells.size() ? cells[column] : Cell());
   }
 }
 
@@ -176,7 +188,7 @@ absl::Status Binder::AddColumns(std::span<const PackedColumn> columns, size_t ro
   }
   for (size_t i = 0; i < bound_.kept.size(); ++i) {
     const PackedColumn& input = columns[columns_[features_.size() + i]];
-    for (size_t row = 0; row < rows; ++row) bound_.kept[i].push_back(AsText(input[row]));
+    for (size_t row = 0; row < rows; ++row) KeepCell(i, input[row]);
   }
   return Verdict();
 }
@@ -331,6 +343,10 @@ double Binder::Fail(const Spot& spot, const Advice& message) {
 }
 
 absl::Status Binder::Verdict() const {
+  if (has_rounded_id_) {
+    return InvalidArgument("column ", QuoteText(options_.keep.back()),
+                           " has an id that is too long for a number to hold; send ids as text");
+  }
   if (options_.skip_bad_rows || bound_.errors.empty()) return absl::OkStatus();
   return InvalidArgument(std::ranges::min(bound_.errors, {}, &BindNote::row).message);
 }

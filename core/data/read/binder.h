@@ -21,8 +21,9 @@ struct BindOptions {
   bool strict = false;
   bool skip_bad_rows = false;
   std::vector<std::string> keep;
-  bool strict_inputs = false;            // It needs `record_places`.
-  bool record_places = false;            // A row that does not fit the header gets 0.
+  bool strict_inputs = false;  // It needs `record_places`.
+  bool record_places = false;  // A row that does not fit the header gets 0.
+  bool last_kept_is_id = false;
   const LabelIndexes* labels = nullptr;  // Those of the features, where the caller keeps them.
 };
 
@@ -87,6 +88,7 @@ class Binder final : public TableSink {
   }
   void FailUnusual();
   absl::Status Grow(size_t rows);
+  void KeepCell(size_t kept, const Cell& cell);
   void Keep(std::span<const Cell> cells);
   void ReadCodes(const PackedColumn& input, size_t feature, int64_t first_place);
   double Read(const Cell& cell, const Spot& spot);
@@ -114,6 +116,7 @@ class Binder final : public TableSink {
   BoundRows bound_;
   size_t rows_ = 0;
   size_t failures_ = 0;
+  bool has_rounded_id_ = false;
   int64_t first_place_ = 0;   // Of the first row of all.
   int64_t blank_line_ = 0;    // The last one since the last row, if any.
   std::vector<bool> failed_;  // For each row up to the last bad one.

@@ -61,6 +61,10 @@ std::optional<size_t> Header::Find(std::string_view name) {
 
 absl::StatusOr<size_t> Header::Require(std::string_view name) {
   if (const std::optional<size_t> column = Find(name)) return *column;
+  // The command's CSV has an apostrophe before a name that a spreadsheet would run.
+  if (name.find_first_of("=+-@") == 0) {
+    if (const std::optional<size_t> column = Find("'" + std::string(name))) return *column;
+  }
   constexpr size_t kListed = 12;
   std::string list = names_.empty() ? "none" : "";
   for (size_t column = 0; column < std::min(size(), kListed); ++column) {
