@@ -29,12 +29,17 @@ struct Job {
   // This job, with its progress from 0 to 1 mapped onto `from` to `to`.
   Job Part(double from, double to) const;
 
-  // This job on one thread and without progress, for a task inside ParallelFor.
+  // This job without progress, for a task inside ParallelFor.
+  Job Silent() const { return {.threads = threads, .cancelled = cancelled}; }
+
+  // This job on one thread and without progress.
   Job Subtask() const { return {.cancelled = cancelled}; }
 
   // Runs task(0) .. task(count - 1) on up to `threads` threads, started in that order, and waits.
   // Tasks write to separate places, so that the result does not depend on the schedule. It starts
-  // threads, so a task should be worth 100 microseconds or more.
+  // threads, so a task should be worth 100 microseconds or more. Called from a task, it shares the
+  // threads of the outer call, which join in as they run out of work. If a task throws, no more are
+  // started, and the exception reaches the caller.
   void ParallelFor(size_t count, const std::function<void(size_t)>& task) const;
 };
 
