@@ -7,6 +7,7 @@
 #include <numbers>
 #include <utility>
 
+#include "core/base/relay.h"
 #include "core/base/status_macros.h"
 #include "core/network/kernels.h"
 #include "core/network/lookups.h"
@@ -82,9 +83,7 @@ class Learner {
         adam_(StartAdam(network_, schedule.layers)),
         lookups_(spec, network_),
         kept_signs_(KeptSigns(spec, network_, schedule.trends)),
-        signals_(network_.SignalCount()),
-        deltas_(network_.UnitCount()),
-        targets_(network_.OutputCount()) {
+        scratch_(Relay::kRunners, Scratch(network_)) {
     while (first_layer_ < schedule.layers.size() && schedule.layers[first_layer_].rate == 0) {
       ++first_layer_;
     }
@@ -93,21 +92,18 @@ class Learner {
   std::vector<float>& Parameters() { return adam_.parameters; }
   std::vector<float>& LookupValues() { return lookups_.Values(); }
 
+  // Whether a step is enough work to share between two threads.
+  bool HasLongSteps() const {
+    constexpr size_t kLeastParameters = 2000;
+    return schedule_.batch_rows > kBlockRows && network_.parameters.size() >= kLeastParameters;
+  }
+
   // One step of Adam on `batch`, when `progress` of the schedule is done.
-  void Step(RowSpan batch, double progress) {
+  void Step(RowSpan batch, double progress, Relay& relay) {
     const double annealing = schedule_.anneal ? (1 + std::cos(std::numbers::pi * progress)) / 2 : 1;
-    const BlockAnswers answers{
-        .objective = examples_.GetObjective(), .targets = targets_.data(), .weights = &weights_};
-    for (size_t first = 0; first < batch.size(); first += kBlockRows) {
-      Load(batch, first, 1 / static_cast<float>(batch.size()));
-      Forward(network_, adam_.parameters.data(), signals_.data());
-      Backward(network_, readers_, adam_.parameters.data(), signals_.data(), answers, first_layer_,
-               deltas_.data(), adam_.gradient.data());
-      if (first_layer_ > 0) continue;
-      lookups_.Learn(signals_.data(), deltas_.data(), adam_.parameters,
-                     static_cast<float>(batch.size()),
-                     static_cast<float>(schedule_.rate * schedule_.lookup_rate * annealing));
-    }
+    const auto lookup_rate = static_cast<float>(schedule_.rate * schedule_.lookup_rate * annealing);
+    relay.Run((batch.size() + kBlockRows - 1) / kBlockRows,
+              [&](Relay::Leg leg) { LearnBlock(batch, lookup_rate, relay, leg); });
     first_power_ *= AdamStep::kFirstDecay;
     second_power_ *= schedule_.second_decay;
     ApplyAdam({.rate = static_cast<float>(schedule_.rate * annealing),
@@ -122,35 +118,79 @@ class Learner {
 
   // The weighted mean of ExcessLoss over `rows`.
   double MeanLoss(RowSpan rows) {
+    Scratch& scratch = scratch_.front();
     double loss = 0;
     double weight = 0;
     std::vector<double> scores(network_.OutputCount());
     std::vector<double> targets(scores.size());
     for (size_t first = 0; first < rows.size(); first += kBlockRows) {
-      const size_t count = Load(rows, first, 1);
-      Forward(network_, adam_.parameters.data(), signals_.data());
+      const size_t count = Load(rows, first, 1, scratch);
+      lookups_.Read(scratch.signals.data());
+      Forward(network_, adam_.parameters.data(), scratch.signals.data());
       for (size_t row = 0; row < count; ++row) {
         for (size_t i = 0; i < scores.size(); ++i) {
-          scores[i] = signals_[network_.OutputSignal(i)].rows[row];
-          targets[i] = targets_[i].rows[row];
+          scores[i] = scratch.signals[network_.OutputSignal(i)].rows[row];
+          targets[i] = scratch.targets[i].rows[row];
         }
-        loss += weights_.rows[row] * ExcessLoss(examples_.GetObjective(), scores, targets);
-        weight += weights_.rows[row];
+        loss += scratch.weights.rows[row] * ExcessLoss(examples_.GetObjective(), scores, targets);
+        weight += scratch.weights.rows[row];
       }
     }
     return loss / weight;
   }
 
  private:
-  // Loads the block of `rows` that begins at `first`, and returns its size.
-  size_t Load(RowSpan rows, size_t first, float factor) {
+  // What one thread knows of its block of rows.
+  struct Scratch {
+    explicit Scratch(const FlatNetwork& network)
+        : signals(network.SignalCount()),
+          deltas(network.UnitCount()),
+          targets(network.OutputCount()) {}
+
+    Block weights{};
+    std::vector<Block> signals;
+    std::vector<Block> deltas;
+    std::vector<Block> targets;
+  };
+
+  // Loads the block of `rows` that begins at `first`, but for its lookups, and returns its size.
+  size_t Load(RowSpan rows, size_t first, float factor, Scratch& scratch) const {
     const RowSpan block = rows.subspan(first, std::min(kBlockRows, rows.size() - first));
-    examples_.Load(block, factor, &signals_[network_.CellSignal(0)], targets_.data(), weights_);
-    lookups_.Read(signals_.data());
+    examples_.Load(block, factor, &scratch.signals[network_.CellSignal(0)], scratch.targets.data(),
+                   scratch.weights);
+    EncodeInputs(network_, scratch.signals.data());
     return block.size();
   }
 
-  Block weights_{};
+  // Blocks move the lookups and add to the gradient in their order, whichever thread takes them.
+  void LearnBlock(RowSpan batch, float lookup_rate, Relay& relay, Relay::Leg leg) {
+    constexpr size_t kLookupGate = 0;
+    constexpr size_t kGradientGate = 1;
+    Scratch& scratch = scratch_[leg.runner];
+    Block* const signals = scratch.signals.data();
+    Block* const deltas = scratch.deltas.data();
+    const auto rows = static_cast<float>(batch.size());
+    Load(batch, leg.index * kBlockRows, 1 / rows, scratch);
+    const auto find_deltas = [&] {
+      lookups_.Read(signals);
+      Forward(network_, adam_.parameters.data(), signals);
+      Backward(network_, readers_, adam_.parameters.data(), signals,
+               {examples_.GetObjective(), scratch.targets.data(), &scratch.weights}, first_layer_,
+               deltas);
+    };
+    if (first_layer_ > 0 || lookups_.Values().empty()) {
+      find_deltas();
+    } else {
+      relay.InTurn(kLookupGate, leg, [&] {
+        find_deltas();
+        lookups_.Learn(signals, deltas, adam_.parameters, rows, lookup_rate);
+      });
+    }
+    relay.InTurn(kGradientGate, leg, [&] {
+      AddGradient(network_, signals, deltas, first_layer_, adam_.gradient.data());
+    });
+  }
+
   const FlatNetwork network_;
   const Readers readers_;
   const Examples& examples_;
@@ -158,10 +198,8 @@ class Learner {
   AdamState adam_;
   LookupTrainer lookups_;
   std::vector<std::pair<size_t, float>> kept_signs_;
-  std::vector<Block> signals_;
-  std::vector<Block> deltas_;
-  std::vector<Block> targets_;
-  size_t first_layer_ = 0;  // The layers before it are frozen.
+  std::vector<Scratch> scratch_;  // For each runner of a relay.
+  size_t first_layer_ = 0;        // The layers before it are frozen.
   double first_power_ = 1;
   double second_power_ = 1;
 };
@@ -189,12 +227,10 @@ double ShareOfTimeUsed(Schedule::Clock::time_point start, Schedule::Clock::time_
   return now >= deadline ? 1 : std::chrono::duration<double>(now - start) / (deadline - start);
 }
 
-}  // namespace
-
-absl::StatusOr<Tuned> FineTune(NetworkSpec spec, const Examples& examples, RowSpan fit,
-                               RowSpan check, const Schedule& schedule, Random random,
-                               const Job& job) {
-  std::vector<Learner> replicas(schedule.replicas, Learner(spec, examples, schedule));
+// Runs `schedule` on `replicas`, each with its own of `relays`.
+absl::StatusOr<Tuned> RunSchedule(NetworkSpec spec, std::vector<Learner>& replicas,
+                                  std::vector<Relay>& relays, RowSpan fit, RowSpan check,
+                                  const Schedule& schedule, Random random, const Job& job) {
   Learner& learner = replicas.front();
   RowList order(fit.begin(), fit.end());
   const size_t step_rows = schedule.batch_rows * replicas.size();
@@ -215,7 +251,7 @@ absl::StatusOr<Tuned> FineTune(NetworkSpec spec, const Examples& examples, RowSp
     job.ParallelFor(replicas.size(), [&](size_t replica) {
       const RowSpan rows = PartOf(order, replica, replicas.size());
       for (size_t i = 0; i < round; ++i) {
-        replicas[replica].Step(PartOf(rows, batch + i, batches), progress);
+        replicas[replica].Step(PartOf(rows, batch + i, batches), progress, relays[replica]);
       }
     });
     Average(replicas, &Learner::Parameters);
@@ -238,6 +274,21 @@ absl::StatusOr<Tuned> FineTune(NetworkSpec spec, const Examples& examples, RowSp
   if (check.empty()) best = state();
   tuned.spec = LookupTrainer::WithValues(FlatNetwork::WithParameters(std::move(spec), best.first),
                                          best.second);
+  return tuned;
+}
+
+}  // namespace
+
+absl::StatusOr<Tuned> FineTune(NetworkSpec spec, const Examples& examples, RowSpan fit,
+                               RowSpan check, const Schedule& schedule, Random random,
+                               const Job& job) {
+  std::vector<Learner> replicas(schedule.replicas, Learner(spec, examples, schedule));
+  std::vector<Relay> relays(replicas.size());
+  const bool shares_steps = replicas.size() == 1 && replicas.front().HasLongSteps();
+  absl::StatusOr<Tuned> tuned;
+  relays.front().Lead(shares_steps ? job : job.Subtask(), [&] {
+    tuned = RunSchedule(std::move(spec), replicas, relays, fit, check, schedule, random, job);
+  });
   return tuned;
 }
 

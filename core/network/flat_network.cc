@@ -26,10 +26,13 @@ FlatNetwork::FlatNetwork(const NetworkSpec& spec) : starts{0}, feature_count(spe
       }
       sources.push_back(one);
       parameters.push_back(static_cast<float>(unit.bias));
+      owners.resize(sources.size(), UnitCount());
       starts.push_back(sources.size());
     }
   }
   parameters.resize((parameters.size() / kParameterPadding + 1) * kParameterPadding);
+  sources.resize(parameters.size(), one);
+  owners.resize(parameters.size(), owners.back());
 }
 
 NetworkSpec FlatNetwork::WithParameters(NetworkSpec spec, const std::vector<float>& weights) {

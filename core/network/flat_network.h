@@ -46,6 +46,7 @@ struct FlatNetwork {
   // Unit u owns parameters starts[u] to starts[u + 1], the last being its bias.
   std::vector<uint32_t> starts;
   std::vector<uint32_t> sources;  // The signal that each parameter multiplies.
+  std::vector<uint32_t> owners;   // The unit that each parameter belongs to.
   std::vector<float> parameters;
   size_t feature_count = 0;
 

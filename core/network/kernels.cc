@@ -1,6 +1,8 @@
 #include "core/network/kernels.h"
 
+#include <algorithm>
 #include <numeric>
+#include <span>
 
 // Highway compiles this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -20,8 +22,13 @@ using Tag = hn::CappedTag<float, kParameterPadding>;
 using Vector = hn::Vec<Tag>;
 constexpr Tag kTag;
 
-// Rows are taken a tile of four vectors at a time, which hides the latency of a chain of sums.
+// The gradient is summed over a tile of four vectors of rows, and then over the tiles in order.
 HWY_INLINE size_t TileRows() { return 4 * hn::Lanes(kTag); }
+
+// Weighted sums take a strip of two tiles where a block has them, since eight chains of additions
+// keep the processor busy.
+constexpr bool kWideStrips = 8 * hn::MaxLanes(kTag) <= kBlockRows;
+HWY_INLINE size_t StripRows() { return (kWideStrips ? 2 : 1) * TileRows(); }
 
 HWY_INLINE Vector All(float value) { return hn::Set(kTag, value); }
 HWY_INLINE Vector Get(const Block& block, size_t row) { return hn::Load(kTag, block.rows + row); }
@@ -32,62 +39,63 @@ HWY_INLINE Vector Clamp(Vector value, float low, float high) {
   return hn::Min(hn::Max(value, All(low)), All(high));
 }
 
-HWY_INLINE Vector Encode(const FlatNetwork::FlatInput& input, Vector cell) {
-  if (input.kind == Input::Kind::kCategory) {
-    return hn::IfThenElseZero(hn::Eq(cell, All(input.low)), All(1));
-  }
-  const auto present = hn::Eq(cell, cell);
-  if (input.kind == Input::Kind::kMissing) return hn::IfThenZeroElse(present, All(1));
-  const Vector value = hn::IfThenElseZero(present, cell);
-  if (input.kind == Input::Kind::kValue) return value;
-  return Clamp(hn::Mul(hn::Sub(value, All(input.low)), All(input.slope)), 0, 1);
-}
-
-// For the tile at `row`, sums weight(i) * blocks[indices[i]] over i from `begin` to `end`, and
-// hands each of the four vectors to finish(sum, its row).
-template <typename Weight, typename Finish>
-HWY_INLINE void WeightedSum(const Block* blocks, const uint32_t* indices, uint32_t begin,
-                            uint32_t end, size_t row, Weight weight, Finish finish) {
-  const size_t lanes = hn::Lanes(kTag);
-  Vector sum0 = hn::Zero(kTag), sum1 = sum0, sum2 = sum0, sum3 = sum0;
-  for (uint32_t i = begin; i < end; ++i) {
-    const Block& block = blocks[indices[i]];
-    const Vector factor = All(weight(i));
-    sum0 = hn::MulAdd(factor, Get(block, row), sum0);
-    sum1 = hn::MulAdd(factor, Get(block, row + lanes), sum1);
-    sum2 = hn::MulAdd(factor, Get(block, row + 2 * lanes), sum2);
-    sum3 = hn::MulAdd(factor, Get(block, row + 3 * lanes), sum3);
-  }
-  finish(sum0, row);
-  finish(sum1, row + lanes);
-  finish(sum2, row + 2 * lanes);
-  finish(sum3, row + 3 * lanes);
-}
-
-void ForwardTile(const FlatNetwork& network, const float* parameters, size_t tile, Block* signals) {
-  const size_t lanes = hn::Lanes(kTag);
-  for (size_t i = 0; i < 4; ++i) Put(All(1), signals[network.OneSignal()], tile + i * lanes);
-  Block* next = signals;
-  for (const FlatNetwork::FlatInput input : network.inputs) {
-    Block& signal = *next++;
-    if (input.kind == Input::Kind::kLookup) continue;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < 4; ++i) {
-      Put(Encode(input, Get(signals[input.cell], tile + i * lanes)), signal, tile + i * lanes);
+HWY_INLINE void Encode(const FlatNetwork::FlatInput input, const Block& cells, Block& signal) {
+  const auto each = [&](auto encode) HWY_ATTR {
+#pragma GCC unroll 8
+    for (size_t row = 0; row < kBlockRows; row += hn::Lanes(kTag)) {
+      const Vector cell = Get(cells, row);
+      Put(encode(cell, hn::Eq(cell, cell)), signal, row);
     }
+  };
+  const Vector low = All(input.low);
+  switch (input.kind) {
+    case Input::Kind::kCategory:
+      return each([&](Vector cell, auto)
+                      HWY_ATTR { return hn::IfThenElseZero(hn::Eq(cell, low), All(1)); });
+    case Input::Kind::kMissing:
+      return each([](Vector, auto present)
+                      HWY_ATTR { return hn::IfThenZeroElse(present, All(1)); });
+    case Input::Kind::kValue:
+      return each([](Vector cell, auto present)
+                      HWY_ATTR { return hn::IfThenElseZero(present, cell); });
+    case Input::Kind::kRamp:
+      return each([&](Vector cell, auto present) HWY_ATTR {
+        const Vector value = hn::IfThenElseZero(present, cell);
+        return Clamp(hn::Mul(hn::Sub(value, low), All(input.slope)), 0, 1);
+      });
+    case Input::Kind::kLookup:
+      return;
   }
-  const uint32_t* starts = network.starts.data();
-  const uint32_t* sources = network.sources.data();
-  for (const FlatNetwork::FlatLayer layer : network.layers) {
-    const auto activate = [&](Vector sum, size_t row) HWY_ATTR {
-      if (layer.tanh) sum = RationalTanh(kTag, hn::Mul(sum, All(layer.contrast)), layer.offset);
-      Put(sum, *next, row);
+}
+
+// For each vector of a block's rows, adds weight(i) * blocks[indices[i]] to start(its row) for i
+// from `begin` to `end`, and calls finish(the sum, its row).
+template <typename Start, typename Weight, typename Finish>
+HWY_INLINE void WeightedSum(const Block* blocks, const uint32_t* indices, size_t begin, size_t end,
+                            Start start, Weight weight, Finish finish) {
+  const size_t lanes = hn::Lanes(kTag);
+  for (size_t first = 0; first < kBlockRows; first += StripRows()) {
+    Vector sum0, sum1, sum2, sum3, sum4, sum5, sum6, sum7;  // Vectors cannot form an array.
+    const auto each = [&](auto visit) HWY_ATTR {
+      visit(sum0, first);
+      visit(sum1, first + lanes);
+      visit(sum2, first + 2 * lanes);
+      visit(sum3, first + 3 * lanes);
+      if constexpr (kWideStrips) {
+        visit(sum4, first + 4 * lanes);
+        visit(sum5, first + 5 * lanes);
+        visit(sum6, first + 6 * lanes);
+        visit(sum7, first + 7 * lanes);
+      }
     };
-    for (uint32_t unit = layer.first_unit; unit < layer.end_unit; ++unit, ++next) {
-      WeightedSum(
-          signals, sources, starts[unit], starts[unit + 1], tile,
-          [&](uint32_t i) { return parameters[i]; }, activate);
+    each([&](Vector& sum, size_t row) HWY_ATTR { sum = start(row); });
+    for (size_t i = begin; i < end; ++i) {
+      const Block& block = blocks[indices[i]];
+      const Vector factor = All(weight(i));
+      each([&](Vector& sum, size_t row)
+               HWY_ATTR { sum = hn::MulAdd(factor, Get(block, row), sum); });
     }
+    each(finish);
   }
 }
 
@@ -130,88 +138,140 @@ void OutputDeltas(const Block* outputs, size_t count, const BlockAnswers& answer
   }
 }
 
-void HiddenDeltas(const FlatNetwork::FlatLayer layer, const Readers& readers,
-                  const float* parameters, const Block* units, size_t tile, Block* deltas) {
+HWY_INLINE void HiddenDeltas(const FlatNetwork& network, size_t layer_index, const Readers& readers,
+                             const float* parameters, const Block* signals, Block* deltas) {
+  const FlatNetwork::FlatLayer layer = network.layers[layer_index];
   const uint32_t* connections = readers.parameters.data();
-  for (uint32_t unit = layer.first_unit; unit < layer.end_unit; ++unit) {
+  for (const Readers::Run run : readers.runs[layer_index]) {
+    Block& delta = deltas[run.unit];
+    const Block& signal = signals[network.UnitSignal(run.unit)];
     WeightedSum(
-        deltas, readers.units.data(), readers.starts[unit], readers.starts[unit + 1], tile,
-        [&](uint32_t i) { return parameters[connections[i]]; },
+        deltas, readers.units.data(), run.begin, run.end,
+        [&](size_t row) HWY_ATTR { return run.first ? hn::Zero(kTag) : Get(delta, row); },
+        [&](size_t i) { return parameters[connections[i]]; },
         [&](Vector sum, size_t row) HWY_ATTR {
-          if (layer.tanh) {
-            const Vector value = hn::Sub(Get(units[unit], row), All(layer.offset));
+          if (run.last && layer.tanh) {
+            const Vector value = hn::Sub(Get(signal, row), All(layer.offset));
             sum = hn::Mul(hn::Mul(sum, All(layer.contrast)), hn::NegMulAdd(value, value, All(1)));
           }
-          Put(sum, deltas[unit], row);
+          Put(sum, delta, row);
         });
   }
 }
 
-// Adds the sum across each of the vectors in `products`, as many as there are lanes, to the
-// matching entry of `gradient`. Folding them in pairs costs far less than summing each on its own.
-HWY_INLINE void AddLaneSums(float* products, float* gradient) {
 #if HWY_TARGET != HWY_SCALAR
-  const size_t lanes = hn::Lanes(kTag);
-#pragma GCC unroll 4
-  for (size_t count = lanes / 2; count > 0; count /= 2) {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; ++i) {
-      const Vector low = hn::Load(kTag, products + 2 * i * lanes);
-      const Vector high = hn::Load(kTag, products + (2 * i + 1) * lanes);
-      const Vector sums = hn::Add(hn::ConcatEven(kTag, high, low), hn::ConcatOdd(kTag, high, low));
-      hn::Store(sums, kTag, products + i * lanes);
-    }
+// In each group of `kCount` lanes, the lower half gets the sum of the two halves of that group in
+// `low`, and the upper half gets the same of `high`.
+template <size_t kCount>
+HWY_INLINE Vector FoldHalves(Vector low, Vector high) {
+  if constexpr (kCount == 2) {
+    return hn::Add(hn::OddEven(high, low), hn::Reverse2(kTag, hn::OddEven(low, high)));
+  } else if constexpr (kCount == 4) {
+    const hn::Repartition<uint64_t, Tag> pairs;
+    const auto a = hn::BitCast(pairs, low);
+    const auto b = hn::BitCast(pairs, high);
+    return hn::Add(hn::BitCast(kTag, hn::InterleaveLower(pairs, a, b)),
+                   hn::BitCast(kTag, hn::InterleaveUpper(pairs, a, b)));
+  } else if constexpr (kCount == 8) {
+    return hn::Add(hn::OddEvenBlocks(high, low),
+                   hn::SwapAdjacentBlocks(hn::OddEvenBlocks(low, high)));
+  } else {
+    return hn::Add(hn::ConcatUpperLower(kTag, high, low), hn::ConcatLowerUpper(kTag, high, low));
+  }
+}
+#endif
+
+// Lane i gets the sum across the lanes of vector(first + i). Folding the vectors in pairs costs far
+// less than summing each on its own.
+template <size_t kCount = hn::MaxLanes(kTag), typename VectorAt>
+HWY_INLINE Vector LaneSums(const VectorAt& vector, size_t first) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (kCount > 1) {
+    const Vector low = LaneSums<kCount / 2>(vector, first);
+    if (kCount > hn::Lanes(kTag)) return low;
+    return FoldHalves<kCount>(low, LaneSums<kCount / 2>(vector, first + kCount / 2));
   }
 #endif
-  hn::StoreU(hn::Add(hn::LoadU(kTag, gradient), hn::Load(kTag, products)), kTag, gradient);
+  return vector(first);
 }
 
-void AddGradient(const FlatNetwork& network, uint32_t first_unit, const Block* signals,
-                 const Block* deltas, size_t tile, float* gradient) {
+// The products of two blocks over the tile at `row`, summed into one vector.
+HWY_INLINE Vector TileProduct(const Block& a, const Block& b, size_t row) {
   const size_t lanes = hn::Lanes(kTag);
-  HWY_ALIGN float products[kParameterPadding * kParameterPadding] = {};
-  const uint32_t* sources = network.sources.data();
-  for (uint32_t unit = first_unit; unit < network.UnitCount(); ++unit) {
-    const Vector delta0 = Get(deltas[unit], tile);
-    const Vector delta1 = Get(deltas[unit], tile + lanes);
-    const Vector delta2 = Get(deltas[unit], tile + 2 * lanes);
-    const Vector delta3 = Get(deltas[unit], tile + 3 * lanes);
-    for (size_t i = network.starts[unit], end = network.starts[unit + 1]; i < end; ++i) {
-      const Block& source = signals[sources[i]];
-      Vector product = hn::Mul(delta0, Get(source, tile));
-      product = hn::MulAdd(delta1, Get(source, tile + lanes), product);
-      product = hn::MulAdd(delta2, Get(source, tile + 2 * lanes), product);
-      product = hn::MulAdd(delta3, Get(source, tile + 3 * lanes), product);
-      hn::Store(product, kTag, products + i % lanes * lanes);
-      if (i % lanes == lanes - 1) AddLaneSums(products, gradient + i + 1 - lanes);
-    }
-  }
-  const size_t left = network.sources.size() % lanes;
-  std::fill(products + left * lanes, products + lanes * lanes, 0.0F);
-  AddLaneSums(products, gradient + network.sources.size() - left);
+  Vector sum = hn::Mul(Get(a, row), Get(b, row));
+  sum = hn::MulAdd(Get(a, row + lanes), Get(b, row + lanes), sum);
+  sum = hn::MulAdd(Get(a, row + 2 * lanes), Get(b, row + 2 * lanes), sum);
+  return hn::MulAdd(Get(a, row + 3 * lanes), Get(b, row + 3 * lanes), sum);
 }
 
 }  // namespace
 
-void ForwardKernel(const FlatNetwork& network, const float* parameters, Block* signals) {
-  for (size_t tile = 0; tile < kBlockRows; tile += TileRows()) {
-    ForwardTile(network, parameters, tile, signals);
+HWY_FLATTEN void InputKernel(const FlatNetwork& network, Block* signals) {
+  std::ranges::fill(signals[network.OneSignal()].rows, 1.0F);
+  Block* next = signals;
+  for (const FlatNetwork::FlatInput input : network.inputs)
+    Encode(input, signals[input.cell], *next++);
+}
+
+HWY_FLATTEN void ForwardKernel(const FlatNetwork& network, const float* parameters,
+                               Block* signals) {
+  Block* next = signals + network.UnitSignal(0);
+  const uint32_t* starts = network.starts.data();
+  const uint32_t* sources = network.sources.data();
+  for (const FlatNetwork::FlatLayer layer : network.layers) {
+    for (uint32_t unit = layer.first_unit; unit < layer.end_unit; ++unit, ++next) {
+      WeightedSum(
+          signals, sources, starts[unit], starts[unit + 1],
+          [](size_t) HWY_ATTR { return hn::Zero(kTag); }, [&](size_t i) { return parameters[i]; },
+          [&](Vector sum, size_t row) HWY_ATTR { Put(sum, *next, row); });
+    }
+    if (!layer.tanh) continue;
+    for (Block& block : std::span(next - (layer.end_unit - layer.first_unit), next)) {
+#pragma GCC unroll 2
+      for (size_t row = 0; row < kBlockRows; row += hn::Lanes(kTag)) {
+        const Vector sum = hn::Mul(Get(block, row), All(layer.contrast));
+        Put(RationalTanh(kTag, sum, layer.offset), block, row);
+      }
+    }
   }
 }
 
-void BackwardKernel(const FlatNetwork& network, const Readers& readers, const float* parameters,
-                    const Block* signals, const BlockAnswers& answers, size_t first_layer,
-                    Block* deltas, float* gradient) {
+HWY_FLATTEN void BackwardKernel(const FlatNetwork& network, const Readers& readers,
+                                const float* parameters, const Block* signals,
+                                const BlockAnswers& answers, size_t first_layer, Block* deltas) {
   for (size_t row = 0; row < kBlockRows; row += hn::Lanes(kTag)) {
     OutputDeltas(signals + network.OutputSignal(0), network.OutputCount(), answers, row,
                  deltas + network.layers.back().first_unit);
   }
-  for (size_t tile = 0; tile < kBlockRows; tile += TileRows()) {
-    for (size_t layer = network.layers.size() - 1; layer-- > first_layer;) {
-      HiddenDeltas(network.layers[layer], readers, parameters, signals + network.UnitSignal(0),
-                   tile, deltas);
+  for (size_t layer = network.layers.size() - 1; layer-- > first_layer;) {
+    HiddenDeltas(network, layer, readers, parameters, signals, deltas);
+  }
+}
+
+HWY_FLATTEN void GradientKernel(const FlatNetwork& network, const Block* signals,
+                                const Block* deltas, size_t first_layer, float* gradient) {
+  const size_t lanes = hn::Lanes(kTag);
+  const uint32_t* sources = network.sources.data();
+  const uint32_t* owners = network.owners.data();
+  const size_t begin = network.starts[network.layers[first_layer].first_unit] / lanes * lanes;
+  for (size_t first = begin, end = network.starts.back(); first < end; first += lanes) {
+    const auto add = [&](auto delta_of) HWY_ATTR {
+      Vector sum = hn::LoadU(kTag, gradient + first);
+#pragma GCC unroll 2
+      for (size_t tile = 0; tile < kBlockRows; tile += TileRows()) {
+        const auto product = [&](size_t i) HWY_ATTR {
+          return TileProduct(*delta_of(i), signals[sources[i]], tile);
+        };
+        sum = hn::Add(sum, LaneSums(product, first));
+      }
+      hn::StoreU(sum, kTag, gradient + first);
+    };
+    // Parameters of one unit share the loads of its deltas.
+    if (const uint32_t unit = owners[first]; unit == owners[first + lanes - 1]) {
+      add([&](size_t) { return deltas + unit; });
+    } else {
+      add([&](size_t i) { return deltas + owners[i]; });
     }
-    AddGradient(network, network.layers[first_layer].first_unit, signals, deltas, tile, gradient);
   }
 }
 
@@ -252,26 +312,38 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nsnt {
 
+HWY_EXPORT(InputKernel);
 HWY_EXPORT(ForwardKernel);
 HWY_EXPORT(BackwardKernel);
+HWY_EXPORT(GradientKernel);
 HWY_EXPORT(AdamKernel);
+
+void EncodeInputs(const FlatNetwork& network, Block* signals) {
+  HWY_DYNAMIC_DISPATCH(InputKernel)(network, signals);
+}
 
 void Forward(const FlatNetwork& network, const float* parameters, Block* signals) {
   HWY_DYNAMIC_DISPATCH(ForwardKernel)(network, parameters, signals);
 }
 
 void Backward(const FlatNetwork& network, const Readers& readers, const float* parameters,
-              const Block* signals, const BlockAnswers& answers, size_t first_layer, Block* deltas,
-              float* gradient) {
+              const Block* signals, const BlockAnswers& answers, size_t first_layer,
+              Block* deltas) {
   HWY_DYNAMIC_DISPATCH(BackwardKernel)
-  (network, readers, parameters, signals, answers, first_layer, deltas, gradient);
+  (network, readers, parameters, signals, answers, first_layer, deltas);
+}
+
+void AddGradient(const FlatNetwork& network, const Block* signals, const Block* deltas,
+                 size_t first_layer, float* gradient) {
+  HWY_DYNAMIC_DISPATCH(GradientKernel)(network, signals, deltas, first_layer, gradient);
 }
 
 void ApplyAdam(const AdamStep& step, AdamState& state) {
   HWY_DYNAMIC_DISPATCH(AdamKernel)(step, state);
 }
 
-Readers::Readers(const FlatNetwork& network) : starts(network.UnitCount() + 1) {
+Readers::Readers(const FlatNetwork& network) {
+  std::vector<uint32_t> starts(network.UnitCount() + 1);
   const auto for_each_link = [&](auto visit) {
     for (uint32_t unit = 0; unit < network.UnitCount(); ++unit) {
       for (uint32_t i = network.starts[unit]; i + 1 < network.starts[unit + 1]; ++i) {
@@ -289,6 +361,21 @@ Readers::Readers(const FlatNetwork& network) : starts(network.UnitCount() + 1) {
     units[next[source]] = reader;
     parameters[next[source]++] = parameter;
   });
+
+  constexpr uint32_t kRunReaders = 64;  // Their deltas fill half of a first-level cache.
+  for (const FlatNetwork::FlatLayer& layer : network.layers) {
+    std::vector<Run>& of_layer = runs.emplace_back();
+    for (uint32_t unit = layer.first_unit; unit < layer.end_unit; ++unit) {
+      const uint32_t first = starts[unit];
+      const uint32_t last = starts[unit + 1];
+      for (uint32_t begin = first; begin == first || begin < last; begin += kRunReaders) {
+        const uint32_t end = std::min(begin + kRunReaders, last);
+        of_layer.push_back({unit, begin, end, begin == first, end == last});
+      }
+    }
+    std::ranges::stable_sort(of_layer, {},
+                             [&](const Run& run) { return run.begin - starts[run.unit]; });
+  }
 }
 
 }  // namespace nsnt

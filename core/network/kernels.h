@@ -11,15 +11,29 @@
 
 namespace nsnt {
 
-// Fills the inputs and units of `signals`, a block for each signal, from the cells in it.
-// The signals of lookups are already filled; see lookups.h.
+// Fills the inputs of `signals`, a block for each signal, from the cells in it. Lookups are left to
+// lookups.h.
+void EncodeInputs(const FlatNetwork& network, Block* signals);
+
+// Fills the units of `signals` from its inputs.
 void Forward(const FlatNetwork& network, const float* parameters, Block* signals);
 
 // Who reads each unit: a FlatNetwork's connections, turned round for the backward pass.
 struct Readers {
   explicit Readers(const FlatNetwork& network);
 
-  std::vector<uint32_t> starts;      // Unit u's entries are starts[u] to starts[u + 1].
+  // Some of a unit's entries in `units` and `parameters`, and whether they are its first and last.
+  struct Run {
+    uint32_t unit;
+    uint32_t begin;
+    uint32_t end;
+    bool first;
+    bool last;
+  };
+
+  // For each layer, every unit's first run, then every second run, and so on. Units that have the
+  // same readers then find those in the cache.
+  std::vector<std::vector<Run>> runs;
   std::vector<uint32_t> units;       // The reader.
   std::vector<uint32_t> parameters;  // The connection.
 };
@@ -31,12 +45,15 @@ struct BlockAnswers {
   const Block* weights = nullptr;  // 0 for a row that only pads the block.
 };
 
-// After Forward, adds to `gradient` that of the weighted sum of the rows' losses (half the squared
-// error or deviance, or the cross-entropy), for the layers from `first_layer` on. `deltas` is
-// scratch space, a block for each unit.
+// After Forward, fills `deltas`, a block for each unit, for the layers from `first_layer` on. They
+// are the derivatives of the rows' weighted losses (half the squared error or deviance, or the
+// cross-entropy) by the units' sums.
 void Backward(const FlatNetwork& network, const Readers& readers, const float* parameters,
-              const Block* signals, const BlockAnswers& answers, size_t first_layer, Block* deltas,
-              float* gradient);
+              const Block* signals, const BlockAnswers& answers, size_t first_layer, Block* deltas);
+
+// After Backward, adds the rows' gradient to `gradient`. Earlier layers' deltas must be zero.
+void AddGradient(const FlatNetwork& network, const Block* signals, const Block* deltas,
+                 size_t first_layer, float* gradient);
 
 // Adam's state and the penalties, with an entry for each parameter.
 struct AdamState {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/network/examples.h"
+#include "core/network/fine_tune.h"
 #include "core/network/kernels.h"
 #include "core/network/reference.h"
 #include "core/network/start.h"
@@ -174,10 +175,12 @@ std::vector<float> KernelGradient(const NetworkSpec& spec, const Dataset& data) 
   std::vector<Block> targets(flat.OutputCount());
   Block weights;
   examples.Load(AllRows(data.RowCount()), 1, &signals[flat.CellSignal(0)], targets.data(), weights);
+  EncodeInputs(flat, signals.data());
   Forward(flat, flat.parameters.data(), signals.data());
   std::vector<float> gradient(flat.parameters.size());
   Backward(flat, Readers(flat), flat.parameters.data(), signals.data(),
-           {examples.GetObjective(), targets.data(), &weights}, 0, deltas.data(), gradient.data());
+           {examples.GetObjective(), targets.data(), &weights}, 0, deltas.data());
+  AddGradient(flat, signals.data(), deltas.data(), 0, gradient.data());
   return gradient;
 }
 
@@ -234,6 +237,30 @@ TEST_P(KernelTest, AdamFollowsItsDefinition) {
   EXPECT_NEAR(state.parameters[1], moved - rate * 0.1, 1e-6);
   EXPECT_EQ(state.parameters[2], 0);
   EXPECT_EQ(state.gradient, filled(0));
+}
+
+TEST(FineTuneTest, TwoThreadsThatShareEachStepGiveTheSameWeightsAsOne) {
+  Random random(3);
+  const Dataset data = RandomDataset({.rows = 1000, .numeric = 20}, random);
+  const RowList rows = AllRows(data.RowCount());
+  const TrainingSet set = SetOf(data, rows);
+  const Tree tree = RandomTree(data, {.leaves = 100}, random);
+  KnownEffects lookups{.curves = std::vector<std::vector<Curve>>(data.schema.features.size())};
+  lookups.curves.back() = {
+      {.category_points = std::vector(data.schema.features.back().categories.size(), 0.1)}};
+  for (const KnownEffects& effects : {KnownEffects(), lookups}) {
+    const NetworkSpec start =
+        SoftStart(tree, set, CurveEncoding(set, 4, effects), TargetScale(data, set.objective, rows),
+                  {.free_splits = true});
+    const Examples examples(data, set.objective, start.scales, start.output);
+    const auto tuned_weights = [&](int threads) {
+      const Schedule schedule{.epochs = 100, .batch_rows = 4 * kBlockRows};
+      const Job job{.threads = threads};
+      return FlatNetwork(FineTune(start, examples, rows, {}, schedule, Random(1), job)->spec)
+          .parameters;
+    };
+    EXPECT_EQ(tuned_weights(2), tuned_weights(1));
+  }
 }
 
 }  // namespace
