@@ -24,6 +24,7 @@ struct Pull {
   Pull operator+(const Pull& other) const {
     return {slope + other.slope, curvature + other.curvature};
   }
+  void operator+=(const Pull& other) { *this = *this + other; }
   Pull operator-(const Pull& other) const {
     return {slope - other.slope, curvature - other.curvature};
   }
@@ -105,8 +106,12 @@ class AdditiveFitter {
   void Round() {
     ++model_.rounds;
     const double variance = Differentiate();
-    for (size_t input = 0; input < inputs_.size(); ++input) {
-      for (size_t score = 0; score < scores_.width; ++score) Step(input, score, variance);
+    for (size_t score = 0; score < scores_.width && !inputs_.empty(); ++score) {
+      std::vector<Pull> sums(model_.tables[0].RowCount());
+      for (const RowIndex row : set_.rows) sums[inputs_[0].binned.bins[row]] += pulls_[score][row];
+      for (size_t input = 0; input < inputs_.size(); ++input) {
+        sums = MoveRows(input, score, Step(input, score, sums, variance));
+      }
     }
   }
 
@@ -129,12 +134,10 @@ class AdditiveFitter {
     return curvature > 0 ? squares / curvature : 0;
   }
 
-  void Step(size_t input, size_t score, double variance) {
-    const std::vector<uint32_t>& bins = inputs_[input].binned.bins;
-    std::vector<Pull>& pulls = pulls_[score];
+  // Moves the table of `input`, whose bins have these `sums`, and returns each bin's step.
+  std::vector<double> Step(size_t input, size_t score, const std::vector<Pull>& sums,
+                           double variance) {
     ScoreMatrix& table = model_.tables[input];
-    std::vector<Pull> sums(table.RowCount());
-    for (const RowIndex row : set_.rows) sums[bins[row]] = sums[bins[row]] + pulls[row];
     std::vector<double> values(sums.size());
     for (size_t bin = 0; bin < values.size(); ++bin) values[bin] = table.Row(bin)[score];
 
@@ -151,12 +154,28 @@ class AdditiveFitter {
       steps[bin] *= ordered ? settings_.number_rate : settings_.category_rate;
       table.Row(bin)[score] += steps[bin];
     }
+    return steps;
+  }
+
+  // Moves each row by the step of its bin of `input`. In the same pass, it sums the pulls in each
+  // bin of the next input.
+  std::vector<Pull> MoveRows(size_t input, size_t score, const std::vector<double>& steps) {
+    const size_t next = (input + 1) % inputs_.size();
+    const uint32_t* const bins = inputs_[input].binned.bins.data();
+    const uint32_t* const next_bins = inputs_[next].binned.bins.data();
     double* const scores = &scores_.values[score];
-    for (size_t row = 0, width = scores_.width; row < pulls.size(); ++row) {
+    Pull* const pulls = pulls_[score].data();
+    const size_t width = scores_.width;
+    std::vector<Pull> sums(model_.tables[next].RowCount());
+    for (const RowIndex row : set_.rows) {
       const double step = steps[bins[row]];
       scores[row * width] += step;
-      pulls[row].slope += pulls[row].curvature * step;
+      Pull pull = pulls[row];
+      pulls[row].slope = pull.slope += pull.curvature * step;
+      sums[next_bins[row]] += pull;
     }
+    for (const RowIndex row : set_.validation) scores[row * width] += steps[bins[row]];
+    return sums;
   }
 
   std::span<const AdditiveInput> inputs_;
@@ -164,7 +183,7 @@ class AdditiveFitter {
   const AdditiveSettings& settings_;
   AdditiveModel model_;
   std::vector<double> ridges_;            // For each input and score.
-  ScoreMatrix scores_;                    // Of every row of the data.
+  ScoreMatrix scores_;                    // For each row of the data; kept up for those of the set.
   std::vector<std::vector<Pull>> pulls_;  // For each score and row.
 };
 

@@ -43,8 +43,9 @@ struct AdditiveModel {
 };
 
 // Boosts one input at a time, in turn, and stops early on the validation rows of `set`, if
-// it has any. A number takes steps of up to three flat pieces. Categories move toward their
-// ridge estimates, with a ridge that is estimated as for random effects. Fails only when cancelled.
+// it has any; no row may be listed twice. A number takes steps of up to three flat pieces.
+// Categories move toward their ridge estimates, with a ridge that is estimated as for random
+// effects. Fails only when cancelled.
 absl::StatusOr<AdditiveModel> FitAdditive(std::span<const AdditiveInput> inputs,
                                           const TrainingSet& set, const AdditiveSettings& settings,
                                           const Job& job);

@@ -24,7 +24,7 @@ void AddToHistograms(RowSpan rows, const Sums* derivatives, std::span<const Byte
   }
   for (const RowIndex row : rows) {
     const Sums one = derivatives[row];
-#pragma GCC unroll 4
+#pragma GCC unroll 6
     for (size_t i = 0; i < kColumns; ++i) sums[i][bins[i][row]] += one;
   }
 }
@@ -42,12 +42,15 @@ void BoostFinder::Begin(std::span<const uint32_t> columns) {
 
 void BoostFinder::Count(RowSpan rows, Leaf& leaf) const {
   leaf.histogram.assign(offsets_.back(), Sums::Zero());
-  for (size_t i = 0; i < columns_.size();) {
-    const bool four = i + 4 <= columns_.size();
-    (four ? AddToHistograms<4> : AddToHistograms<1>)(rows, derivatives_.data(), bytes_,
-                                                     &columns_[i], &offsets_[i],
-                                                     leaf.histogram.data());
-    i += four ? 4 : 1;
+  constexpr std::array kByColumns = {AddToHistograms<1>, AddToHistograms<2>, AddToHistograms<3>,
+                                     AddToHistograms<4>, AddToHistograms<5>, AddToHistograms<6>};
+  // The passes take nearly equal numbers of columns, since one of few wastes its time waiting.
+  const size_t passes = (columns_.size() + kByColumns.size() - 1) / kByColumns.size();
+  for (size_t pass = 0; pass < passes; ++pass) {
+    const size_t first = columns_.size() * pass / passes;
+    const size_t count = columns_.size() * (pass + 1) / passes - first;
+    kByColumns[count - 1](rows, derivatives_.data(), bytes_, &columns_[first], &offsets_[first],
+                          leaf.histogram.data());
   }
   leaf.total.setZero();
   for (size_t bin = 0; bin < offsets_[1]; ++bin) leaf.total += leaf.histogram[bin];

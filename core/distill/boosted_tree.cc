@@ -14,17 +14,22 @@ namespace nsnt::HWY_NAMESPACE {
 void TakeSteps(const BoostedTree& tree, const ByteBlock* columns, uint8_t* leaves) {
   namespace hn = hwy::HWY_NAMESPACE;
   const hn::CappedTag<uint8_t, 64> tag;
+  const hn::RebindToSigned<decltype(tag)> signed_tag;
   uint8_t new_leaf = 0;
   for (const BoostedTree::Step step : tree.steps) {
     const uint8_t* bins = columns[step.column].rows.data();
     const auto from = hn::Set(tag, step.leaf);
     const auto to = hn::Set(tag, ++new_leaf);
-    const auto shift = hn::Set(tag, step.missing_right);
-    const auto first_right = hn::Sub(hn::Set(tag, step.first_right_bin), shift);
-#pragma GCC unroll 4
+    // Bins are moved into the signed range, which processors compare in one instruction.
+    const auto shift = hn::Set(tag, static_cast<uint8_t>(step.missing_right + 128));
+    const auto ranked = [&](auto bin)
+                            HWY_ATTR { return hn::BitCast(signed_tag, hn::Sub(bin, shift)); };
+    const auto first_right = ranked(hn::Set(tag, step.first_right_bin));
+#pragma GCC unroll 8
     for (size_t row = 0; row < kByteBlockRows; row += hn::Lanes(tag)) {
       const auto leaf = hn::Load(tag, leaves + row);
-      const auto goes_left = hn::Lt(hn::Sub(hn::Load(tag, bins + row), shift), first_right);
+      const auto goes_left =
+          hn::RebindMask(tag, hn::Lt(ranked(hn::Load(tag, bins + row)), first_right));
       hn::Store(hn::IfThenElse(hn::AndNot(goes_left, hn::Eq(leaf, from)), to, leaf), tag,
                 leaves + row);
     }

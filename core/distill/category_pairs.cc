@@ -49,7 +49,7 @@ AdditiveInput CategoryPair::Bin(std::span<const AdditiveInput> inputs) const {
 
 std::vector<CategoryPair> FindPairs(std::span<const AdditiveInput> inputs, const TrainingSet& set,
                                     const ScoreMatrix& scores, RowSpan all_rows,
-                                    const PairSearch& search) {
+                                    const PairSearch& search, const Job& job) {
   if (scores.width > 1) return {};  // A table for each class would mostly hold noise.
   std::vector<size_t> columns;
   for (size_t input = 0; input < inputs.size(); ++input) {
@@ -66,17 +66,21 @@ std::vector<CategoryPair> FindPairs(std::span<const AdditiveInput> inputs, const
                               {&curvature, 1});
     slopes[row] *= set.data.weights[row];
   }
-  std::multimap<double, CategoryPair, std::greater<>> ranked;
+  std::vector<CategoryPair> candidates;
   for (size_t a = 0; a < columns.size(); ++a) {
     if (inputs[columns[a]].binned.missing_bin < search.least_categories) break;
-    for (size_t b = a + 1; b < columns.size(); ++b) {
-      const double evidence = Evidence(inputs[columns[a]], inputs[columns[b]], set, slopes);
-      if (evidence >= search.least_evidence)
-        ranked.emplace(evidence, CategoryPair{columns[a], columns[b]});
-    }
+    for (size_t b = a + 1; b < columns.size(); ++b) candidates.push_back({columns[a], columns[b]});
+  }
+  std::vector<double> evidence(candidates.size());
+  job.ParallelFor(candidates.size(), [&](size_t i) {
+    evidence[i] = Evidence(inputs[candidates[i].first], inputs[candidates[i].second], set, slopes);
+  });
+  std::multimap<double, CategoryPair, std::greater<>> ranked;
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    if (evidence[i] >= search.least_evidence) ranked.emplace(evidence[i], candidates[i]);
   }
   std::vector<CategoryPair> pairs;
-  for (auto& [evidence, pair] : ranked) {
+  for (auto& [strength, pair] : ranked) {
     if (pairs.size() == search.most_pairs) break;
     for (const RowIndex row : all_rows) {
       pair.combinations.try_emplace(Combination(inputs[pair.first], inputs[pair.second], row),

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/hash_tables.h"
+#include "core/base/job.h"
 #include "core/curve/additive.h"
 
 namespace nsnt {
@@ -33,7 +34,7 @@ struct PairSearch {
 // of `set`, leaves unexplained. Their combinations are those among `all_rows`.
 std::vector<CategoryPair> FindPairs(std::span<const AdditiveInput> inputs, const TrainingSet& set,
                                     const ScoreMatrix& scores, RowSpan all_rows,
-                                    const PairSearch& search);
+                                    const PairSearch& search, const Job& job);
 
 }  // namespace nsnt
 

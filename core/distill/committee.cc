@@ -55,7 +55,7 @@ bool IsRough(const MemberPlan& plan) {
 
 // Weighs the plans on the folds that all of them were fitted on, and seats those that get a weight.
 void BlendSeats(std::vector<Seat> seats, const CodedRows& coded, const std::vector<Fold>& folds,
-                const Recipe& recipe, Committee& committee) {
+                const Recipe& recipe, const Job& job, Committee& committee) {
   std::vector<size_t> plans;
   std::vector<size_t> fold_counts;
   for (const Seat& seat : seats) {
@@ -70,13 +70,15 @@ void BlendSeats(std::vector<Seat> seats, const CodedRows& coded, const std::vect
   for (size_t fold = 0; fold < shared_folds; ++fold) {
     checked.insert(checked.end(), folds[fold].check.begin(), folds[fold].check.end());
   }
-  std::vector<ScoreMatrix> unseen;
-  for (const Seat& seat : seats) {
-    if (seat.fold == 0) unseen.emplace_back(0, committee.objective.OutputCount());
-    if (seat.fold >= shared_folds) continue;
-    const std::vector<double> part = seat.member.outputs(coded, folds[seat.fold].check).values;
-    unseen.back().values.insert(unseen.back().values.end(), part.begin(), part.end());
-  }
+  std::vector<ScoreMatrix> unseen(plans.size(), ScoreMatrix(0, committee.objective.OutputCount()));
+  job.ParallelFor(plans.size(), [&](size_t index) {
+    std::vector<double>& values = unseen[index].values;
+    for (const Seat& seat : seats) {
+      if (seat.plan != plans[index] || seat.fold >= shared_folds) continue;
+      const std::vector<double> part = seat.member.outputs(coded, folds[seat.fold].check).values;
+      values.insert(values.end(), part.begin(), part.end());
+    }
+  });
   const Blend blend = ChooseBlend({coded.data, committee.objective, checked}, unseen);
   committee.unseen_loss = blend.loss;
   for (Seat& seat : seats) {
@@ -114,7 +116,7 @@ struct Convener {
     }
     NSNT_RETURN_IF_ERROR(
         FitSeats(recipe.members, coded, set.objective, folds, job.Part(0.1, 1), seats));
-    BlendSeats(std::move(seats), coded, folds, recipe, committee);
+    BlendSeats(std::move(seats), coded, folds, recipe, job, committee);
     return absl::OkStatus();
   }
 
@@ -193,7 +195,7 @@ struct Convener {
       const Fold& fold = folds[seat.fold];
       seat.member =
           FitMember(plans[seat.plan], context, {coded.data, objective, fold.fit, fold.check},
-                    random.Fork(2 + task), job.Subtask())
+                    random.Fork(2 + task), job.Silent())
               .value_or(FittedMember());
       job.Report("fitting the committee",
                  static_cast<double>(++done) / static_cast<double>(seats.size()));
@@ -207,7 +209,7 @@ struct Convener {
 ScoreMatrix Committee::Outputs(const Table& table, RowSpan rows, const Job& job) const {
   constexpr size_t kChunkRows = 16384;
   ScoreMatrix blend(rows.size(), objective.OutputCount());
-  const size_t chunks = std::max<size_t>(job.threads, rows.size() / kChunkRows + 1);
+  const size_t chunks = job.threads * (rows.size() / (job.threads * kChunkRows) + 1);
   job.ParallelFor(chunks, [&](size_t chunk) {
     if (job.Cancelled()) return;
     const size_t first = rows.size() * chunk / chunks;

@@ -85,7 +85,7 @@ absl::StatusOr<FeatureCoder> FeatureCoder::Fit(const TrainingSet& set, std::span
   const AdditiveModel of_first = fit(first);
   NSNT_RETURN_IF_ERROR(job.Check());
   coder.pairs_ = FindPairs(inputs, first, of_first.Scores(inputs, set.data.RowCount()), set.rows,
-                           recipe.pairs);
+                           recipe.pairs, job);
   for (const CategoryPair& pair : coder.pairs_) inputs.push_back(pair.Bin(inputs));
   if (trial != nullptr)
     settings.most_rounds = coder.pairs_.empty() ? of_first.rounds : fit(first).rounds;

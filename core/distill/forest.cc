@@ -28,16 +28,17 @@ absl::StatusOr<Forest> Forest::Grow(const Dataset& data, RowSpan rows, int trees
   const int tries =
       std::min(kMostTries, static_cast<int>(std::ceil(feature_share * data.schema.FeatureCount())));
   Forest forest;
-  for (int index = 0; index < trees; ++index) {
-    NSNT_ASSIGN_OR_RETURN(Tree tree,
-                          GrowRandomTree(data, rows, limits, tries, random.Fork(index), job));
-    ScoreMatrix means(tree.leaves.size(), width);
+  forest.members_.resize(trees);
+  job.ParallelFor(trees, [&](size_t index) {
+    auto& [tree, means] = forest.members_[index];
+    tree = GrowRandomTree(data, rows, limits, tries, random.Fork(index), job).value_or(Tree());
+    means = ScoreMatrix(tree.leaves.size(), width);
     for (size_t leaf = 0; leaf < tree.leaves.size(); ++leaf) {
       const std::vector<Formula> scores = std::move(tree.leaves[leaf].scores);
       std::ranges::transform(scores, means.Row(leaf).begin(), &Formula::intercept);
     }
-    forest.members_.push_back({std::move(tree), std::move(means)});
-  }
+  });
+  NSNT_RETURN_IF_ERROR(job.Check());  // The only way for a tree to fail.
   return forest;
 }
 

@@ -68,10 +68,9 @@ std::vector<double> TeachRealRows(const TrainingSet& set, RowSpan rows, const Co
   return scores;
 }
 
-void TeachExtraRows(const Dataset& sources, size_t count, const Committee& committee,
-                    const Recipe& recipe, Random random, const Job& job, Examples& examples) {
-  Table table = sources.table;
-  AppendExtraRows(sources.schema, count, random, job, table, recipe.reach);
+// `table` is that of `sources`, followed by the extra rows.
+void TeachExtraRows(const Dataset& sources, const Table& table, const Committee& committee,
+                    const Job& job, Examples& examples) {
   RowList rows(table.RowCount() - sources.RowCount());
   std::iota(rows.begin(), rows.end(), sources.RowCount());
   std::vector<double> weights(rows.size());
@@ -124,8 +123,16 @@ absl::StatusOr<Student> PrepareStudent(const TrainingSet& set, const Committee* 
   Fold rows{.fit = real, .check = {set.validation.begin(), set.validation.end()}};
   if (committee != nullptr) {
     job.Report("answering rows by the committee", 0);
-    const std::vector<double> scores = TeachRealRows(set, real, *committee, recipe, job, examples);
-    TeachExtraRows(guide, extra_rows, *committee, recipe, random, job, examples);
+    std::vector<double> scores;
+    Table extended = guide.table;
+    job.ParallelFor(2, [&](size_t task) {
+      if (task == 0) {
+        AppendExtraRows(guide.schema, extra_rows, random, job, extended, recipe.reach);
+      } else {
+        scores = TeachRealRows(set, real, *committee, recipe, job, examples);
+      }
+    });
+    TeachExtraRows(guide, extended, *committee, job, examples);
     NSNT_RETURN_IF_ERROR(job.Check());
     rows = StudentRows(real.size(), examples.RowCount(), recipe);
     if (set.objective.ScoreCount() == 1) {
