@@ -16,6 +16,7 @@
 #include "core/data/text.h"
 #include "server/http/exchange.h"
 #include "server/http/routes.h"
+#include "server/runtime/give_way.h"
 #include "server/runtime/quotas.h"
 #include "server/runtime/time_slice.h"
 
@@ -223,7 +224,10 @@ HttpResult Dispatcher::Call(const Route& route, HttpRequest request, Exchange& e
 
 absl::Status Dispatcher::RunOnWorker(const Work& work, Caller caller, Exchange& exchange) const {
   std::atomic<bool> gone = false;
-  caller.cancelled = [&] { return gone.load(); };
+  caller.cancelled = [&] {
+    GiveWayToSmallCalls(backend_.metrics.CallsStarted());
+    return gone.load();
+  };
   // The task shares the promise, which must outlive the call that fulfils it.
   const auto promise = std::make_shared<std::promise<absl::Status>>();
   std::future<absl::Status> done = promise->get_future();

@@ -22,6 +22,7 @@
 #include "core/base/job.h"
 #include "core/base/status_macros.h"
 #include "server/api/backend.h"
+#include "server/runtime/give_way.h"
 #include "server/runtime/time_slice.h"
 
 namespace nsnt::server {
@@ -158,9 +159,14 @@ class Call : public Reactor {
   Backend& Shared() const { return method_.backend; }
 
   Pace pace_;
-  Caller caller_ = {{.cancelled = [this] { return cancelled_.load(); }}, {}, &pace_};
+  Caller caller_ = {{.cancelled = [this] { return Poll(); }}, {}, &pace_};
 
  private:
+  bool Poll() const {
+    GiveWayToSmallCalls(Shared().metrics.CallsStarted());
+    return cancelled_;
+  }
+
   void OnCancel() override {
     cancelled_ = true;
     WorkQueue* const queue = queue_;
