@@ -122,24 +122,20 @@ absl::Status DecisionLog::OpenLocked(const std::string& day) {
 }
 
 absl::Status DecisionLog::WriteLocked(const std::string& day, std::string_view lines) {
-  struct stat state = {};
-  const auto is_usable = [&] {
-    return file_ && file_->day == day && fstat(file_->descriptor.Number(), &state) == 0 &&
-           state.st_nlink > 0;
-  };
-  if (!is_usable()) {
-    NSNT_RETURN_IF_ERROR(OpenLocked(day));
-    if (!is_usable()) return FileError("write", file_->path);
-  }
+  if (!file_ || file_->day != day) NSNT_RETURN_IF_ERROR(OpenLocked(day));
   if (unsynced_.empty() || unsynced_.back() != file_) unsynced_.push_back(file_);
   if (WriteAll(file_->descriptor, lines)) return absl::OkStatus();
   absl::Status status = FileError("write", file_->path);
-  if (ftruncate(file_->descriptor.Number(), state.st_size) != 0) file_.reset();
+  if (!CutUnfinishedLine(file_->descriptor, file_->path).ok()) file_.reset();
   return status;
 }
 
 absl::Status DecisionLog::Sync() {
   std::unique_lock lock(mutex_);
+  // A file that someone has deleted is made anew.
+  if (struct stat state = {};
+      file_ && fstat(file_->descriptor.Number(), &state) == 0 && state.st_nlink == 0)
+    file_.reset();
   const std::vector<std::shared_ptr<const File>> files = std::exchange(unsynced_, {});
   lock.unlock();
   absl::Status status;

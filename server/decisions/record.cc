@@ -101,7 +101,15 @@ class RecordWriter {
 }  // namespace
 
 std::string RecordTime(absl::Time time) {
-  return absl::FormatTime("%E4Y-%m-%dT%H:%M:%E6SZ", time, absl::UTCTimeZone());
+  // Formatting is slow beside the rest of a record, so it is done once a second.
+  thread_local absl::Time second = absl::InfinitePast();
+  thread_local std::string text;
+  if (time < second || time >= second + absl::Seconds(1)) {
+    text = absl::FormatTime("%E4Y-%m-%dT%H:%M:%S.", time, absl::UTCTimeZone());
+    second = absl::FromUnixSeconds(absl::ToUnixSeconds(time));
+  }
+  return absl::StrCat(text, absl::Dec(absl::ToInt64Microseconds(time - second), absl::kZeroPad6),
+                      "Z");
 }
 
 std::string ModelMark(const std::string& name, int version) {
