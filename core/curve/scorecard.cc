@@ -40,6 +40,15 @@ void Scorecard::ForEachTerm(size_t score, const Table& table, RowSpan rows,
 void Scorecard::AddCurves(const Table& table, RowSpan rows, std::span<const int> rules,
                           ScoreMatrix& scores) const {
   const size_t width = scores.width;
+  if (rows.size() == 1) {  // Tiles would cost more than they save.
+    for (size_t item = 0; item < items.size(); ++item) {
+      const double cell = table.columns[items[item].feature][rows[0]];
+      for (size_t score = 0; score < width; ++score) {
+        scores.values[score] += weights[rules[0]][item] * items[item].curves[score].At(cell);
+      }
+    }
+    return;
+  }
   for (size_t score = 0; score < width; ++score) {
     ForEachTerm(score, table, rows, rules, [&](int, size_t first, std::span<const double> terms) {
       double* const sums = &scores.Row(first)[score];

@@ -46,7 +46,7 @@ struct Tile {
 };
 
 // As many sums as the registers hold.
-using ManyRows = Tile<hn::CappedTag<float, 16>, HWY_MAX_BYTES >= 64 ? 4 : 2>;
+using ManyRows = Tile<hn::CappedTag<float, 16>, HWY_MAX_BYTES >= 64 ? 4 : 3>;
 using OneRow = Tile<hn::CappedTag<float, 1>, 1>;
 static_assert(ManyRows::kRows <= kBlockRows);
 

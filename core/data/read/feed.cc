@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/advice.h"
@@ -166,7 +167,7 @@ absl::Status TableFeed::ReadColumns(const v1::Table& piece, TableSink& sink) {
   const int rows = CellCount(first);
   NSNT_RETURN_IF_ERROR(limits_.CheckSize(rows, piece.columns_size()));
   std::vector<std::string_view> names;
-  std::vector<PackedColumn> columns;
+  absl::InlinedVector<PackedColumn, 64> columns;  // Spares most calls a large allocation.
   names.reserve(piece.columns_size());
   columns.reserve(piece.columns_size());
   for (const v1::Column& column : piece.columns()) {
