@@ -14,6 +14,7 @@ const SCORES = {
   mae: "MAE",
   accuracy: "Accuracy",
   roc_auc: "ROC AUC",
+  ks: "KS",
   log_loss: "Log loss",
   qini: "Qini",
 };
