@@ -16,7 +16,7 @@ template <typename T>
 struct UnrefusedAllocator : std::allocator<T> {
   UnrefusedAllocator() = default;
   template <typename Other>
-  UnrefusedAllocator(const UnrefusedAllocator<Other>& /*other*/) {}
+  explicit UnrefusedAllocator(const UnrefusedAllocator<Other>& /*other*/) {}
 
   T* allocate(size_t count) {
     const Refusable never(false);

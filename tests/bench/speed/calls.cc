@@ -1,5 +1,5 @@
 // The two ends of the benchmark's gRPC calls, on loopback.
-//   speed_calls serve        prints a port, and answers Predict there with nothing
+//   speed_calls serve        prints a port, where Predict parses any request and answers nothing
 //   speed_calls call PORT METHOD IN_FLIGHT SECONDS REQUEST...    prints figures as JSON
 // Each REQUEST is a file that holds a message. They are sent in turn.
 #include <grpcpp/create_channel.h>
@@ -8,6 +8,7 @@
 #include <grpcpp/server_builder.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <iostream>
@@ -24,12 +25,21 @@
 namespace nsnt {
 namespace {
 
+void Parse(grpc::ByteBuffer bytes) {
+  alignas(8) std::array<char, 8 << 10> block;
+  google::protobuf::Arena arena(block.data(), block.size());
+  auto* const message = google::protobuf::Arena::CreateMessage<v1::PredictRequest>(&arena);
+  if (!grpc::SerializationTraits<v1::PredictRequest>::Deserialize(&bytes, message).ok())
+    std::abort();
+}
+
 // The same kind of handler as the server's own.
 class EmptyService final
     : public v1::TreeService::WithRawCallbackMethod_Predict<v1::TreeService::Service> {
   grpc::ServerUnaryReactor* Predict(grpc::CallbackServerContext* context,
-                                    const grpc::ByteBuffer* /*request*/,
+                                    const grpc::ByteBuffer* request,
                                     grpc::ByteBuffer* reply) override {
+    if (request->Length() > 0) Parse(*request);
     const grpc::Slice nothing;
     *reply = grpc::ByteBuffer(&nothing, 1);
     grpc::ServerUnaryReactor* const reactor = context->DefaultReactor();

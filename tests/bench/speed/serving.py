@@ -13,6 +13,7 @@ PAIRS = [
     ("scorecard", "empty call"),
     ("scorecard with reasons", "empty call"),
     ("network", "empty call"),
+    ("parsing alone", "empty call"),
     ("scorecard, logged", "scorecard"),
 ]
 
@@ -39,6 +40,7 @@ def _figures(lab: Lab) -> Iterator[tuple[str, Figure]]:
             calls = {
                 "scorecard with reasons": (plain.process_id, plain.address, reasons),
                 "empty call": (empty.pid, empty_address, [nothing]),
+                "parsing alone": (empty.pid, empty_address, card),
                 "scorecard": (plain.process_id, plain.address, card),
                 "scorecard, logged": (logging.process_id, logging.address, card),
                 "network": (plain.process_id, plain.address, network),
