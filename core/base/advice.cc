@@ -66,7 +66,9 @@ void Advice::Append(const absl::Status& status) {
 absl::Status Advice::ToStatus(absl::StatusCode code) const {
   absl::Status status(code, text());
   if (!proto_.options().empty()) {
-    status.SetPayload(kAdviceUrl, absl::Cord(proto_.SerializeAsString()));
+    // Clang 19 cannot link to the constructor from a temporary string in Debian's Abseil.
+    const std::string payload = proto_.SerializeAsString();
+    status.SetPayload(kAdviceUrl, absl::Cord(payload));
   }
   return status;
 }
