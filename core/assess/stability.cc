@@ -1,6 +1,7 @@
 #include "core/assess/stability.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -36,7 +37,7 @@ std::vector<double> BinShares(const v1::FeatureBins& bins, const Dataset& data, 
         IsMissing(cell) ? std::ssize(shares) - 1
         : categorical   ? std::find(categories.begin(), categories.end(), cell) - categories.begin()
                         : std::upper_bound(edges.begin(), edges.end(), cell) - edges.begin();
-    shares[bin] += data.weights[row] / data.ExposureOf(row);
+    ++shares[bin];
   }
   const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
   for (double& share : shares) share = std::isnormal(total) ? share / total : 0;
@@ -48,14 +49,16 @@ void AddDeciles(const std::vector<double>& column, RowSpan rows, v1::FeatureBins
   std::erase_if(values, IsMissing);
   if (values.empty()) return;
   std::ranges::sort(values);
-  auto start = values.begin();  // Of the bin before.
+  const auto add = [&](double edge) {
+    if (bins.edges().empty() || edge > *bins.edges().rbegin()) bins.add_edges(edge);
+  };
   for (size_t decile = 1; decile < kNumberBins; ++decile) {
-    auto edge = values.begin() + static_cast<ptrdiff_t>(decile * values.size() / kNumberBins);
-    // A least value that fills a decile has a bin to itself, so that a rare flag still has two.
-    if (*edge == values.front()) edge = std::ranges::upper_bound(values, *edge);
-    if (edge == values.end() || *edge <= *start) continue;
-    bins.add_edges(*edge);
-    start = edge;
+    const double edge = values[decile * values.size() / kNumberBins];
+    const auto equal = std::ranges::equal_range(values, edge);
+    // A value that fills a decile has a bin to itself, so that a move to either side shows.
+    const bool alone = equal.size() * kNumberBins > values.size();
+    if (alone || edge > values.front()) add(edge);
+    if (alone && edge < DBL_MAX) add(std::nextafter(edge, DBL_MAX));
   }
 }
 
@@ -94,9 +97,16 @@ std::string BinText(const v1::FeatureBins& bins, const Feature& feature, int bin
     const bool exact = feature.whole_numbers || feature.type == FeatureType::kDate;
     return CellText(feature, exact ? bins.edges(index) : RoundToDigits(bins.edges(index), kDigits));
   };
+  // Whether this edge closes the bin of one value.
+  const auto closes = [&](int index) {
+    return index > 0 && index < bins.edges_size() &&
+           bins.edges(index) == std::nextafter(bins.edges(index - 1), DBL_MAX);
+  };
   if (bin == 0) return "under " + edge(0);
-  if (bin == bins.edges_size()) return edge(bin - 1) + " and over";
-  return absl::StrCat(edge(bin - 1), " to under ", edge(bin));
+  if (closes(bin)) return edge(bin - 1);
+  const bool last = bin == bins.edges_size();
+  if (closes(bin - 1)) return "over " + edge(bin - 2) + (last ? "" : " to under " + edge(bin));
+  return last ? edge(bin - 1) + " and over" : absl::StrCat(edge(bin - 1), " to under ", edge(bin));
 }
 
 v1::FeatureShift ShiftOf(const Feature& feature, const v1::FeatureBins& bins,

@@ -63,7 +63,8 @@ std::string ExactnessText(const Model& model) {
   const std::string share = Percent(std::max(0.0, model.report.rule_fidelity()));
   return "only a guide, because a network makes each prediction: " +
          (model.schema.IsClassification()
-              ? "rule and network agree on the class of " + share + " of rows"
+              ? "rule and network agree on the class of " + share +
+                    " of rows, as classes were decided in training"
               : "rules explain " + share + " of how its predictions vary");
 }
 

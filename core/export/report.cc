@@ -120,8 +120,9 @@ std::string EvaluationSection(const Evaluated& evaluated) {
   const std::vector<TextTable> tables = AssessmentTables(evaluated);
   std::string markup =
       absl::StrCat(Element("h2", "Evaluation"), html::Table(tables.front()),
-                   Element("small", "Hash of the evaluated rows: " + assessment.data_hash()), "<p>",
-                   RocChart(assessment.roc()), BandsChart(assessment), "</p>\n");
+                   Element("small", "Hash of the evaluated rows, as the model reads them: " +
+                                        assessment.data_hash()),
+                   "<p>", RocChart(assessment.roc()), BandsChart(assessment), "</p>\n");
   for (size_t index = 1; index < tables.size(); ++index) markup += html::Table(tables[index]);
   if (assessment.has_cutoff())
     absl::StrAppend(&markup, Element("h2", "Thresholds"), html::Table(CutoffTable(evaluated)));

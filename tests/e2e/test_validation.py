@@ -257,6 +257,18 @@ def test_shifts(client: nsnt.Client, old: pd.DataFrame, new: pd.DataFrame) -> No
         assert shifts[name]["psi"] == near(psi(*bins))
 
 
+def test_a_common_value_that_moves_is_a_shift_and_weights_are_none(client, old):
+    limit = np.where(np.arange(len(old)) % 14 == 0, old.age * 200, 5000)
+    table = old[["age", "defaulted"]].assign(limit=limit)
+    client.train("limits", table, "defaulted", kind="cart", holdout=0)
+    for value in [10, 5001, 90_000]:
+        moved = table.replace({"limit": {5000: value}})
+        largest = client.evaluate("limits", moved, details=True)["shifts"][0]
+        assert (largest["feature"], largest["bin"]) == ("limit", "5000") and largest["psi"] > 5
+    weighted = client.evaluate("limits", table, weight="age", details=True)
+    assert [item["psi"] for item in weighted["shifts"]] == [0, 0]
+
+
 def test_the_training_table_is_known_by_its_hash(
     client: nsnt.Client, server: Server, old: pd.DataFrame
 ) -> None:
