@@ -7,6 +7,7 @@ import nsnt
 import numpy as np
 import pandas as pd
 import pytest
+from nsnt.sklearn import NsntClassifier
 
 CART = {"kind": "cart", "max_leaves": 8, "holdout": 0}
 
@@ -104,3 +105,23 @@ def test_text_named_as_a_workbook_is_read_as_text(client, frame, tmp_path):
     frame.to_csv(tmp_path / "export.xls", sep="\t", index=False)
     model = client.train("text", tmp_path / "export.xls", "defaulted", **CART)
     assert model.report["training_rows"] == len(frame)
+
+
+def test_a_workbook_has_the_gaps_and_labels_of_a_csv_file(client, frame, tmp_path):
+    need("openpyxl")
+    table = frame.replace({"region": {"south": "None"}}).drop(columns="opened")
+    table.to_csv(tmp_path / "t.csv", index=False, na_rep="NA")
+    table.to_excel(tmp_path / "t.xlsx", index=False, na_rep="NA", engine="openpyxl")
+    text, book = (
+        client.train("gaps", tmp_path / name, "defaulted", **CART) for name in ["t.csv", "t.xlsx"]
+    )
+    assert text.hash == book.hash
+    assert client.predict(text, tmp_path / "t.xlsx").equals(
+        client.predict(text, tmp_path / "t.csv")
+    )
+
+
+def test_an_estimator_from_before_importances_can_still_be_shown(client, frame):
+    fitted = NsntClassifier(kind="cart", client=client).fit(frame[["age"]], frame.defaulted)
+    del fitted.model_.report["importance"]
+    assert not hasattr(fitted, "feature_importances_") and fitted._repr_html_()

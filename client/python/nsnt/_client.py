@@ -23,6 +23,8 @@ from ._progress import Progress, reporter
 from ._results import Explanations, Model, Rule, to_explanation, to_model, to_rule
 from ._tables import Data, Table
 
+_ROWS_WORTH_CODES = 100
+
 
 class Client:
     """A connection to a server, which threads may share.
@@ -131,8 +133,8 @@ class Client:
         _tables.mark_categorical(table, first.options)
 
         def requests() -> Iterator[Message]:
-            yield from _parts("TrainStreamRequest", first, table)
-            for piece in [] if extra is None else _tables.pieces(extra):
+            yield from self._parts("TrainStreamRequest", first, table)
+            for piece in [] if extra is None else self._pieces(extra):
                 request = new("TrainStreamRequest")
                 request.part.validation.CopyFrom(piece)
                 yield request
@@ -190,7 +192,7 @@ class Client:
             explained_class=explained_class,
             coded=True,
         )
-        requests = _parts("PredictStreamRequest", first, table)
+        requests = self._parts("PredictStreamRequest", first, table)
         parts = [
             _checked(model, reply.part).predictions
             for reply in self._connection.stream("PredictStream", requests)
@@ -237,7 +239,7 @@ class Client:
                 "dialect": dialect,
             },
         )
-        requests = _parts("ExplainStreamRequest", first, table)
+        requests = self._parts("ExplainStreamRequest", first, table)
         replies = self._connection.stream("ExplainStream", requests)
         answers = [_checked(model, reply.part) for reply in replies]
         for notice in (notice for answer in answers for notice in answer.notices):
@@ -442,7 +444,7 @@ class Client:
         first = new(
             "EvaluateRequest", model=model, read=_tables.read_options(table, read), **options
         )
-        (reply,) = self._connection.stream("Evaluate", _with_data(first, table))
+        (reply,) = self._connection.stream("Evaluate", self._with_data(first, table))
         if any(value is not None for value in options.values()):
             _validation.check_understood(reply)
         if isinstance(against := options.get("against"), Model):
@@ -468,6 +470,24 @@ class Client:
         while page.next_page_token:
             page = self._connection.call(method, **fields, page_token=page.next_page_token)
             yield page
+
+    def _pieces(self, table: Table) -> Iterator[Message]:
+        worth_codes = isinstance(table, pd.DataFrame) and len(table) >= _ROWS_WORTH_CODES
+        return _tables.pieces(table, coded=worth_codes and self._connection.reads_codes())
+
+    def _with_data(self, first: Message, table: Table) -> Iterator[Message]:
+        """`first` with the first piece of `table`, then a bare message for each later piece."""
+        request = first
+        for piece in self._pieces(table):
+            request.data.CopyFrom(piece)
+            yield request
+            request = type(first)()
+
+    def _parts(self, kind: str, first: Message, table: Table) -> Iterator[Message]:
+        for part in self._with_data(first, table):
+            request = new(kind)
+            request.part.CopyFrom(part)
+            yield request
 
     def _bind(self, model: str | Model, data: Data) -> tuple[str | Model, Table]:
         """Gives a matrix the names of the model's inputs, and holds the call to that version."""
@@ -497,22 +517,6 @@ def _checked(model: str | Model, reply: Message) -> Message:
     if isinstance(model, Model):
         _check_hash(str(model), model.hash, reply.model.hash)
     return reply
-
-
-def _with_data(first: Message, table: Table) -> Iterator[Message]:
-    """`first` with the first piece of `table`, then a bare message for each later piece."""
-    request = first
-    for piece in _tables.pieces(table):
-        request.data.CopyFrom(piece)
-        yield request
-        request = type(first)()
-
-
-def _parts(kind: str, first: Message, table: Table) -> Iterator[Message]:
-    for part in _with_data(first, table):
-        request = new(kind)
-        request.part.CopyFrom(part)
-        yield request
 
 
 def _warn(parts: list[Message]) -> None:

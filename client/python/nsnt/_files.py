@@ -16,8 +16,8 @@ def _parquet(path: Path) -> pd.DataFrame:
 
 
 def _workbook(path: Path) -> pd.DataFrame:
-    # Left to itself, pandas would turn the text "007" into the number 7.
-    return pd.read_excel(path, dtype=object).infer_objects()
+    # Left to itself, pandas would turn the text "007" into the number 7, and "None" into a gap.
+    return pd.read_excel(path, dtype=object, keep_default_na=False, na_values=[""]).infer_objects()
 
 
 # By suffix, the first bytes and the reader. Both must fit: many an ".xls" export is plain text.

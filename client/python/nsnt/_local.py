@@ -137,9 +137,15 @@ class SharedConnection(Connection):
     def close(self) -> None:
         """Leaves the server to its other users."""
 
+    def reads_codes(self) -> bool:
+        return self._server().reads_codes()
+
     def stream(self, name: str, requests: Iterable[Message]) -> Generator[Message, None, None]:
+        return self._server().stream(name, requests)
+
+    def _server(self) -> PrivateConnection:
         key = os.getpid(), self._folders
         with self._lock:
             if key not in self._servers or not self._servers[key].is_running():
                 self._servers[key] = PrivateConnection(self._folders)
-            return self._servers[key].stream(name, requests)
+            return self._servers[key]

@@ -106,7 +106,7 @@ def curves(model: "Model", features: str | Sequence[str] | None) -> list[Any]:
 def importance(model: "Model", most: int) -> Any:
     if most < 1:
         raise InputError(f"most must be 1 or more, not {most}")
-    entries = model.report["importance"][:most] if model.report else []
+    entries = (model.report or {}).get("importance", [])[:most]
     if not entries:
         raise InputError(f"{model} has no importance: it was not trained here, or uses no feature")
     axes = _figure(6, 1 + _BAR_INCHES * len(entries)).add_subplot()

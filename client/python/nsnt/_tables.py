@@ -31,6 +31,7 @@ Table: TypeAlias = pd.DataFrame | Path
 
 PIECE_BYTES = 1 << 20
 _LARGEST_EXACT_INTEGER = 2**53
+_TYPED_BY_HAND = "nsnt.workbook"  # Marks a frame in which "NA" is a gap, as in a CSV file.
 _NUMBERS_TAG, _CODES_TAG = b"\x12", b"\x22"  # Of those fields of a v1.Column, on the wire.
 
 
@@ -52,7 +53,11 @@ def is_matrix(data: Data) -> bool:
 def as_table(data: Data) -> Table:
     if isinstance(data, str | os.PathLike):
         frame = read_binary(Path(data))
-        return Path(data) if frame is None else as_frame(frame)
+        if frame is None:
+            return Path(data)
+        frame = as_frame(frame)
+        frame.attrs[_TYPED_BY_HAND] = Path(data).suffix.lower().startswith(".xls")
+        return frame
     return as_frame(data)
 
 
@@ -85,7 +90,11 @@ def as_frame(data: Data) -> pd.DataFrame:
 
 def read_options(table: Table, read: ReadOptions | None) -> dict[str, Any]:
     """A frame marks its own gaps, so "NA" in one is a label unless `read` says otherwise."""
-    defaults = {} if isinstance(table, Path) else {"missing_values": [""]}
+    defaults = (
+        {}
+        if isinstance(table, Path) or table.attrs.get(_TYPED_BY_HAND)
+        else {"missing_values": [""]}
+    )
     return {**defaults, **(read or {})}
 
 
@@ -130,8 +139,8 @@ def mark_categorical(table: Table, options: Message) -> None:
     )
 
 
-def pieces(table: Table) -> Iterator[Message]:
-    """At least one v1.Table, each of about PIECE_BYTES."""
+def pieces(table: Table, coded: bool) -> Iterator[Message]:
+    """At least one v1.Table, each of about PIECE_BYTES. With `coded`, texts go as codes."""
     if isinstance(table, Path):
         with table.open("rb") as file:
             yield new("Table", csv=file.read(PIECE_BYTES))
@@ -141,7 +150,7 @@ def pieces(table: Table) -> Iterator[Message]:
     columns = [(name, _cells(column)) for name, column in table.items()]
     step = max(1, PIECE_BYTES // (8 * len(columns)))
     for start in range(0, max(1, len(table)), step):
-        yield from _packed(columns, start, min(start + step, len(table)))
+        yield from _packed(columns, start, min(start + step, len(table)), coded)
 
 
 def _cells(column: pd.Series) -> np.ndarray:
@@ -160,11 +169,15 @@ def _cells(column: pd.Series) -> np.ndarray:
     return np.array([*map(label, values), ""], object)[codes]
 
 
-def _packed(columns: list[tuple[str, np.ndarray]], start: int, end: int) -> Iterator[Message]:
+def _packed(
+    columns: list[tuple[str, np.ndarray]], start: int, end: int, coded: bool
+) -> Iterator[Message]:
     table = new("Table")
     for name, cells in columns:
         column = table.columns.add(name=name)
-        if cells.dtype == object:
+        if cells.dtype == object and not coded:
+            column.texts.extend(cells[start:end])
+        elif cells.dtype == object:
             places: dict[str, int] = {}
             codes = [places.setdefault(text, len(places)) for text in cells[start:end]]
             column.MergeFromString(_packed_field(_CODES_TAG, np.array(codes, "<u4")))
@@ -172,8 +185,8 @@ def _packed(columns: list[tuple[str, np.ndarray]], start: int, end: int) -> Iter
         else:
             column.MergeFromString(_packed_field(_NUMBERS_TAG, cells[start:end].astype("<f8")))
     if end - start > 1 and table.ByteSize() > 2 * PIECE_BYTES:
-        yield from _packed(columns, start, (start + end) // 2)
-        yield from _packed(columns, (start + end) // 2, end)
+        yield from _packed(columns, start, (start + end) // 2, coded)
+        yield from _packed(columns, (start + end) // 2, end, coded)
     else:
         yield table
 

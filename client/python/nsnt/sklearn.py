@@ -75,8 +75,10 @@ class _Estimator(BaseEstimator):
     def feature_importances_(self) -> np.ndarray:
         """Each column's share of the mean absolute contributions, in the order of the fit."""
         check_is_fitted(self, "model_")
+        entries = self.model_.report.get("importance")
+        if entries is None:
+            raise AttributeError("this estimator was fitted before importances were kept")
         # The server drops the spaces around a name.
-        entries = self.model_.report["importance"]
         moved = {entry["feature"].strip(): entry["mean_contribution"] for entry in entries}
         amounts = np.array([moved.get(name.strip(), 0.0) for name in self._columns])
         return amounts / (amounts.sum() or 1)
