@@ -31,6 +31,10 @@ void* operator new(size_t bytes) {
 void operator delete(void* block) noexcept { std::free(block); }
 void operator delete(void* block, size_t /*bytes*/) noexcept { std::free(block); }
 
+// Protobuf loses the parts of a message that it was copying or adding when it was refused.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" const char* __lsan_default_suppressions() { return "leak:protobuf\nleak:.pb.cc\n"; }
+
 namespace nsnt::server {
 namespace {
 

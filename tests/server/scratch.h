@@ -1,20 +1,17 @@
 #ifndef NSNT_TESTS_SERVER_SCRATCH_H_
 #define NSNT_TESTS_SERVER_SCRATCH_H_
 
-#include <unistd.h>
-
+#include <cstdlib>
 #include <filesystem>
-#include <string>
 
 namespace nsnt::server {
 
-// An empty folder that goes when this does. A process has one at a time.
+// An empty folder that goes when this does.
 struct Scratch {
-  Scratch() { std::filesystem::create_directories(path); }
   ~Scratch() { std::filesystem::remove_all(path); }
 
   const std::filesystem::path path =
-      std::filesystem::temp_directory_path() / ("nsnt-test-" + std::to_string(getpid()));
+      mkdtemp((std::filesystem::temp_directory_path() / "nsnt-test-XXXXXX").string().data());
 };
 
 }  // namespace nsnt::server
