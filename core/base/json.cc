@@ -84,34 +84,15 @@ std::string EnumWord(const google::protobuf::EnumValueDescriptor& value) {
   return absl::StrReplaceAll(absl::AsciiStrToLower(value.name().substr(prefix)), {{"_", "-"}});
 }
 
-void AppendJsonString(std::string_view text, std::string& json) {
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-  json += '"';
-  if (std::ranges::all_of(text, is_plain)) {
-    json += text;
-  } else {
-    // Printable spells controls as JSON does.
-    json += Printable(absl::StrReplaceAll({text.data(), text.size()},
-                                          {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}));
-  }
-  json += '"';
-}
-
-void AppendJsonNumber(double value, std::string& json) {
-  json += std::isfinite(value) ? FormatNumber(value) : "null";
-}
-
 std::string JsonString(std::string_view text) {
-  std::string json;
-  AppendJsonString(text, json);
-  return json;
+  if (IsPlainInJson(text)) return '"' + std::string(text) + '"';
+  // Printable spells controls as JSON does.
+  const std::string escaped = absl::StrReplaceAll({text.data(), text.size()},
+                                                  {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}});
+  return '"' + Printable(escaped) + '"';
 }
 
-std::string JsonNumber(double value) {
-  std::string json;
-  AppendJsonNumber(value, json);
-  return json;
-}
+std::string JsonNumber(double value) { return std::isfinite(value) ? FormatNumber(value) : "null"; }
 
 std::string ToJson(const Message& message) {
   if (const auto* value = DynamicCastToGenerated<google::protobuf::Value>(&message)) {

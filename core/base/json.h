@@ -4,6 +4,7 @@
 
 #include <google/protobuf/message.h>
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
@@ -17,9 +18,11 @@ std::string JsonString(std::string_view text);
 // A number that parses back to `value`; null if it is not finite.
 std::string JsonNumber(double value);
 
-// As those two, onto the end of `json`.
-void AppendJsonString(std::string_view text, std::string& json);
-void AppendJsonNumber(double value, std::string& json);
+// Whether `text` needs only its quotes.
+inline bool IsPlainInJson(std::string_view text) {
+  return std::ranges::all_of(text,
+                             [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; });
+}
 
 // `message` under its fields' own names. Unlike in protobuf's JSON, every field is present (null
 // where it is unset), every integer is a number, and an enum is its word.

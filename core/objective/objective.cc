@@ -94,9 +94,9 @@ void Objective::ToOutputs(std::span<const double> scores, std::span<double> outp
 
 ScoreMatrix Objective::ToOutputs(const ScoreMatrix& scores) const {
   if (link == Link::kIdentity || link == Link::kShares) return scores;  // Spares the loop.
-  ScoreMatrix outputs(scores.RowCount(), OutputCount());
-  for (size_t row = 0; row < outputs.RowCount(); ++row)
-    ToOutputs(scores.Row(row), outputs.Row(row));
+  const size_t rows = scores.RowCount();  // A division, which is slow beside a row's work.
+  ScoreMatrix outputs(rows, OutputCount());
+  for (size_t row = 0; row < rows; ++row) ToOutputs(scores.Row(row), outputs.Row(row));
   return outputs;
 }
 

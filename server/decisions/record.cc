@@ -1,6 +1,8 @@
 #include "server/decisions/record.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -11,54 +13,78 @@
 namespace nsnt::server {
 namespace {
 
-// Appends records piece by piece. This is on the path of every call, so it makes no temporaries.
+// Appends records piece by piece. This is on the path of every call, so the usual text and number
+// are written in place.
 class RecordWriter {
  public:
   RecordWriter(const Schema& schema, const Batch& batch, std::string_view caller,
                const v1::ModelVersion& model)
       : schema_(schema), batch_(batch), caller_(caller), model_(model) {
     constexpr size_t kBytesPerRecord = 320;
-    constexpr size_t kBytesPerInput = 24;
-    json_.reserve(batch.table.RowCount() *
-                  (kBytesPerRecord + kBytesPerInput * schema.features.size()));
+    constexpr size_t kBytesPerInput = 28;
+    json_.resize(batch.table.RowCount() *
+                 (kBytesPerRecord + kBytesPerInput * schema.features.size()));
   }
 
   // Leaves the record open at the value of its prediction.
   void Begin(std::string_view id) {
-    json_.append(R"({"time":")").append(kTimeLength, ' ');
-    absl::StrAppend(&json_, R"(","model":{"name":")", model_.name(), R"(","version":)",
-                    model_.version(), R"(,"hash":")", model_.hash());
-    Put(R"("},"id":)", id);
+    Put(R"({"time":")");
+    std::fill_n(Extend(kTimeLength), kTimeLength, ' ');
+    Put(R"(","model":{"name":)", model_.name());
+    Put(R"(,"version":)", model_.version());
+    Put(R"(,"hash":)", model_.hash());
+    Put(R"(},"id":)", id);
     Put(R"(,"caller":)", caller_);
-    json_ += R"(,"prediction":)";
+    Put(R"(,"prediction":)");
   }
 
+  void Put(std::string_view json) { json.copy(Extend(json.size()), json.size()); }
+
   void Put(std::string_view before, std::string_view text) {
-    AppendJsonString(text, json_.append(before));
+    Put(before);
+    if (!IsPlainInJson(text)) {
+      Put(JsonString(text));
+      return;
+    }
+    char* const quoted = Extend(text.size() + 2);
+    quoted[0] = quoted[1 + text.copy(quoted + 1, text.size())] = '"';
   }
+
   void Put(std::string_view before, double number) {
-    AppendJsonNumber(number, json_.append(before));
+    constexpr size_t kLongestNumber = 32;
+    Put(before);
+    if (!std::isfinite(number)) {
+      Put("null");
+      return;
+    }
+    char* const start = Extend(kLongestNumber);
+    char* const limit = start + kLongestNumber;
+    const auto whole = static_cast<int64_t>(std::clamp(number, -1e15, 1e15));
+    const char* const end = static_cast<double>(whole) == number
+                                ? std::to_chars(start, limit, whole).ptr
+                                : std::to_chars(start, limit, number).ptr;
+    size_ -= limit - end;
   }
 
   template <typename ProbabilityOf>
   void Probabilities(int classes, const ProbabilityOf& probability_of) {
-    json_ += R"(,"probabilities":[)";
+    Put(R"(,"probabilities":[)");
     for (int label = 0; label < classes; ++label) {
       Put(label == 0 ? R"({"class_name":)" : R"(,{"class_name":)", schema_.classes[label]);
       Put(R"(,"probability":)", probability_of(label));
-      json_ += '}';
+      Put("}");
     }
-    json_ += ']';
+    Put("]");
   }
 
   template <typename Reasons, typename NameOf>
   void RuleAndReasons(int leaf, const Reasons& reasons, const NameOf& name_of) {
     Put(R"(,"rule_id":)", RuleId(leaf));
-    json_ += R"(,"reasons":[)";
+    Put(R"(,"reasons":[)");
     for (const auto& reason : reasons) {
-      if (!name_of(reason).empty()) Put(json_.back() == '[' ? "" : ",", name_of(reason));
+      if (!name_of(reason).empty()) Put(json_[size_ - 1] == '[' ? "" : ",", name_of(reason));
     }
-    json_ += ']';
+    Put("]");
   }
 
   void EndWithInputs(size_t row) {
@@ -79,12 +105,20 @@ class RecordWriter {
       Put(",", schema_.exposure);
       Put(":", batch_.exposures[row]);
     }
-    json_ += "}}\n";
+    Put("}}\n");
   }
 
-  std::string Take() { return std::move(json_); }
+  std::string Take() {
+    json_.resize(size_);
+    return std::move(json_);
+  }
 
  private:
+  char* Extend(size_t bytes) {
+    if (size_ + bytes > json_.size()) json_.resize((size_ + bytes) * 3 / 2);
+    return json_.data() + std::exchange(size_, size_ + bytes);
+  }
+
   const std::string& Unseen(size_t row, size_t feature) const {
     const auto of_row = std::ranges::equal_range(
         batch_.unseen, batch_.first_row + static_cast<int64_t>(row), {}, &UnseenLabel::row);
@@ -96,6 +130,7 @@ class RecordWriter {
   const std::string_view caller_;
   const v1::ModelVersion& model_;
   std::string json_;
+  size_t size_ = 0;  // Of the part of `json_` that is written.
 };
 
 }  // namespace
