@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BIN, ROOT, processes_naming, run
+from harness import BIN, ROOT, processes_naming, is_sanitized, run
 from serving import eventually
 
 BUILD = BIN.parent
@@ -15,7 +15,7 @@ BUILD = BIN.parent
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
-    if "NSNT_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text():
+    if is_sanitized():
         pytest.skip("a build with sanitizers is not for packaging")
     folder = tmp_path_factory.mktemp("package")
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder, cwd=folder)
