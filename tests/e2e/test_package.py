@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BIN, ROOT, processes_naming, is_sanitized, run
+from harness import BIN, ROOT, is_sanitized, processes_naming, run
 from serving import eventually
 
 BUILD = BIN.parent

@@ -27,7 +27,7 @@ PEERS: dict[str, Callable[[Split], Fit]] = {"catboost": fit_catboost, "lightgbm"
 
 @dataclass(frozen=True)
 class Case:
-    """A model is trained when it is first wanted, and is then kept in the lab's folder of models."""
+    """A model is trained when it is first wanted, and then kept in the lab's folder."""
 
     lab: Lab
     split: Split
