@@ -1,21 +1,23 @@
 #include "server/store/history.h"
 
+#include <fcntl.h>
 #include <google/protobuf/util/time_util.h>
+#include <unistd.h>
 
-#include <map>
+#include <cerrno>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <optional>
 
-#include "absl/strings/str_split.h"
 #include "core/base/json.h"
 #include "core/base/refusable.h"
+#include "core/base/status_macros.h"
 #include "server/runtime/files.h"
 
 namespace nsnt::server {
 namespace {
 
-std::optional<v1::HistoryEvent> ParseEvent(absl::string_view line) {
-  const Refusable never(false);  // The library's destructors allocate.
+std::optional<v1::HistoryEvent> ParseEvent(const std::string& line) {
   try {
     const nlohmann::json json = nlohmann::json::parse(line);
     v1::HistoryEvent event;
@@ -37,75 +39,69 @@ std::optional<v1::HistoryEvent> ParseEvent(absl::string_view line) {
   }
 }
 
-// What a history says that the store holds.
-struct Replay {
-  explicit Replay(const History& events) {
-    for (const v1::HistoryEvent& event : events) {
-      if (event.action() == v1::HISTORY_ACTION_VERSION_SAVED)
-        hashes[event.version()] = event.hash();
-      if (event.action() == v1::HISTORY_ACTION_VERSION_DELETED) hashes.erase(event.version());
-      if (event.action() == v1::HISTORY_ACTION_ALIAS_SET) aliases[event.alias()] = event.version();
-      if (event.action() == v1::HISTORY_ACTION_ALIAS_DELETED) aliases.erase(event.alias());
-    }
-  }
-
-  std::map<int, std::string> hashes;
-  std::map<std::string, int> aliases;
-};
-
 }  // namespace
 
-absl::StatusOr<std::string> ReadHistory(const std::filesystem::path& folder) {
-  absl::StatusOr<std::string> text = ReadFile(HistoryPath(folder));
-  if (absl::IsNotFound(text.status())) return "";
-  if (text.ok() && !text->empty() && text->back() != '\n') *text += '\n';
-  return text;
-}
-
-History ParseHistory(const std::string& text) {
-  History events;
-  for (const absl::string_view line : absl::StrSplit(text, '\n', absl::SkipEmpty())) {
-    if (auto event = ParseEvent(line)) events.push_back(*std::move(event));
+absl::Status ReadHistory(const std::filesystem::path& folder,
+                         const std::function<void(const v1::HistoryEvent&)>& use) {
+  const Refusable never(false);  // The JSON library's destructors allocate.
+  const std::filesystem::path path = HistoryPath(folder);
+  std::ifstream file(path);
+  if (!file) return errno == ENOENT ? absl::OkStatus() : FileError("read", path);
+  for (std::string line; std::getline(file, line);) {
+    if (const auto event = ParseEvent(line)) use(*event);
   }
-  return events;
+  return file.bad() ? FileError("read", path) : absl::OkStatus();
 }
 
-std::string HistoryLines(const History& events) {
-  std::string text;
+absl::Status AppendHistory(const std::filesystem::path& folder, const History& events) {
+  const std::filesystem::path path = HistoryPath(folder);
+  NSNT_ASSIGN_OR_RETURN(const Descriptor file, Descriptor::Open(path, O_RDWR | O_CREAT | O_APPEND));
+  const off_t size = lseek(file.Number(), 0, SEEK_END);
+  char last = '\n';
+  if (size > 0 && pread(file.Number(), &last, 1, size - 1) != 1) return FileError("read", path);
+  std::string text = last == '\n' ? "" : "\n";  // Ends a line that a crash left unfinished.
   for (const v1::HistoryEvent& event : events) text += ToJson(event) + "\n";
-  return text;
+  if (!WriteAll(file, text) || fsync(file.Number()) != 0) return FileError("write", path);
+  return size == 0 ? SyncParent(path) : absl::OkStatus();
 }
 
-History ChangesSince(const History& recorded, const ModelVersions& stored) {
+void Replay::Add(const v1::HistoryEvent& event) {
+  if (event.action() == v1::HISTORY_ACTION_VERSION_SAVED) hashes_[event.version()] = event.hash();
+  if (event.action() == v1::HISTORY_ACTION_VERSION_DELETED) hashes_.erase(event.version());
+  if (event.action() == v1::HISTORY_ACTION_ALIAS_SET) aliases_[event.alias()] = event.version();
+  if (event.action() == v1::HISTORY_ACTION_ALIAS_DELETED) aliases_.erase(event.alias());
+}
+
+History Replay::ChangesTo(const ModelVersions& stored) const {
   if (!stored.error.ok() || !stored.index) return {};
-  Replay known(recorded);
+  Replay known = *this;
   History events;
   const auto add = [&](v1::HistoryAction action, int version) -> v1::HistoryEvent& {
     v1::HistoryEvent& event = events.emplace_back();
     event.set_action(action);
     event.set_version(version);
-    if (known.hashes.contains(version)) event.set_hash(known.hashes[version]);
+    if (known.hashes_.contains(version)) event.set_hash(known.hashes_[version]);
     return event;
   };
   for (const auto& [number, version] : stored.versions) {
     const ServedModel* served = version.served.get();
-    if (known.hashes.contains(number) && (!served || known.hashes[number] == served->hash))
+    if (known.hashes_.contains(number) && (!served || known.hashes_[number] == served->hash))
       continue;
-    known.hashes[number] = served ? served->hash : "";
+    known.hashes_[number] = served ? served->hash : "";
     v1::HistoryEvent& event = add(v1::HISTORY_ACTION_VERSION_SAVED, number);
     if (served) event.mutable_time()->set_seconds(absl::ToUnixSeconds(served->stamp.created));
   }
   for (const auto& [alias, number] : stored.index->aliases) {
-    const auto former = known.aliases.extract(alias);
+    const auto former = known.aliases_.extract(alias);
     if (former && former.mapped() == number) continue;
     v1::HistoryEvent& event = add(v1::HISTORY_ACTION_ALIAS_SET, number);
     event.set_alias(alias);
     event.set_previous_version(former ? former.mapped() : 0);
   }
-  for (const auto& [alias, number] : known.aliases) {
+  for (const auto& [alias, number] : known.aliases_) {
     add(v1::HISTORY_ACTION_ALIAS_DELETED, number).set_alias(alias);
   }
-  for (const auto& [number, hash] : known.hashes) {
+  for (const auto& [number, hash] : known.hashes_) {
     if (!stored.versions.contains(number)) add(v1::HISTORY_ACTION_VERSION_DELETED, number);
   }
   return events;

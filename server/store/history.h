@@ -4,6 +4,8 @@
 #define NSNT_SERVER_STORE_HISTORY_H_
 
 #include <filesystem>
+#include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -15,16 +17,27 @@ namespace nsnt::server {
 
 using History = std::vector<v1::HistoryEvent>;
 
-// The text of the history in `folder`; empty if it has none.
-absl::StatusOr<std::string> ReadHistory(const std::filesystem::path& folder);
+// Gives `use` each event of the history in `folder`, if it has one, and holds one at a time. A line
+// that is damaged is passed over.
+absl::Status ReadHistory(const std::filesystem::path& folder,
+                         const std::function<void(const v1::HistoryEvent&)>& use);
 
-// Passes over a line that is damaged.
-History ParseHistory(const std::string& text);
-std::string HistoryLines(const History& events);
+// Returns once `events` are on disk.
+absl::Status AppendHistory(const std::filesystem::path& folder, const History& events);
 
-// The events that lead from where `recorded` ends to `stored`, without a caller. Only a saved
-// version has a time, which its file gives.
-History ChangesSince(const History& recorded, const ModelVersions& stored);
+// What a history says that the store holds.
+class Replay {
+ public:
+  void Add(const v1::HistoryEvent& event);
+
+  // The events that lead from here to `stored`, without a caller. Only a saved version has a time,
+  // which its file gives.
+  History ChangesTo(const ModelVersions& stored) const;
+
+ private:
+  std::map<int, std::string> hashes_;
+  std::map<std::string, int> aliases_;
+};
 
 }  // namespace nsnt::server
 

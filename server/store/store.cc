@@ -27,7 +27,6 @@ namespace fs = std::filesystem;
 constexpr char kLockFile[] = ".lock";
 constexpr char kStagedModel[] = ".staged-model";
 constexpr char kStagedIndex[] = ".staged-index";
-constexpr char kStagedHistory[] = ".staged-history";
 
 FormerVersion Former(const ModelVersions& stored, int number) {
   const auto version = stored.versions.find(number);
@@ -94,19 +93,17 @@ class Store::Change {
 
  private:
   absl::Status WriteHistory(const ModelVersions& after) const {
-    NSNT_ASSIGN_OR_RETURN(const std::string text, ReadHistory(Folder()));
-    History history = ParseHistory(text);
-    const History missed = ChangesSince(history, *before_);
-    history.insert(history.end(), missed.begin(), missed.end());
-    History made = ChangesSince(history, after);
-    if ((made.empty() && missed.empty()) || !before_->error.ok()) return absl::OkStatus();
-    for (v1::HistoryEvent& event : made) {
-      event.set_caller(std::string(caller_));
-      *event.mutable_time() = google::protobuf::util::TimeUtil::GetCurrentTime();
+    if (!before_->error.ok()) return absl::OkStatus();
+    Replay known;
+    NSNT_RETURN_IF_ERROR(ReadHistory(Folder(), [&](const auto& event) { known.Add(event); }));
+    History events = known.ChangesTo(*before_);
+    for (const v1::HistoryEvent& missed : events) known.Add(missed);
+    for (v1::HistoryEvent& made : known.ChangesTo(after)) {
+      made.set_caller(std::string(caller_));
+      *made.mutable_time() = google::protobuf::util::TimeUtil::GetCurrentTime();
+      events.push_back(std::move(made));
     }
-    const fs::path staged = store_.root_ / kStagedHistory;
-    NSNT_RETURN_IF_ERROR(WriteFile(staged, text + HistoryLines(missed) + HistoryLines(made)));
-    return MoveFile(staged, HistoryPath(Folder()));
+    return events.empty() ? absl::OkStatus() : AppendHistory(Folder(), events);
   }
 
   const Refusable never_{false};
@@ -326,11 +323,15 @@ absl::StatusOr<std::vector<FormerVersion>> Store::Delete(
 
 absl::StatusOr<History> Store::HistoryOf(const std::string& name) {
   NSNT_RETURN_IF_ERROR(CheckName(name));
-  NSNT_ASSIGN_OR_RETURN(const std::string text, ReadHistory(root_ / name));
-  History history = ParseHistory(text);
+  History history;
+  Replay known;
+  NSNT_RETURN_IF_ERROR(ReadHistory(root_ / name, [&](const v1::HistoryEvent& event) {
+    known.Add(event);
+    history.push_back(event);
+  }));
   const VersionsPtr stored = Reload(name);
   NSNT_RETURN_IF_ERROR(stored->error);
-  const History missed = ChangesSince(history, *stored);
+  const History missed = known.ChangesTo(*stored);
   history.insert(history.end(), missed.begin(), missed.end());
   if (history.empty()) return stored->Resolve({.name = name}).status();
   return history;

@@ -68,6 +68,15 @@ def test_history_comes_in_pages(api, server):
     assert rest.next_page_token == "" and first.events[0].caller == "anonymous"
 
 
+def test_a_torn_last_line_costs_only_its_caller(api, server):
+    caller, file = Caller(api, server.channel), server.store / "torn/history.jsonl"
+    caller.train("torn")
+    file.write_bytes(file.read_bytes()[:-20])
+    caller.train("torn")
+    saved = [("", "version-saved", 1, ""), ("anonymous", "version-saved", 2, "")]
+    assert changes(history(server, "torn")) == saved
+
+
 @pytest.mark.parametrize(("name", "code"), [("absent", 4), ("m@1", 3), ("../m", 3)])
 def test_a_wrong_name_is_refused(server, name, code):
     server.nsnt("history", name, code=code)

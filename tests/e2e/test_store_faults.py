@@ -1,4 +1,4 @@
-"""A store that vanishes, or is locked for a backup, never changes an answer behind anyone's back."""
+"""A store that vanishes, or is locked for a backup, never changes an answer in silence."""
 
 import contextlib
 import fcntl
