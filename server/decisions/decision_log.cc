@@ -96,7 +96,7 @@ absl::Status DecisionLog::AppendAtOnce(std::span<char> bytes) {
   }
   const absl::Status status = WriteLocked(time.substr(0, kDayLength), lines);
   if (!std::exchange(failing_, !status.ok())) LogFault(status);
-  if (status.ok()) return status;
+  if (status.ok()) return absl::OkStatus();
   return absl::UnavailableError(
       absl::StrCat("no answer is given, as it cannot be logged: ", status.message()));
 }

@@ -28,7 +28,7 @@ Function* Original(const char* name) {
 // bytes.
 bool MayBuffer(size_t bytes, size_t message) {
   static std::atomic<size_t> unchecked = 0;
-  if ((unchecked += bytes) < kUncheckedBytes) return true;
+  if (unchecked.fetch_add(bytes) + bytes < kUncheckedBytes) return true;
   if (HasMemoryFor(0, kShareForLargeReads)) {
     unchecked = 0;
     return true;
