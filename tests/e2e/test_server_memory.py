@@ -14,6 +14,7 @@ from serving import (
     Caller,
     Code,
     eventually,
+    health,
     memory_bytes,
     metric,
     open_socket,
@@ -30,6 +31,13 @@ ROW = {"x": 59, "colour": "red"}
 PREDICT = "/v1/models/m/predict"
 
 
+def connected(server):
+    """A channel past its handshake, which would time out while a huge message is prepared."""
+    channel = own_channel(server)
+    assert health(channel)
+    return channel
+
+
 @contextlib.contextmanager
 def with_bystander(api, server):
     """Yields a caller on its own connection, while others call both ports and must not fail."""
@@ -41,7 +49,7 @@ def with_bystander(api, server):
         assert answer(server, PREDICT, {"rows": [ROW]})["predictions"] == [{"prediction": 1}]
         time.sleep(0.01)
 
-    with repeating(call_both_ports, threads=1), own_channel(server) as channel:
+    with repeating(call_both_ports, threads=1), connected(server) as channel:
         yield Caller(api, channel)
     call_both_ports()
 
@@ -98,7 +106,7 @@ def test_millions_of_empty_rows_are_refused(api, server, caller):
 
     one_row = api.PredictRequest(data={"rows": [{}]}).SerializeToString()
     request = api.PredictRequest(model="m").SerializeToString() + one_row * 12_000_000
-    with own_channel(server) as channel, refused(Code.RESOURCE_EXHAUSTED, "--max-memory"):
+    with connected(server) as channel, refused(Code.RESOURCE_EXHAUSTED, "--max-memory"):
         channel.unary_unary("/nsnt.v1.TreeService/Predict")(request)
 
 
@@ -126,7 +134,7 @@ def test_unread_exports_give_their_memory_to_one_that_is_read(api, server, calle
     while not is_refused(unread[-1]):
         assert len(unread) < CAP / 40e6
         unread.append(caller.ExportModel(request))
-    with own_channel(server) as channel:
+    with connected(server) as channel:
         assert len(eventually(lambda: Caller(api, channel).export("big"))) > 40e6
 
 
@@ -137,14 +145,14 @@ def test_a_compressed_call_is_inflated_only_as_far_as_the_limit(api, server, cal
     assert len(reply.predictions.prediction.numbers) == 50_000
 
     before = memory_bytes(server, "VmHWM")
-    with own_channel(server) as channel, refused(Code.RESOURCE_EXHAUSTED, "larger than max"):
+    with connected(server) as channel, refused(Code.RESOURCE_EXHAUSTED, "larger than max"):
         check = channel.unary_unary("/grpc.health.v1.Health/Check")
         check(bytes(600_000_000), compression=compression)
     assert is_sanitized() or memory_bytes(server, "VmHWM") - before < 150e6
 
 
 def test_a_plain_message_larger_than_the_budget_costs_only_its_connection(server, caller):
-    with own_channel(server) as channel, refused(Code.UNAVAILABLE):
+    with connected(server) as channel, refused(Code.UNAVAILABLE):
         channel.unary_unary("/grpc.health.v1.Health/Check")(bytes(CAP + 100_000_000))
 
 
