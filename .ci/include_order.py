@@ -13,7 +13,7 @@ from pathlib import Path
 CORE = [
     "core/base",
     "core/data",
-    "core/data/read",
+    "core/read",
     "core/objective",
     "core/tree",
     "core/tree/oblique",

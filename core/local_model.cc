@@ -6,7 +6,6 @@
 #include "core/base/advice.h"
 #include "core/base/printable.h"
 #include "core/base/status_macros.h"
-#include "core/data/read/reader.h"
 #include "core/data/schema_proto.h"
 #include "core/explain/explainer.h"
 #include "core/include/nsnt/core.h"
@@ -14,6 +13,7 @@
 #include "core/model/model_file.h"
 #include "core/model/predict.h"
 #include "core/network/to_oblique_tree.h"
+#include "core/read/reader.h"
 #include "core/train/train.h"
 
 namespace nsnt {

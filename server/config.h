@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/data/read/reader.h"
+#include "core/read/reader.h"
 
 namespace nsnt::server {
 

@@ -29,6 +29,7 @@ endfunction()
 
 nsnt_test(core/base)
 nsnt_test(core/data)
+nsnt_test(core/read)
 nsnt_test(core/tree)
 nsnt_test(core/network hwy::hwy)
 nsnt_test(core/curve hwy::hwy)

@@ -20,7 +20,7 @@
 #include "core/base/decimal.h"
 #include "core/base/json.h"
 #include "core/base/status_macros.h"
-#include "core/data/read/unusual.h"
+#include "core/read/unusual.h"
 
 namespace nsnt::cli {
 namespace {

@@ -9,10 +9,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/decimal.h"
-#include "core/data/read/unusual.h"
 #include "core/explain/classes.h"
 #include "core/explain/rule_text.h"
 #include "core/model/predict.h"
+#include "core/read/unusual.h"
 
 namespace nsnt {
 namespace {

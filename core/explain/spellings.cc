@@ -7,9 +7,9 @@
 #include <string_view>
 #include <utility>
 
-#include "core/data/read/labels.h"
-#include "core/data/read/notation.h"
 #include "core/data/text.h"
+#include "core/read/labels.h"
+#include "core/read/notation.h"
 
 namespace nsnt {
 namespace {

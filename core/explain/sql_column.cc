@@ -8,9 +8,9 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
 #include "core/base/hash_tables.h"
-#include "core/data/read/labels.h"
 #include "core/data/text.h"
 #include "core/explain/spellings.h"
+#include "core/read/labels.h"
 
 namespace nsnt {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "core/base/advice.h"
 #include "core/base/decimal.h"
-#include "core/data/read/unusual.h"
+#include "core/read/unusual.h"
 #include "core/tree/router.h"
 
 namespace nsnt {

@@ -10,8 +10,8 @@
 #include "core/base/advice.h"
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
-#include "core/data/read/labels.h"
 #include "core/data/text.h"
+#include "core/read/labels.h"
 #include "core/train/options.h"
 
 namespace nsnt {

@@ -8,7 +8,7 @@
 
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
-#include "core/data/read/header.h"
+#include "core/read/header.h"
 
 namespace nsnt {
 namespace {

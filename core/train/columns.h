@@ -3,8 +3,8 @@
 #define NSNT_CORE_TRAIN_COLUMNS_H_
 
 #include "absl/status/status.h"
-#include "core/data/read/reader.h"
 #include "core/model/model.h"
+#include "core/read/reader.h"
 
 namespace nsnt {
 

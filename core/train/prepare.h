@@ -3,8 +3,8 @@
 #define NSNT_CORE_TRAIN_PREPARE_H_
 
 #include "absl/status/statusor.h"
-#include "core/data/read/reader.h"
 #include "core/data/table.h"
+#include "core/read/reader.h"
 #include "nsnt/v1/training.pb.h"
 
 namespace nsnt {

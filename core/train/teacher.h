@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "core/data/read/teacher_column.h"
 #include "core/data/table.h"
 #include "core/model/model.h"
+#include "core/read/teacher_column.h"
 #include "nsnt/v1/training.pb.h"
 
 namespace nsnt {

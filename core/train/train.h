@@ -5,8 +5,8 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/job.h"
-#include "core/data/read/reader.h"
 #include "core/model/model.h"
+#include "core/read/reader.h"
 #include "core/train/options.h"
 #include "nsnt/v1/training.pb.h"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/base/hash_tables.h"
-#include "core/data/read/unusual.h"
+#include "core/read/unusual.h"
 
 namespace nsnt::server {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "core/data/read/reader.h"
+#include "core/read/reader.h"
 #include "nsnt/v1/service.pb.h"
 
 namespace nsnt::server {

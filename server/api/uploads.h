@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/job.h"
-#include "core/data/read/reader.h"
+#include "core/read/reader.h"
 #include "core/train/train.h"
 #include "server/api/backend.h"
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/data/read/scan.h"
 #include "core/model/predict.h"
+#include "core/read/scan.h"
 
 namespace nsnt::server {
 namespace {

@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/data/read/labels.h"
 #include "core/explain/explainer.h"
 #include "core/model/model_file.h"
+#include "core/read/labels.h"
 #include "server/store/index.h"
 #include "server/store/reference.h"
 #include "server/store/traffic.h"

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "core/base/status_macros.h"
-#include "core/data/read/reader.h"
 #include "core/data/schema_proto.h"
 #include "core/data/text.h"
+#include "core/read/reader.h"
 
 namespace nsnt {
 namespace {

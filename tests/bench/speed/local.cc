@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "core/base/status_macros.h"
-#include "core/data/read/reader.h"
 #include "core/explain/explainer.h"
 #include "core/model/model_file.h"
+#include "core/read/reader.h"
 #include "nsnt/v1/service.pb.h"
 #include "tests/bench/speed/measuring.h"
 

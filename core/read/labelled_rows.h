@@ -1,0 +1,56 @@
+#ifndef NSNT_CORE_READ_LABELLED_ROWS_H_
+#define NSNT_CORE_READ_LABELLED_ROWS_H_
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/data/table.h"
+#include "core/read/binder.h"
+#include "core/read/feed.h"
+#include "core/read/teacher_column.h"
+
+namespace nsnt {
+
+// Reads rows with their answers by a known schema, for validation and evaluation. Rows without a
+// target, of another arm or of no weight are left out.
+class LabelledRows {
+ public:
+  // The columns to read beside the schema's. Each is optional.
+  struct Extras {
+    std::string weight;
+    const char* weight_option = "options.weight";  // The field of the request that named it.
+    TeacherColumn* teacher = nullptr;  // Its values are appended to it. It must outlive the reader.
+    std::string text;                  // Any column, to be read as text.
+  };
+
+  // Is told each row that is kept: its index among the data rows, and its cell of `Extras::text`.
+  using Visitor = std::function<absl::Status(int64_t index, std::string_view text)>;
+
+  LabelledRows(const Schema& schema, Extras extras, const v1::ReadOptions& read,
+               const TableLimits& limits);
+
+  // Appends the rows that `piece` completes to `data`, which has the schema's columns.
+  absl::Status Read(const v1::Table& piece, bool last, Dataset& data, const Visitor& visit = {});
+
+  int64_t rows_read() const { return rows_read_; }  // With those left out.
+  const ReadSettings& settings() const { return feed_.settings(); }
+
+ private:
+  absl::Status Append(const BoundRows& rows, Dataset& data, const Visitor& visit) const;
+
+  Extras extras_;
+  // The features, the target, then any treatment, teacher, exposure and weight. A weight that is
+  // one of the others is there only once.
+  std::vector<Feature> columns_;
+  TableFeed feed_;
+  Binder binder_;
+  int64_t rows_read_ = 0;
+};
+
+}  // namespace nsnt
+
+#endif  // NSNT_CORE_READ_LABELLED_ROWS_H_
