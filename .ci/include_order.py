@@ -25,6 +25,7 @@ CORE = [
     "core/explain",
     "core/assess",
     "core/export",
+    "core/present",
     "core/train",
     "core/include/nsnt",
     "core/local_model.cc",

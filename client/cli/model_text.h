@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/export/score_text.h"
+#include "core/present/score_text.h"
 #include "nsnt/v1/service.pb.h"
 
 namespace nsnt::cli {

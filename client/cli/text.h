@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/base/printable.h"
-#include "core/export/plain_text.h"
+#include "core/present/plain_text.h"
 
 namespace nsnt::cli {
 

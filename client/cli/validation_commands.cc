@@ -11,7 +11,7 @@
 #include "core/base/decimal.h"
 #include "core/base/json.h"
 #include "core/base/status_macros.h"
-#include "core/export/assessment_text.h"
+#include "core/present/assessment_text.h"
 
 namespace nsnt::cli {
 namespace {

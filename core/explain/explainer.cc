@@ -19,7 +19,7 @@
 #include "core/explain/explanation_fields.h"
 #include "core/explain/goal.h"
 #include "core/explain/rule.h"
-#include "core/explain/sql.h"
+#include "core/export/sql_writer.h"
 #include "core/model/predict.h"
 
 namespace nsnt {

@@ -8,12 +8,12 @@
 #include "absl/strings/str_join.h"
 #include "core/base/json.h"
 #include "core/base/status_macros.h"
-#include "core/explain/spellings.h"
 #include "core/export/export.h"
 #include "core/export/limit.h"
 #include "core/export/onnx_curves.h"
 #include "core/export/onnx_graph.h"
 #include "core/export/onnx_sums.h"
+#include "core/export/spellings.h"
 #include "core/model/predict.h"
 
 namespace nsnt {

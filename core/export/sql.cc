@@ -1,5 +1,3 @@
-#include "core/explain/sql.h"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -18,6 +16,7 @@
 #include "core/export/export.h"
 #include "core/export/limit.h"
 #include "core/export/sql_query.h"
+#include "core/export/sql_writer.h"
 #include "core/model/predict.h"
 
 namespace nsnt {

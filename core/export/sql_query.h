@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/explain/sql.h"
+#include "core/export/sql_writer.h"
 #include "core/model/model.h"
 
 namespace nsnt {

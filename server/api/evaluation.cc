@@ -8,7 +8,7 @@
 #include "core/assess/comparison.h"
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
-#include "core/export/report.h"
+#include "core/present/report.h"
 
 namespace nsnt::server {
 namespace {

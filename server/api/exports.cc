@@ -5,7 +5,7 @@
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
 #include "core/export/export.h"
-#include "core/export/report.h"
+#include "core/present/report.h"
 
 namespace nsnt::server {
 namespace {

@@ -13,7 +13,7 @@
 #include "core/data/schema_proto.h"
 #include "core/explain/card.h"
 #include "core/explain/classes.h"
-#include "core/explain/sql_dialect.h"
+#include "core/export/sql_dialect.h"
 #include "server/api/decisions.h"
 
 namespace nsnt::server {

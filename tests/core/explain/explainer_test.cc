@@ -11,7 +11,7 @@
 #include "core/explain/condition.h"
 #include "core/explain/contributions.h"
 #include "core/explain/rule_text.h"
-#include "core/explain/sql.h"
+#include "core/export/sql_writer.h"
 #include "core/model/predict.h"
 #include "tests/core/explain/models.h"
 

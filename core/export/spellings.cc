@@ -1,4 +1,4 @@
-#include "core/explain/spellings.h"
+#include "core/export/spellings.h"
 
 #include <utf8proc.h>
 

@@ -17,9 +17,9 @@
 #include "core/explain/rule_text.h"
 #include "core/export/export.h"
 #include "core/export/limit.h"
-#include "core/export/svg_curves.h"
-#include "core/export/svg_text.h"
-#include "core/export/svg_tree.h"
+#include "core/present/svg_curves.h"
+#include "core/present/svg_text.h"
+#include "core/present/svg_tree.h"
 
 namespace nsnt {
 namespace {

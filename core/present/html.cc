@@ -1,4 +1,4 @@
-#include "core/export/html.h"
+#include "core/present/html.h"
 
 #include <algorithm>
 #include <vector>
@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "core/base/printable.h"
-#include "core/export/svg_text.h"
+#include "core/present/svg_text.h"
 
 namespace nsnt::html {
 namespace {

@@ -1,6 +1,6 @@
 // Text and colours for pictures.
-#ifndef NSNT_CORE_EXPORT_SVG_TEXT_H_
-#define NSNT_CORE_EXPORT_SVG_TEXT_H_
+#ifndef NSNT_CORE_PRESENT_SVG_TEXT_H_
+#define NSNT_CORE_PRESENT_SVG_TEXT_H_
 
 #include <array>
 #include <string>
@@ -40,4 +40,4 @@ std::string Text(int x, int middle, const Label& label, const char* attributes =
 
 }  // namespace nsnt::svg
 
-#endif  // NSNT_CORE_EXPORT_SVG_TEXT_H_
+#endif  // NSNT_CORE_PRESENT_SVG_TEXT_H_

@@ -1,4 +1,4 @@
-#include "core/export/assessment_text.h"
+#include "core/present/assessment_text.h"
 
 #include <algorithm>
 #include <cmath>
@@ -10,7 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/assess/metrics.h"
 #include "core/base/decimal.h"
-#include "core/export/score_text.h"
+#include "core/present/score_text.h"
 
 namespace nsnt {
 namespace {

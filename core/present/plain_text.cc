@@ -1,4 +1,4 @@
-#include "core/export/plain_text.h"
+#include "core/present/plain_text.h"
 
 #include <algorithm>
 #include <cmath>

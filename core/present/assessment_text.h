@@ -1,12 +1,12 @@
 // An assessment as tables, for the command and the report.
-#ifndef NSNT_CORE_EXPORT_ASSESSMENT_TEXT_H_
-#define NSNT_CORE_EXPORT_ASSESSMENT_TEXT_H_
+#ifndef NSNT_CORE_PRESENT_ASSESSMENT_TEXT_H_
+#define NSNT_CORE_PRESENT_ASSESSMENT_TEXT_H_
 
 #include <limits>
 #include <string>
 #include <vector>
 
-#include "core/export/plain_text.h"
+#include "core/present/plain_text.h"
 #include "nsnt/v1/assessment.pb.h"
 
 namespace nsnt {
@@ -29,4 +29,4 @@ TextTable CutoffTable(const Evaluated& evaluated);
 
 }  // namespace nsnt
 
-#endif  // NSNT_CORE_EXPORT_ASSESSMENT_TEXT_H_
+#endif  // NSNT_CORE_PRESENT_ASSESSMENT_TEXT_H_

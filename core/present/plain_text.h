@@ -1,6 +1,6 @@
 // Numbers and tables for people, as the command and the report both give them.
-#ifndef NSNT_CORE_EXPORT_PLAIN_TEXT_H_
-#define NSNT_CORE_EXPORT_PLAIN_TEXT_H_
+#ifndef NSNT_CORE_PRESENT_PLAIN_TEXT_H_
+#define NSNT_CORE_PRESENT_PLAIN_TEXT_H_
 
 #include <cstdint>
 #include <string>
@@ -36,4 +36,4 @@ struct TextTable {
 
 }  // namespace nsnt
 
-#endif  // NSNT_CORE_EXPORT_PLAIN_TEXT_H_
+#endif  // NSNT_CORE_PRESENT_PLAIN_TEXT_H_

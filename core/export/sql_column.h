@@ -1,12 +1,12 @@
 // A database's column, read as the server reads that feature.
-#ifndef NSNT_CORE_EXPLAIN_SQL_COLUMN_H_
-#define NSNT_CORE_EXPLAIN_SQL_COLUMN_H_
+#ifndef NSNT_CORE_EXPORT_SQL_COLUMN_H_
+#define NSNT_CORE_EXPORT_SQL_COLUMN_H_
 
 #include <string>
 #include <vector>
 
 #include "core/data/schema.h"
-#include "core/explain/sql_dialect.h"
+#include "core/export/sql_dialect.h"
 
 namespace nsnt {
 
@@ -23,4 +23,4 @@ SqlColumn ReadSqlColumn(const Feature& feature, const std::string& column, const
 
 }  // namespace nsnt
 
-#endif  // NSNT_CORE_EXPLAIN_SQL_COLUMN_H_
+#endif  // NSNT_CORE_EXPORT_SQL_COLUMN_H_

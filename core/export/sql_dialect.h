@@ -1,6 +1,6 @@
 // All that differs between the databases that SQL is written for.
-#ifndef NSNT_CORE_EXPLAIN_SQL_DIALECT_H_
-#define NSNT_CORE_EXPLAIN_SQL_DIALECT_H_
+#ifndef NSNT_CORE_EXPORT_SQL_DIALECT_H_
+#define NSNT_CORE_EXPORT_SQL_DIALECT_H_
 
 #include <string>
 #include <string_view>
@@ -41,4 +41,4 @@ struct SqlSyntax {
 
 }  // namespace nsnt
 
-#endif  // NSNT_CORE_EXPLAIN_SQL_DIALECT_H_
+#endif  // NSNT_CORE_EXPORT_SQL_DIALECT_H_

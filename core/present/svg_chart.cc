@@ -1,4 +1,4 @@
-#include "core/export/svg_chart.h"
+#include "core/present/svg_chart.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/decimal.h"
 #include "core/base/format.h"
-#include "core/export/svg_text.h"
+#include "core/present/svg_text.h"
 
 namespace nsnt::svg {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/export/model_facts.h"
+#include "core/present/model_facts.h"
 
 #include <google/protobuf/descriptor.h>
 
@@ -14,7 +14,7 @@
 #include "core/base/json.h"
 #include "core/explain/classes.h"
 #include "core/explain/rule_text.h"
-#include "core/export/score_text.h"
+#include "core/present/score_text.h"
 
 namespace nsnt {
 namespace {

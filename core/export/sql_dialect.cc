@@ -1,4 +1,4 @@
-#include "core/explain/sql_dialect.h"
+#include "core/export/sql_dialect.h"
 
 #include <algorithm>
 #include <charconv>

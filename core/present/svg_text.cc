@@ -1,4 +1,4 @@
-#include "core/export/svg_text.h"
+#include "core/present/svg_text.h"
 
 #include <algorithm>
 #include <cmath>

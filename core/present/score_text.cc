@@ -1,4 +1,4 @@
-#include "core/export/score_text.h"
+#include "core/present/score_text.h"
 
 #include <optional>
 #include <utility>

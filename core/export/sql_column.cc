@@ -1,4 +1,4 @@
-#include "core/explain/sql_column.h"
+#include "core/export/sql_column.h"
 
 #include <algorithm>
 #include <utility>
@@ -9,7 +9,7 @@
 #include "absl/strings/substitute.h"
 #include "core/base/hash_tables.h"
 #include "core/data/text.h"
-#include "core/explain/spellings.h"
+#include "core/export/spellings.h"
 #include "core/read/labels.h"
 
 namespace nsnt {

@@ -1,13 +1,13 @@
 // A model's scores in words.
-#ifndef NSNT_CORE_EXPORT_SCORE_TEXT_H_
-#define NSNT_CORE_EXPORT_SCORE_TEXT_H_
+#ifndef NSNT_CORE_PRESENT_SCORE_TEXT_H_
+#define NSNT_CORE_PRESENT_SCORE_TEXT_H_
 
 #include <array>
 #include <cstdint>
 #include <string>
 #include <vector>
 
-#include "core/export/plain_text.h"
+#include "core/present/plain_text.h"
 #include "nsnt/v1/training.pb.h"
 
 namespace nsnt {
@@ -37,4 +37,4 @@ std::string SampleRows(int64_t rows, v1::Sample sample);
 
 }  // namespace nsnt
 
-#endif  // NSNT_CORE_EXPORT_SCORE_TEXT_H_
+#endif  // NSNT_CORE_PRESENT_SCORE_TEXT_H_

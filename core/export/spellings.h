@@ -1,7 +1,7 @@
 // Exports cannot run the server's reader, so they list the usual spellings of each category, and
 // the missing codes.
-#ifndef NSNT_CORE_EXPLAIN_SPELLINGS_H_
-#define NSNT_CORE_EXPLAIN_SPELLINGS_H_
+#ifndef NSNT_CORE_EXPORT_SPELLINGS_H_
+#define NSNT_CORE_EXPORT_SPELLINGS_H_
 
 #include <string>
 #include <vector>
@@ -23,4 +23,4 @@ std::vector<double> MissingQuantities(const Feature& feature);
 
 }  // namespace nsnt
 
-#endif  // NSNT_CORE_EXPLAIN_SPELLINGS_H_
+#endif  // NSNT_CORE_EXPORT_SPELLINGS_H_

@@ -1,4 +1,4 @@
-#include "core/explain/sql.h"
+#include "core/export/sql_writer.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "core/export/svg_curves.h"
+#include "core/present/svg_curves.h"
 
 #include <algorithm>
 #include <numeric>
@@ -11,7 +11,7 @@
 #include "core/base/format.h"
 #include "core/explain/card.h"
 #include "core/explain/rule_text.h"
-#include "core/export/svg_text.h"
+#include "core/present/svg_text.h"
 
 namespace nsnt::svg {
 namespace {

@@ -1,14 +1,14 @@
-#ifndef NSNT_CORE_EXPORT_REPORT_H_
-#define NSNT_CORE_EXPORT_REPORT_H_
+#ifndef NSNT_CORE_PRESENT_REPORT_H_
+#define NSNT_CORE_PRESENT_REPORT_H_
 
 #include <string>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "core/base/job.h"
-#include "core/export/assessment_text.h"
 #include "core/export/export.h"
 #include "core/model/model.h"
+#include "core/present/assessment_text.h"
 
 namespace nsnt {
 
@@ -20,4 +20,4 @@ absl::StatusOr<std::string> ExportReport(const Model& model, const Provenance& s
 
 }  // namespace nsnt
 
-#endif  // NSNT_CORE_EXPORT_REPORT_H_
+#endif  // NSNT_CORE_PRESENT_REPORT_H_

@@ -1,11 +1,11 @@
 // What the report says a model is, as tables.
-#ifndef NSNT_CORE_EXPORT_MODEL_FACTS_H_
-#define NSNT_CORE_EXPORT_MODEL_FACTS_H_
+#ifndef NSNT_CORE_PRESENT_MODEL_FACTS_H_
+#define NSNT_CORE_PRESENT_MODEL_FACTS_H_
 
 #include "absl/time/time.h"
 #include "core/export/export.h"
-#include "core/export/plain_text.h"
 #include "core/model/model.h"
+#include "core/present/plain_text.h"
 
 namespace nsnt {
 
@@ -22,4 +22,4 @@ TextTable ConstraintsTable(const Model& model);
 
 }  // namespace nsnt
 
-#endif  // NSNT_CORE_EXPORT_MODEL_FACTS_H_
+#endif  // NSNT_CORE_PRESENT_MODEL_FACTS_H_

@@ -1,4 +1,4 @@
-#include "core/export/report.h"
+#include "core/present/report.h"
 
 #include <algorithm>
 #include <vector>
@@ -13,13 +13,13 @@
 #include "core/explain/condition.h"
 #include "core/explain/rule.h"
 #include "core/explain/rule_text.h"
-#include "core/export/html.h"
 #include "core/export/limit.h"
-#include "core/export/model_facts.h"
-#include "core/export/score_text.h"
-#include "core/export/svg_chart.h"
-#include "core/export/svg_curves.h"
-#include "core/export/svg_tree.h"
+#include "core/present/html.h"
+#include "core/present/model_facts.h"
+#include "core/present/score_text.h"
+#include "core/present/svg_chart.h"
+#include "core/present/svg_curves.h"
+#include "core/present/svg_tree.h"
 
 namespace nsnt {
 namespace {

@@ -1,6 +1,6 @@
 // Rules and formulas as SQL. Names and categories are always quoted.
-#ifndef NSNT_CORE_EXPLAIN_SQL_H_
-#define NSNT_CORE_EXPLAIN_SQL_H_
+#ifndef NSNT_CORE_EXPORT_SQL_WRITER_H_
+#define NSNT_CORE_EXPORT_SQL_WRITER_H_
 
 #include <span>
 #include <string>
@@ -9,8 +9,8 @@
 #include "core/curve/curve.h"
 #include "core/data/schema.h"
 #include "core/explain/condition.h"
-#include "core/explain/sql_column.h"
-#include "core/explain/sql_dialect.h"
+#include "core/export/sql_column.h"
+#include "core/export/sql_dialect.h"
 #include "core/tree/tree.h"
 
 namespace nsnt {
@@ -51,4 +51,4 @@ class SqlWriter {
 
 }  // namespace nsnt
 
-#endif  // NSNT_CORE_EXPLAIN_SQL_H_
+#endif  // NSNT_CORE_EXPORT_SQL_WRITER_H_

@@ -1,10 +1,10 @@
 // Markup for the report. Text goes in, and stays text.
-#ifndef NSNT_CORE_EXPORT_HTML_H_
-#define NSNT_CORE_EXPORT_HTML_H_
+#ifndef NSNT_CORE_PRESENT_HTML_H_
+#define NSNT_CORE_PRESENT_HTML_H_
 
 #include <string>
 
-#include "core/export/plain_text.h"
+#include "core/present/plain_text.h"
 
 namespace nsnt::html {
 
@@ -25,4 +25,4 @@ std::string Page(const std::string& title, const std::string& body);
 
 }  // namespace nsnt::html
 
-#endif  // NSNT_CORE_EXPORT_HTML_H_
+#endif  // NSNT_CORE_PRESENT_HTML_H_

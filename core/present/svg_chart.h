@@ -1,5 +1,5 @@
-#ifndef NSNT_CORE_EXPORT_SVG_CHART_H_
-#define NSNT_CORE_EXPORT_SVG_CHART_H_
+#ifndef NSNT_CORE_PRESENT_SVG_CHART_H_
+#define NSNT_CORE_PRESENT_SVG_CHART_H_
 
 #include <string>
 #include <vector>
@@ -31,4 +31,4 @@ std::string DrawChart(const Chart& chart);
 
 }  // namespace nsnt::svg
 
-#endif  // NSNT_CORE_EXPORT_SVG_CHART_H_
+#endif  // NSNT_CORE_PRESENT_SVG_CHART_H_

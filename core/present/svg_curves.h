@@ -1,5 +1,5 @@
-#ifndef NSNT_CORE_EXPORT_SVG_CURVES_H_
-#define NSNT_CORE_EXPORT_SVG_CURVES_H_
+#ifndef NSNT_CORE_PRESENT_SVG_CURVES_H_
+#define NSNT_CORE_PRESENT_SVG_CURVES_H_
 
 #include <string>
 #include <vector>
@@ -27,4 +27,4 @@ CurvePictures PictureCurves(const Model& model);
 
 }  // namespace nsnt::svg
 
-#endif  // NSNT_CORE_EXPORT_SVG_CURVES_H_
+#endif  // NSNT_CORE_PRESENT_SVG_CURVES_H_
