@@ -20,6 +20,7 @@ from harness import BIN, ROOT, Server, run, write_loans
 GOLDEN = ROOT / "tests/golden"
 ROWS = GOLDEN / "rows.csv"
 MODELS = ["cart", "causal", "exact", "network", "network-classes", "oblique"]
+MODELS += ["scorecard", "scorecard-binary"]
 ROW = {"age": 25, "income": 31000, "debt_ratio": 0.82, "region": "abroad", "offer": 1}
 MOST_COLUMNS = 20
 
@@ -30,7 +31,7 @@ Call = Callable[..., Any]
 @contextlib.contextmanager
 def serving(folder: Path) -> Iterator[Server]:
     """A server that holds the golden models."""
-    server = Server(folder, "--max-columns", MOST_COLUMNS)
+    server = Server(folder, "--max-columns", MOST_COLUMNS, "--decisions", folder / "decisions")
     try:
         server.wait_until_serving()
         for model in MODELS:
@@ -86,25 +87,22 @@ def key_lines(path: str, value: Any) -> Iterator[str]:
 
 def json_commands(loans: Path) -> Iterator[list[Any]]:
     table = [loans, "--ignore", "grade"]
-    yield [
-        "train",
-        "made",
-        *table,
-        "--ignore",
-        "rate",
-        "--target",
-        "defaulted",
-        "--kind",
-        "oblique",
-    ]
+    binary = [*table, "--ignore", "rate", "--target", "defaulted"]
+    yield ["train", "made", *binary, "--kind", "oblique"]
+    costs = ["--false-positive-cost", 1, "--false-negative-cost", 4]
+    yield ["cutoff", "made", loans, *costs, "--save"]
+    yield ["evaluate", "made", loans, "--by", "region", "--against", "made@1"]
     table += ["--ignore", "defaulted", "--target", "rate"]
     yield ["train", "made", *table, "--kind", "cart"]
+    yield ["predict", "made", ROWS, "--interval", 0.8, "--id-column", "age"]
+    yield ["decisions", "made"]
     yield ["train", "made", *table, "--kind", "causal", "--treatment", "offer"]
     yield ["import", "made", GOLDEN / "cart.nsnt"]
     yield ["alias", "made@1", "live"]
     yield ["models"]
     yield ["alias", "made", "live", "--delete"]
-    yield ["delete", "made", "--all-versions"]
+    yield ["delete", "made", "--all-versions", "--force"]
+    yield ["history", "made"]
     yield ["health"]
     for model in MODELS:
         yield ["show", model]
@@ -112,10 +110,17 @@ def json_commands(loans: Path) -> Iterator[list[Any]]:
         yield ["evaluate", model, loans]
         yield ["predict", model, ROWS, "--rule-ids", "--keep", "age"]
         yield ["explain", model, ROWS, "--keep", "age"]
+    yield ["predict", "scorecard-binary", ROWS, "--reasons", 2]
+    yield ["decisions", "scorecard-binary"]
     yield ["rules", "cart", "--id", "R1"]
     yield ["explain", "cart", ROWS, "--target-class", "A"]
     for subcommand in ("predict", "explain"):
         yield [subcommand, "cart", ROWS, "--strict", "--skip-bad-rows"]
+
+
+def column_lines(command: str, table: str) -> Iterator[str]:
+    for position, name in enumerate(table.partition("\n")[0].split(","), 1):
+        yield f"{command} has {name} in column {position}"
 
 
 def command_lines(nsnt: Call, folder: Path) -> Iterator[str]:
@@ -124,7 +129,13 @@ def command_lines(nsnt: Call, folder: Path) -> Iterator[str]:
             yield from key_lines(f"json nsnt {arguments[0]} ", reply)
     for model in ("cart", "causal"):
         predicted = nsnt("predict", model, ROWS, "--rule-ids", "--keep", "age").stdout
-        yield f"csv nsnt predict {model} has the header {predicted.splitlines()[0]}"
+        yield from column_lines(f"csv nsnt predict {model}", predicted)
+    yield from column_lines("csv nsnt decisions cart", nsnt("decisions", "cart").stdout)
+    for form in ("model", "onnx", "sql", "svg", "report"):
+        done = nsnt("export", "cart", "--format", form, "--output", folder / form, code=None)
+        yield f"file nsnt export --format {form} exits with {done.returncode}"
+    done = nsnt("report", "cart", folder / "loans.csv", "--output", folder / "page", code=None)
+    yield f"file nsnt report exits with {done.returncode}"
 
 
 def exit_code_lines(nsnt: Call, folder: Path) -> Iterator[str]:
@@ -152,12 +163,15 @@ def http_requests() -> Iterator[tuple[str, dict[str, Any] | None]]:
     paths += ["/v1/models", "/v1/models?name=cart&page_size=1&page_token=", "/v1/models/absent"]
     paths += [f"/v1/models/MODEL{end}" for end in ("", "/rules", "/rules/R1", "/tree.svg")]
     paths += ["/v1/models/cart/rules?page_size=1&page_token="]
+    paths += ["/v1/models/cart/rules?dialect=duckdb", "/v1/models/cart/rules/R1?dialect=duckdb"]
+    paths += ["/v1/models/cart/report.html", "/v1/models/cart/history?page_size=1&page_token="]
     yield from ((path, None) for path in paths)
     rows = {"rows": [ROW, ROW | {"age": "old"}]}
     rows_with_options = rows | {"row_options": {"skip_bad_rows": True, "keep": ["age"]}}
     yield "/v1/models/cart/predict", rows
     yield "/v1/models/MODEL/predict", rows_with_options | {"rule_ids": True}
     yield "/v1/models/MODEL/explain", rows_with_options
+    yield "/v1/models/scorecard-binary/predict", {"rows": [ROW], "reasons": 2}
     goal = {"counterfactual": {"target_class": "A"}}
     yield "/v1/models/cart/explain", {"rows": [ROW], "options": goal}
     cells = [str(cell) for cell in ROW.values()]

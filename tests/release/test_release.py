@@ -1,6 +1,7 @@
-"""The build keeps all that the last release offered, and each check sees a planted fault."""
+"""The build loses of the last release only what the changelog lists, and faults are caught."""
 
 import functools
+import re
 import shutil
 from pathlib import Path
 
@@ -12,17 +13,50 @@ from harness import BIN, ROOT, run, tool
 HERE = Path(__file__).parent
 
 
-def lost(lines, *topics):
-    """The release's lines on these topics that `lines` lacks."""
+def listed_breaks(changelog):
+    """The starts of the facts that the changelog's unreleased upgrade steps give up."""
+    steps = re.search(r"^## Unreleased\n+### Upgrading\n(.*?)(?=^#|\Z)", changelog, re.M | re.S)
+    return re.findall(r"^  <!-- breaks: (.+) -->$", steps[1] if steps else "", re.M)
+
+
+def covers(listed, fact):
+    return re.match(re.escape(listed) + r"(?![\w-])", fact)
+
+
+def released(*topics):
     stored = (HERE / "surface.txt").read_text().splitlines()
-    released = {line for line in stored if line.split()[0] in topics}
-    assert released, f"surface.txt has nothing on {topics}"
-    return sorted(released - set(lines))
+    facts = {line for line in stored if line.split()[0] in topics}
+    assert facts, f"surface.txt has nothing on {topics}"
+    return facts
+
+
+def disagreements(facts, kept, listed):
+    """Where `listed` is not exactly those of the release's `facts` that are not `kept`."""
+    given_up = {fact for fact in facts if any(covers(start, fact) for start in listed)}
+    unknown = [start for start in listed if not any(covers(start, fact) for fact in facts)]
+    return [
+        *(f"lost, but not listed: {fact}" for fact in sorted(facts - kept - given_up)),
+        *(f"listed, but not lost: {fact}" for fact in sorted(given_up & kept) + unknown),
+    ]
+
+
+def assert_as_listed(facts, kept, topics):
+    listed = [start for start in BREAKS if start.split()[0] in topics]
+    wrong = disagreements(facts, kept, listed)
+    assert not wrong, "CHANGELOG.md and this build disagree:\n" + "\n".join(wrong)
 
 
 def assert_kept(lines, *topics):
-    missing = lost(lines, *topics)
-    assert not missing, "true of the release, but not of this build:\n" + "\n".join(missing)
+    assert_as_listed(released(*topics), set(lines), topics)
+
+
+def lost(lines, topic):
+    """The release's facts that `lines` lacks, apart from the listed breaks."""
+    missing = released(topic) - set(lines)
+    return sorted(fact for fact in missing if not any(covers(start, fact) for start in BREAKS))
+
+
+BREAKS = listed_breaks((ROOT / "CHANGELOG.md").read_text())
 
 
 def replace_in(path, old, new):
@@ -36,13 +70,43 @@ def server(tmp_path_factory):
         yield running
 
 
-def buf_breaking(protos):
-    return run(tool("buf"), "breaking", protos, "--against", HERE / "protos.binpb", code=None)
+def proto_breaks(protos):
+    against = ["--against", HERE / "protos.binpb", "--error-format", "json"]
+    result = run(tool("buf"), "breaking", protos, *against, code=None)
+    found = {f"proto {finding['message']}" for finding in result.json_lines()}
+    assert bool(found) == bool(result.returncode), result.stderr
+    return found
 
 
 def test_the_protos_are_compatible():
-    result = buf_breaking(ROOT / "proto")
-    assert result.returncode == 0, result.stdout + result.stderr
+    assert_as_listed(proto_breaks(ROOT / "proto"), set(), ["proto"])
+
+
+def test_every_listed_break_is_in_its_place_and_has_a_topic():
+    assert len(BREAKS) == (ROOT / "CHANGELOG.md").read_text().split("\n## ")[1].count("breaks:")
+    topics = {line.split()[0] for line in (HERE / "surface.txt").read_text().splitlines()}
+    assert {start.split()[0] for start in BREAKS} <= topics | {"proto"}
+
+
+def test_the_surface_runs_every_subcommand_of_the_release():
+    def subcommands(*topics):
+        words = [fact.split() for fact in released(*topics)]
+        return {name for _, program, name, *_ in words if program == "nsnt" and name[0] != "-"}
+
+    assert subcommands("flag") == subcommands("json", "file")
+
+
+def test_only_what_is_listed_may_be_lost_and_only_what_is_lost_may_be_listed():
+    step = "### Upgrading\n\n- Drop it.\n  <!-- breaks: {} -->\n\n"
+    changelog = f"## Unreleased\n\n{step.format('flag --a')}## 0.2.0\n\n{step.format('flag --b')}"
+    listed = listed_breaks(changelog)
+    facts = {"flag --a is optional", "flag --a is a switch", "flag --a-b is a switch"}
+    assert disagreements(facts, {"flag --a-b is a switch"}, listed) == []
+    assert disagreements(facts, {"flag --a is optional"}, [*listed, "flag --c"]) == [
+        "lost, but not listed: flag --a-b is a switch",
+        "listed, but not lost: flag --a is optional",
+        "listed, but not lost: flag --c",
+    ]
 
 
 def test_flags_and_variables_are_kept():
@@ -50,7 +114,7 @@ def test_flags_and_variables_are_kept():
 
 
 def test_the_commands_keys_are_kept(server, tmp_path):
-    assert_kept(surface.command_lines(server.nsnt, tmp_path), "json", "csv")
+    assert_kept(surface.command_lines(server.nsnt, tmp_path), "json", "csv", "file")
 
 
 def test_exit_codes_are_kept(server, tmp_path):
@@ -75,9 +139,7 @@ def test_python_names_and_keywords_are_kept():
 def test_a_changed_field_is_caught(tmp_path, changed):
     protos = shutil.copytree(ROOT / "proto", tmp_path / "proto")
     replace_in(protos / "nsnt/v1/training.proto", "double roc_auc = 7", changed)
-    result = buf_breaking(protos)
-    assert result.returncode != 0
-    assert "roc_auc" in result.stdout
+    assert any("roc_auc" in found for found in proto_breaks(protos))
 
 
 def test_a_changed_flag_choice_or_variable_is_caught(tmp_path):
