@@ -2,7 +2,6 @@
 
 import contextlib
 import importlib
-import subprocess
 import sys
 import types
 
@@ -49,7 +48,7 @@ def api(tmp_path_factory):
     protos = sorted(path.relative_to(ROOT / "proto") for path in ROOT.glob("proto/nsnt/v1/*.proto"))
     plugin = "--plugin=protoc-gen-grpc=/usr/bin/grpc_python_plugin"
     command = ["protoc", f"--python_out={folder}", f"--grpc_out={folder}", plugin, *protos]
-    subprocess.run(command, cwd=ROOT / "proto", check=True)
+    run(*command, cwd=ROOT / "proto")
     with pytest.MonkeyPatch.context() as patch:
         # A package of its own, so that it and the Python client's `nsnt` can share a process.
         for module in folder.glob("nsnt/v1/*.py"):

@@ -14,14 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-import pytest
-from harness import PATIENCE_SECONDS, run, tool
-
-
-def system_program(name, *patterns):
-    """The path of a program that Debian keeps off PATH; skips the test without it."""
-    found = [path for pattern in patterns for path in Path("/").glob(f"{pattern}/{name}")]
-    return max(found) if found else tool(name)
+from harness import PATIENCE_SECONDS, optional_module, run, tool
 
 
 class Database(contextlib.ExitStack):
@@ -98,8 +91,8 @@ class Postgresql(Database):
     types = {"DOUBLE": "DOUBLE PRECISION"}
 
     def connect(self):
-        driver = pytest.importorskip("psycopg2")
-        server = system_program("postgres", "usr/lib/postgresql/*/bin")
+        driver = optional_module("psycopg2")
+        server = tool("postgres")
         user = {"user": "nobody"} if os.geteuid() == 0 else {}  # It refuses to run as root.
         if user:
             shutil.chown(self.folder, **user)
@@ -111,7 +104,7 @@ class Postgresql(Database):
             "--no-locale",
             "--no-sync",
         ]
-        run(server.with_name("initdb"), *settings, data, cwd=self.folder, **user)
+        run(tool("initdb"), *settings, data, cwd=self.folder, **user)
         self.serve(
             [server, "-D", data, "-k", self.folder, "-h", "", "-p", "5432", "-F"],
             lambda: driver.connect(host=self.folder, port=5432, user="test", dbname="postgres"),
@@ -134,9 +127,9 @@ class Mariadb(Database):
     quote = "`"
 
     def connect(self):
-        driver = pytest.importorskip("pymysql")
+        driver = optional_module("pymysql")
         socket = self.folder / "socket"
-        command = [system_program("mariadbd", "usr/sbin"), "--no-defaults", "--skip-networking"]
+        command = [tool("mariadbd"), "--no-defaults", "--skip-networking"]
         command += [f"--datadir={self.folder}", f"--socket={socket}", "--skip-grant-tables"]
         command += [
             "--skip-innodb",
@@ -169,10 +162,7 @@ class Duckdb(Database):
     dialect = "duckdb"
 
     def connect(self):
-        python = tool("python3")
-        if run(python, "-c", "import duckdb", code=None).returncode != 0:
-            pytest.skip("needs duckdb in the Python of the prefix that NSNT_TOOLS names")
-        command = [python, Path(__file__).with_name("run_duckdb.py")]
+        command = [tool("python"), Path(__file__).with_name("run_duckdb.py")]
         self.process = self.enter_context(
             subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         )

@@ -3,6 +3,7 @@
 import contextlib
 import csv
 import functools
+import importlib.util
 import io
 import json
 import math
@@ -10,6 +11,7 @@ import os
 import random
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -19,6 +21,13 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("NSNT_BIN", ROOT / "build/bin")).resolve()
 DATA = Path(os.environ.get("NSNT_DATA", ROOT.parent / "shared/data"))
+
+# An outside tool comes from the prefix that .ci/install-tools makes if it is named here, and
+# otherwise from Debian's packages.
+PREFIX_PROGRAMS = {"python", "buf", "grpcurl", "kustomize", "docker-compose"}
+PREFIX_PROGRAMS |= {"etcd", "kube-apiserver", "kubectl"}
+PREFIX_MODULES = {"polars", "pyarrow", "matplotlib", "openpyxl"}
+DEBIAN_PATH = "/usr/bin:/usr/sbin:/bin:/sbin"
 
 # Only a hung program should meet this, even on a busy machine.
 PATIENCE_SECONDS = 300
@@ -30,8 +39,9 @@ def is_sanitized():
 
 
 def environment(extra=None):
-    """The caller's environment, without settings that would steer the programs."""
+    """The caller's environment, without its PATH or settings that would steer the programs."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("NSNT_")}
+    kept["PATH"] = DEBIAN_PATH
     return kept | {name: str(value) for name, value in (extra or {}).items()}
 
 
@@ -147,13 +157,34 @@ def shared_table(name):
     return path
 
 
+def lacking(what):
+    """Skips the test for want of an outside tool, or fails it where all of them are required."""
+    if os.environ.get("NSNT_REQUIRE_TOOLS"):
+        pytest.fail(f"needs {what}")
+    pytest.skip(f"needs {what}", allow_module_level=True)
+
+
 def tool(name):
-    """The path of an outside program, in NSNT_TOOLS or on PATH; skips the test without it."""
-    prefix = os.environ.get("NSNT_TOOLS")
-    path = (prefix and shutil.which(name, path=f"{prefix}/bin")) or shutil.which(name)
-    if not path:
-        pytest.skip(f"needs {name} on PATH or in the prefix that NSNT_TOOLS names")
-    return Path(path)
+    """The path of an optional program, from its one source and never from the caller's PATH."""
+    if name in PREFIX_PROGRAMS:
+        prefix = os.environ.get("NSNT_TOOLS")
+        path = prefix and shutil.which(name, path=f"{prefix}/bin")
+        return Path(path or lacking(f"{name} in the prefix that NSNT_TOOLS names"))
+    path = shutil.which(name, path=f"{DEBIAN_PATH}:/usr/lib/postgresql/15/bin")
+    return Path(path or lacking(f"{name}, from deploy/install-packages.sh ci"))
+
+
+def optional_module(name):
+    """Imports a module that the packages for testing do not bring."""
+    library = name.partition(".")[0]
+    if importlib.util.find_spec(library):
+        return importlib.import_module(name)
+    if library not in PREFIX_MODULES:
+        lacking(f"the module {name}, from deploy/install-packages.sh ci")
+    reason = f"{name}: run it with the Python of the prefix that NSNT_TOOLS names"
+    if sys.prefix == "/usr" and "/test_python_" in os.environ.get("PYTEST_CURRENT_TEST", ""):
+        pytest.skip(f"needs {reason}")  # tests/run.sh does so next.
+    lacking(reason)
 
 
 def write_loans(path, rows=400, seed=0):

@@ -2,11 +2,10 @@
 
 import os
 
-import pytest
-from harness import PATIENCE_SECONDS, tool
+from harness import PATIENCE_SECONDS, optional_module, tool
 from serving import eventually
 
-webdriver = pytest.importorskip("selenium.webdriver", reason="needs python3-selenium")
+webdriver = optional_module("selenium.webdriver")
 Keys = webdriver.Keys
 
 QUIET = [

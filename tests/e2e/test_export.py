@@ -165,10 +165,7 @@ class Served:
 
 @pytest.fixture(scope="module")
 def onnx_python():
-    python = tool("python3")
-    if run(python, "-c", "import onnxruntime", code=None).returncode != 0:
-        pytest.skip("needs onnxruntime in the Python of the prefix that NSNT_TOOLS names")
-    return python
+    return tool("python")
 
 
 @pytest.fixture(scope="module")

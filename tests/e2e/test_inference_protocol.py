@@ -26,10 +26,7 @@ def test_tritonclient_gets_the_predictions_of_the_command(
     server.nsnt("train", "real", path, "--target", target, "--kind", kind, "--max-leaves", 8)
     assert answer(server, "/v2/models/real")["platform"] == platform
     script = Path(__file__).with_name("run_triton.py")
-    done = run(python, script, server.grpc, server.http, "real", path, code=None)
-    if "No module named" in done.stderr:
-        pytest.skip(f"needs tritonclient, with its gRPC and HTTP parts, under {python}")
-    assert done.returncode == 0, done.stderr
+    done = run(python, script, server.grpc, server.http, "real", path)
 
     rows = server.nsnt("predict", "real", path).csv_rows()
     explained = server.nsnt("explain", "real", path, "--format", "json").json_lines()

@@ -1,10 +1,9 @@
 """The lender's guide works as it is printed."""
 
 import csv
-import os
 import re
 
-from harness import BIN, ROOT, run
+from harness import BIN, DEBIAN_PATH, ROOT, run
 
 
 def test_a_table_leads_to_a_report_a_live_version_and_an_answer(start_server, tmp_path):
@@ -13,7 +12,7 @@ def test_a_table_leads_to_a_report_a_live_version_and_an_answer(start_server, tm
     (tmp_path / "deploy").symlink_to(ROOT / "deploy")
     run("bash", "-ec", set_up, cwd=tmp_path)
     server = start_server(*serve.split()[1:-1], cwd=tmp_path)
-    env = {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}", "NSNT_SERVER": server.grpc}
+    env = {"PATH": f"{BIN}:{DEBIAN_PATH}", "NSNT_SERVER": server.grpc}
     printed = run("bash", "-eo", "pipefail", "-c", "".join(steps), cwd=tmp_path, env=env).stdout
 
     (record,) = csv.DictReader((tmp_path / "complaint.csv").open())

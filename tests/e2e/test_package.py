@@ -60,7 +60,6 @@ def test_the_programs_and_both_libraries_agree(prefix, start_server, tmp_path):
 
 
 def test_the_first_python_example_needs_no_server_and_leaves_none(prefix, loans, tmp_path):
-    pytest.importorskip("pip")
     source, site, scratch = tmp_path / "source", tmp_path / "site", tmp_path / "scratch"
     shutil.copytree(ROOT / "client/python", source)
     pip, offline = (

@@ -6,6 +6,7 @@ import decimal
 import nsnt
 import pandas as pd
 import pytest
+from harness import optional_module
 from nsnt.sklearn import NsntClassifier
 
 CART = {"kind": "cart", "max_leaves": 8}
@@ -19,8 +20,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::nsnt.NsntWarning")
 def make(request):
     """Makes a table from a dictionary of lists."""
     library, _, name = request.param.partition(".")
-    reason = f"needs {library}: run it with the Python of the prefix that NSNT_TOOLS names"
-    return getattr(pytest.importorskip(library, reason=reason), name)
+    return getattr(optional_module(library), name)
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +71,7 @@ def test_each_type_keeps_its_meaning(make, client):
 
 
 def test_encoded_columns_are_categorical(client):
-    polars, pyarrow = map(pytest.importorskip, ["polars", "pyarrow"])
+    polars, pyarrow = map(optional_module, ["polars", "pyarrow"])
     codes, y = ["1", "2", None] * 10, [0.5, 1, 2] * 10
     for table in [
         polars.DataFrame({"code": polars.Series(codes, dtype=polars.Categorical), "y": y}),
@@ -83,7 +83,7 @@ def test_encoded_columns_are_categorical(client):
 
 
 def test_an_arrow_table_keeps_a_named_index_and_drops_a_bare_one(client):
-    pyarrow = pytest.importorskip("pyarrow")
+    pyarrow = optional_module("pyarrow")
     frame = pd.DataFrame({"x": [1.5, 2, 3, 4] * 10, "z": [0.5, 1] * 20, "y": [0.5, 1, 2, 3] * 10})
     for indexed in [frame.set_index("x"), frame.sample(frac=1, random_state=0)]:
         model = client.train("indexed", pyarrow.table(indexed), "y", **CART)

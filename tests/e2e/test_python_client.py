@@ -2,7 +2,6 @@
 
 import inspect
 import io
-import os
 import pickle
 import shutil
 import sys
@@ -397,8 +396,7 @@ def test_mutual_tls_and_tokens(start_server, tmp_path, frame):
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_installed_package_does_the_main_job(server, loans, tmp_path, source):
     """The wheel runs on this interpreter, and the git URL on the newer libraries of NSNT_TOOLS."""
-    pytest.importorskip("pip")
-    python = tool("python") if source == "git" and "NSNT_TOOLS" in os.environ else sys.executable
+    python = tool("python") if source == "git" else sys.executable
     checkout, site = tmp_path / "checkout", tmp_path / "site"
     shutil.copytree(PACKAGE, checkout / "client/python")
     pip, offline = [python, "-m", "pip"], ["--no-index", "--no-deps", "--no-build-isolation"]

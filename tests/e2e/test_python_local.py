@@ -11,12 +11,13 @@ import tempfile
 import nsnt
 import pandas as pd
 import pytest
-from harness import BIN, ROOT, environment, processes_naming, run
+from harness import BIN, DEBIAN_PATH, ROOT, environment, processes_naming, run
 from nsnt._local import Folders, SharedConnection
 from nsnt.sklearn import NsntClassifier
 from serving import eventually, metric
 from sklearn.base import clone
 
+BIN_FIRST = f"{BIN}:{DEBIAN_PATH}"
 CART = {"kind": "cart", "max_leaves": 8}
 
 pytestmark = pytest.mark.filterwarnings("ignore::nsnt.NsntWarning")
@@ -29,7 +30,7 @@ def scratch(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
     monkeypatch.setenv("TMPDIR", str(folder))
-    monkeypatch.setenv("PATH", f"{BIN}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", BIN_FIRST)
     monkeypatch.setenv("PYTHONPATH", str(ROOT / "client/python"))
     monkeypatch.delenv("NSNT_SERVER", raising=False)
     return folder
@@ -103,7 +104,7 @@ def test_the_server_outlasts_a_thread_and_an_interrupt_but_not_python(scratch, b
     with subprocess.Popen(
         [sys.executable, "-c", SESSION],
         stdout=subprocess.PIPE,
-        env=environment(),
+        env=environment({"PATH": BIN_FIRST}),
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as python:
@@ -165,7 +166,9 @@ def test_a_pickle_predicts_in_a_new_process_and_workers_search(server, scratch, 
         expected = fitted.predict_proba(table[0]).tolist()
         client.delete("search", all_versions=True)
         (tmp_path / "pickle").write_bytes(pickle.dumps((fitted, table)))
-        done = run(sys.executable, "-c", LOAD_AND_SEARCH, tmp_path / "pickle")
+        done = run(
+            sys.executable, "-c", LOAD_AND_SEARCH, tmp_path / "pickle", env={"PATH": BIN_FIRST}
+        )
         assert not client.models().name.str.match("search|copy").any()
     assert done.stdout.splitlines() == [str(expected), "{'max_leaves': 4}"]
     assert "own copy of search@1 answers, on Client.local(): there is no model" in done.stderr

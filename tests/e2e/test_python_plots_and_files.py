@@ -7,17 +7,12 @@ import nsnt
 import numpy as np
 import pandas as pd
 import pytest
+from harness import optional_module
 from nsnt.sklearn import NsntClassifier
 
 CART = {"kind": "cart", "max_leaves": 8, "holdout": 0}
 
 pytestmark = pytest.mark.filterwarnings("ignore::nsnt.NsntWarning")
-
-
-def need(module):
-    return pytest.importorskip(
-        module, reason=f"needs {module}: run it with the Python of the prefix that NSNT_TOOLS names"
-    )
 
 
 @pytest.fixture(scope="module")
@@ -41,8 +36,8 @@ def card(client, frame):
 
 @pytest.fixture
 def pyplot():
-    need("matplotlib").use("agg")
-    yield (pyplot := need("matplotlib.pyplot"))
+    optional_module("matplotlib").use("agg")
+    yield (pyplot := optional_module("matplotlib.pyplot"))
     pyplot.close("all")
 
 
@@ -85,10 +80,10 @@ def test_a_binary_file_gives_what_its_frame_gives(client, frame, tmp_path, name)
     path = tmp_path / name
     rows = frame.assign(case=[f"{row:04}" for row in range(len(frame))])
     if name.endswith("parquet"):
-        need("pyarrow.parquet")
+        optional_module("pyarrow.parquet")
         rows.set_index("case").to_parquet(path)
     else:
-        need("openpyxl")
+        optional_module("openpyxl")
         with path.open("wb") as file:
             rows.to_excel(file, index=False, engine="openpyxl")
     model = client.train("file", str(path), "defaulted", ignore=["case"], **CART)
@@ -108,7 +103,7 @@ def test_text_named_as_a_workbook_is_read_as_text(client, frame, tmp_path):
 
 
 def test_a_workbook_has_the_gaps_and_labels_of_a_csv_file(client, frame, tmp_path):
-    need("openpyxl")
+    optional_module("openpyxl")
     table = frame.replace({"region": {"south": "None"}}).drop(columns="opened")
     table.to_csv(tmp_path / "t.csv", index=False, na_rep="NA")
     table.to_excel(tmp_path / "t.xlsx", index=False, na_rep="NA", engine="openpyxl")

@@ -1,12 +1,11 @@
 """The README's commands work as they are printed."""
 
 import json
-import os
 import re
 import shutil
 
 import pytest
-from harness import BIN, ROOT, run, tool
+from harness import BIN, DEBIAN_PATH, ROOT, run, tool
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +28,7 @@ def test_the_quick_start_explains_and_cleans_up(checkout):
 
 
 def test_grpcurl_trains_predicts_and_explains(checkout, server):
-    path = f"{tool('grpcurl').parent}{os.pathsep}{os.environ['PATH']}"
+    path = f"{tool('grpcurl').parent}:{DEBIAN_PATH}"
     readme = (ROOT / "README.md").read_text()
     script = re.search(r"# Call it with grpcurl\n.*?```sh\n(.*?)```", readme, re.S)[1]
     assert script.count("127.0.0.1:50051") == script.count("grpcurl") == 3

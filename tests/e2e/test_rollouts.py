@@ -11,7 +11,7 @@ from pathlib import Path
 
 import grpc
 import pytest
-from harness import BIN, PATIENCE_SECONDS, ROOT, environment, nsnt, tool
+from harness import BIN, PATIENCE_SECONDS, ROOT, environment, lacking, nsnt, tool
 from name_server import name_server
 from serving import Caller, eventually, metric, step_table
 
@@ -71,7 +71,7 @@ def lasting_clients(spawn, target):
     """The C++ client, and the Python one on this gRPC and on the newer one of NSNT_TOOLS."""
     program = BIN.parent / "tests/call_on_cue"
     if not program.exists():
-        pytest.skip("needs the target call_on_cue to be built")
+        lacking("the target call_on_cue to be built")
     pythons = [sys.executable, *([tool("python")] if os.environ.get("NSNT_TOOLS") else [])]
     script = Path(__file__).with_name("call_on_cue.py")
     return [spawn(program, target), *(spawn(python, script, target) for python in pythons)]
