@@ -63,19 +63,10 @@ void RaiseDescriptorLimit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-// Protobuf builds a file's descriptors when they are first used, which must not be refused halfway.
-void BuildDescriptors(const google::protobuf::FileDescriptor& file) {
-  google::protobuf::MessageFactory::generated_factory()->GetPrototype(file.message_type(0));
-  for (int index = 0; index < file.dependency_count(); ++index) {
-    BuildDescriptors(*file.dependency(index));
-  }
-}
-
 void KeepHouseUntil(const sigset_t& signals, Backend& backend) {
   constexpr timespec kInterval = {.tv_sec = 1};
   while (sigtimedwait(&signals, nullptr, &kInterval) < 0) {
     Guarded([&] {
-      const Refusable never(false);
       if (TakeMemoryShortage()) backend.memory_holders.CutOffStalled();
       backend.store->Refresh();
       return absl::OkStatus();
@@ -96,7 +87,6 @@ absl::Status Serve(const Config& config) {
   const sigset_t stop_signals = BlockStopSignals();
   SetMemoryBudget(config.limits.max_memory);
   RaiseDescriptorLimit();
-  BuildDescriptors(*v1::TrainRequest::descriptor()->file());
   NSNT_ASSIGN_OR_RETURN(Tokens tokens, LoadTokens(config.tokens_file));
   NSNT_ASSIGN_OR_RETURN(auto store, Store::Open(config.store, config.read_only));
   std::unique_ptr<DecisionLog> decisions;

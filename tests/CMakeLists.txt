@@ -12,10 +12,6 @@ nsnt_compile_by_folder(nsnt_test_support)
 # core_tree_test. Tests run in the root of the checkout.
 function(nsnt_test folder)
   file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/${folder}/*.cc)
-  if(NSNT_SANITIZE MATCHES thread)
-    # It replaces operator new, which TSan's runtime does not allow.
-    list(FILTER sources EXCLUDE REGEX "/refusal_test.cc$")
-  endif()
   string(REPLACE "/" "_" name ${folder}_test)
   if(sources)
     add_executable(${name} ${sources})

@@ -8,8 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "core/base/refusable.h"
-
 namespace nsnt {
 namespace {
 
@@ -52,7 +50,6 @@ class Team {
     const std::function<void(size_t)>& task;
     size_t count = 0;
     size_t order = 0;  // How many loops began before it.
-    bool refusable = Refusable::Now();
     size_t next = 0;
     size_t running = 0;
     std::exception_ptr failure;
@@ -87,7 +84,6 @@ class Team {
     lock.unlock();
     std::exception_ptr failure;
     try {
-      const Refusable refusable(loop.refusable);
       loop.task(index);
     } catch (...) {
       failure = std::current_exception();

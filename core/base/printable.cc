@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "absl/strings/escaping.h"
-#include "core/base/format.h"
+#include "absl/strings/str_format.h"
 
 namespace nsnt {
 namespace {
@@ -36,7 +36,7 @@ std::string Printable(std::string_view text) {
     if (control.bytes == 0) {
       result += text.front();
     } else {
-      result += Format("\\u%04x", control.code_point);
+      result += absl::StrFormat("\\u%04x", control.code_point);
     }
     text.remove_prefix(std::max<size_t>(control.bytes, 1));
   }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "core/base/hash_tables.h"
+#include "absl/container/flat_hash_map.h"
 
 namespace nsnt {
 namespace {
@@ -40,7 +40,7 @@ void Extend(RowList& rows, RowSpan more) { rows.insert(rows.end(), more.begin(),
 
 // The rows of each group, the groups in the order of their first rows.
 std::vector<RowList> RowsByGroup(const Dataset& data, RowSpan rows) {
-  HashMap<uint32_t, size_t> places;
+  absl::flat_hash_map<uint32_t, size_t> places;
   std::vector<RowList> groups;
   for (const RowIndex row : rows) {
     const auto [place, added] = places.try_emplace(data.groups[row], groups.size());

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/base/hash_tables.h"
+#include "absl/container/flat_hash_map.h"
 #include "core/distill/booster.h"
 #include "core/tree/growth.h"
 
@@ -49,7 +49,7 @@ class BoostFinder : public SplitFinder {
   std::vector<uint32_t> columns_;
   std::vector<size_t> offsets_;  // Of each of `columns_` in a histogram, then its size.
   std::vector<Leaf> leaves_;     // Kept from tree to tree, for their memory.
-  HashMap<const RowIndex*, uint8_t> leaf_at_;  // By where its rows begin.
+  absl::flat_hash_map<const RowIndex*, uint8_t> leaf_at_;  // By where its rows begin.
   std::vector<BoostedTree::Step> steps_;
 };
 

@@ -18,7 +18,7 @@ uint64_t Combination(const AdditiveInput& first, const AdditiveInput& second, si
 double Evidence(const AdditiveInput& first, const AdditiveInput& second, const TrainingSet& set,
                 std::span<const double> slopes) {
   constexpr double kPriorRows = 10;
-  HashMap<uint64_t, std::pair<double, double>> seen;  // Summed slopes, and rows.
+  absl::flat_hash_map<uint64_t, std::pair<double, double>> seen;  // Summed slopes, and rows.
   for (const RowIndex row : set.rows) {
     auto& [sum, rows] = seen[Combination(first, second, row)];
     sum += slopes[row];

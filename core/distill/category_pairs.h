@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/base/hash_tables.h"
+#include "absl/container/flat_hash_map.h"
 #include "core/base/job.h"
 #include "core/curve/additive.h"
 
@@ -15,7 +15,7 @@ namespace nsnt {
 struct CategoryPair {
   size_t first = 0;
   size_t second = 0;
-  HashMap<uint64_t, uint32_t> combinations;
+  absl::flat_hash_map<uint64_t, uint32_t> combinations;
 
   // The pair's bins, given those of the single inputs. A new combination counts as missing.
   AdditiveInput Bin(std::span<const AdditiveInput> inputs) const;

@@ -159,7 +159,7 @@ struct Convener {
     FeatureCoder coder;
     NSNT_ASSIGN_OR_RETURN(const CodedRows coded, Code(set.On(trial.fit), trial, job, coder));
     // Only a booster's stop can be repeated without rows to check, so the others run to their end.
-    const std::vector<Fold> folds = {trial, Fold{.fit = trial.fit}};
+    const std::vector<Fold> folds = {trial, {.fit = trial.fit}};
     std::vector<Seat> seats;
     seats.reserve(plans.size());
     for (size_t plan = 0; plan < plans.size(); ++plan) {

@@ -169,7 +169,7 @@ template <typename ToBytes>
 CodedRows FeatureCoder::CodeWith(Table table, const RowModels& models,
                                  const ToBytes& to_bytes) const {
   const std::vector<AdditiveInput> inputs = Bin(table);
-  CodedRows coded{.data = Dataset{.table = std::move(table)},
+  CodedRows coded{.data = {.table = std::move(table)},
                   .curve_scores = {models.size(), mean_.constant.size()}};
   ScoreMatrix& scores = coded.curve_scores;
   for (size_t row = 0; row < models.size(); ++row)

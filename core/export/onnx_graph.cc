@@ -2,8 +2,8 @@
 
 #include <onnx/onnx_pb.h>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "core/base/hash_tables.h"
 
 namespace nsnt {
 namespace {
@@ -54,7 +54,7 @@ void Set(const OnnxGraph::Doubles& values, onnx::AttributeProto& attribute) {
 
 struct OnnxGraph::State {
   onnx::ModelProto model;
-  HashSet<std::string> reserved;
+  absl::flat_hash_set<std::string> reserved;
   size_t names = 0;
   size_t constant_entries = 0;
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/substitute.h"
-#include "core/base/hash_tables.h"
 #include "core/data/text.h"
 #include "core/export/spellings.h"
 #include "core/read/labels.h"
@@ -50,7 +50,7 @@ SqlColumn ReadSqlLabels(const Feature& feature, const std::string& column,
   folded = absl::Substitute(syntax.bytes, folded);
 
   // Labels that differ only in case or spacing, or are padded, must be matched as they are.
-  HashMap<std::string, int> alike;
+  absl::flat_hash_map<std::string, int> alike;
   for (const std::string& label : feature.categories) ++alike[FoldText(label)];
   SqlColumn result;
   std::vector<std::string> unfolded;

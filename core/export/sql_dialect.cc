@@ -6,10 +6,10 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "core/base/advice.h"
 #include "core/base/decimal.h"
-#include "core/base/format.h"
 
 namespace nsnt {
 namespace {
@@ -122,7 +122,7 @@ std::string SqlSyntax::Text(std::string_view text) const {
 std::string SqlSyntax::Number(double value) const {
   const std::string decimal = FormatNumber(value);
   if (dialect == v1::SQL_DIALECT_SQLITE) {
-    return IsNearlyHalfway(decimal, value) ? Format("%.18e", value) : decimal;
+    return IsNearlyHalfway(decimal, value) ? absl::StrFormat("%.18e", value) : decimal;
   }
   // Unmarked, these three would compute in integers or exact decimals.
   if (dialect == v1::SQL_DIALECT_POSTGRESQL) return decimal + "::float8";

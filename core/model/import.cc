@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
-#include "core/base/hash_tables.h"
 #include "core/base/status_macros.h"
 #include "core/data/describe.h"
 #include "core/data/schema_proto.h"
@@ -75,7 +75,8 @@ double Boundary(const v1::OutsideTree& outside, double threshold) {
 
 absl::StatusOr<Split> ReadCategorySplit(const v1::OutsideNode& node, int index,
                                         const Feature& feature) {
-  HashSet<std::string> left(node.left_categories().begin(), node.left_categories().end());
+  absl::flat_hash_set<std::string> left(node.left_categories().begin(),
+                                        node.left_categories().end());
   Split split{.kind = Split::Kind::kCategory,
               .feature = node.feature(),
               .missing_right = !node.missing_left(),

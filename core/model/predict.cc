@@ -74,7 +74,7 @@ PredictedBatch Predict(const Model& model, const Batch& batch, bool with_rule_id
   predictions.mutable_ids()->Add(batch.ids.begin(), batch.ids.end());
   auto& warnings = *predictions.mutable_warnings();
   warnings.Add(batch.warnings.begin(), batch.warnings.end());
-  for (v1::RowNote& note : SumUpUnusual(model.schema, batch)) *warnings.Add() = std::move(note);
+  for (v1::RowNote& note : SumUpUnusual(model.schema, batch)) warnings.Add(std::move(note));
   std::stable_sort(warnings.pointer_begin(), warnings.pointer_end(),
                    [](const v1::RowNote* a, const v1::RowNote* b) { return a->row() < b->row(); });
   for (const std::string& notice : batch.notices) predictions.add_notices(notice);

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "core/base/decimal.h"
-#include "core/base/format.h"
 
 namespace nsnt {
 
@@ -21,14 +21,14 @@ int PlacesFor(double size) {
   return size > 0 ? std::max(0, 2 - static_cast<int>(std::floor(std::log10(size)))) : 0;
 }
 
-std::string Fixed(double value, int places) { return Format("%.*f", places, value); }
+std::string Fixed(double value, int places) { return absl::StrFormat("%.*f", places, value); }
 
 std::string Percent(double share) {
   if (share == 0) return "0%";
   if (share == 1) return "100%";
   if (share > 0 && share < 0.001) return "<0.1%";
   if (share > 0.999 && share < 1) return ">99.9%";
-  return Format("%.1f%%", 100 * share);
+  return absl::StrFormat("%.1f%%", 100 * share);
 }
 
 std::string Count(int64_t count, const std::string& singular, const std::string& plural) {

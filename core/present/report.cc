@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "core/assess/metrics.h"
-#include "core/base/format.h"
 #include "core/base/status_macros.h"
 #include "core/explain/card.h"
 #include "core/explain/classes.h"
@@ -142,7 +142,7 @@ std::string ImportanceSection(const v1::TrainingReport& report) {
   for (const v1::FeatureImportance& entry : report.importance()) {
     const double share =
         largest > 0 ? std::clamp(entry.mean_contribution() / largest, 0.0, 1.0) : 0;
-    markup += Format(
+    markup += absl::StrFormat(
         R"(<tr>%s<td class="r brief">%s</td><td><div class="bar" style="width:%.0fpx"></div></td></tr>)",
         Element("td", entry.feature()), Rounded(entry.mean_contribution()), share * kBarPixels);
   }

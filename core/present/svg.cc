@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "core/base/decimal.h"
-#include "core/base/format.h"
 #include "core/base/status_macros.h"
 #include "core/explain/card.h"
 #include "core/explain/condition.h"
@@ -80,13 +80,14 @@ bool Varies(const Model& model, int leaf) {
 std::string AnswerText(const Model& model, int leaf) {
   const v1::LeafEvidence& evidence = model.evidence[leaf];
   const std::span<const double> outputs = TypicalOutputs(evidence);
-  std::string text = Format("%-*s %s", RuleId(std::ssize(model.evidence) - 1).size(), RuleId(leaf),
-                            Varies(model, leaf) ? "≈ " : "");
+  std::string text = absl::StrFormat("%-*s %s", RuleId(std::ssize(model.evidence) - 1).size(),
+                                     RuleId(leaf), Varies(model, leaf) ? "≈ " : "");
   if (outputs.size() == 1) {
     text += FormatNumber(RoundToDigits(outputs[0], 4));
   } else {
     const int label = model.decision.Decide(outputs);
-    text += Format("%s %.0f%%", LabelText(model.schema.classes[label]), 100 * outputs[label]);
+    text +=
+        absl::StrFormat("%s %.0f%%", LabelText(model.schema.classes[label]), 100 * outputs[label]);
   }
   absl::StrAppend(&text, " · ", evidence.support(), evidence.support() == 1 ? " row" : " rows",
                   evidence.thin() ? ", thin" : "");
@@ -176,7 +177,7 @@ std::vector<std::string> LeafColors(const Model& model) {
     }
     const double depth = range > 0 ? (first_output(leaf) - first_output(*least)) / range : 0.5;
     const auto mix = [&](int pale, int deep) { return std::lround(std::lerp(pale, deep, depth)); };
-    colors.push_back(Format("#%02x%02x%02x", mix(222, 8), mix(235, 69), mix(247, 148)));
+    colors.push_back(absl::StrFormat("#%02x%02x%02x", mix(222, 8), mix(235, 69), mix(247, 148)));
   }
   return colors;
 }
@@ -185,15 +186,16 @@ std::vector<std::string> LeafColors(const Model& model) {
 std::string Edge(const std::vector<Line>& lines, size_t index) {
   const Line& line = lines[index];
   const double share = static_cast<double>(line.support) / static_cast<double>(lines[0].support);
-  return Format(R"(<g class="edge" data-rules="%s"><path d="M%d %dV%dq0 6 6 6H%d" fill="none")"
-                R"( stroke="#9aa5b1" stroke-width="%.1f"/></g>)"
-                "\n",
-                line.rules, lines[line.parent].Left() + kIndent / 2, lines[line.parent].BoxBottom(),
-                line.middle - 6, line.Left(), 1 + 4 * share);
+  return absl::StrFormat(
+      R"(<g class="edge" data-rules="%s"><path d="M%d %dV%dq0 6 6 6H%d" fill="none")"
+      R"( stroke="#9aa5b1" stroke-width="%.1f"/></g>)"
+      "\n",
+      line.rules, lines[line.parent].Left() + kIndent / 2, lines[line.parent].BoxBottom(),
+      line.middle - 6, line.Left(), 1 + 4 * share);
 }
 
 std::string Box(const Line& line) {
-  return Format(
+  return absl::StrFormat(
       R"(<rect x="%d" y="%d" width="%d" height="%d" rx="5" fill="#f3f5f8" stroke="#9aa5b1"/>%s)",
       line.Left(), line.middle - kBoxHeight / 2, line.Right() - line.Left(),
       kBoxHeight + line.condition.ExtraHeight(),
@@ -202,11 +204,11 @@ std::string Box(const Line& line) {
 
 std::string AnswerMark(const Line& line, int left, const std::string& color) {
   const int text_left = left + kSwatch + kPadding;
-  return Format(R"(<path d="M%d %dH%d" stroke="#9aa5b1" stroke-dasharray="1 4"/>)"
-                R"(<circle cx="%d" cy="%d" r="%d" fill="%s" stroke="#52606d"/>%s%s)",
-                line.Right(), line.middle, left, left + kSwatch / 2, line.middle, kSwatch / 2,
-                color, Text(text_left, line.middle, line.answer),
-                Text(text_left, line.FormulaMiddle(), line.formula, R"( fill="#52606d")"));
+  return absl::StrFormat(R"(<path d="M%d %dH%d" stroke="#9aa5b1" stroke-dasharray="1 4"/>)"
+                         R"(<circle cx="%d" cy="%d" r="%d" fill="%s" stroke="#52606d"/>%s%s)",
+                         line.Right(), line.middle, left, left + kSwatch / 2, line.middle,
+                         kSwatch / 2, color, Text(text_left, line.middle, line.answer),
+                         Text(text_left, line.FormulaMiddle(), line.formula, R"( fill="#52606d")"));
 }
 
 struct Outline {
@@ -229,9 +231,9 @@ struct Outline {
     for (size_t index = first; index < end; ++index) {
       const Line& line = lines[index];
       const bool leaf = IsLeaf(line.node);
-      elements += Format("<g class=\"node%s\" data-rules=\"%s\">%s%s</g>\n", leaf ? " leaf" : "",
-                         line.rules, Box(line),
-                         leaf ? AnswerMark(line, answers_left, colors[LeafIndex(line.node)]) : "");
+      elements += absl::StrFormat(
+          "<g class=\"node%s\" data-rules=\"%s\">%s%s</g>\n", leaf ? " leaf" : "", line.rules,
+          Box(line), leaf ? AnswerMark(line, answers_left, colors[LeafIndex(line.node)]) : "");
     }
     return elements;
   }
@@ -275,7 +277,7 @@ absl::StatusOr<std::string> ExportSvg(const Model& model) {
 
   return svg::Picture(
       0, 0, width, height,
-      absl::StrCat(Format(R"(<rect width="%d" height="%d" fill="#fff"/>)", width, height),
+      absl::StrCat(absl::StrFormat(R"(<rect width="%d" height="%d" fill="#fff"/>)", width, height),
                    Text(kMargin, kMargin + 6, title, R"( font-weight="bold")"),
                    Text(kMargin, kMargin + 24, note, R"( fill="#52606d")"), "\n",
                    outline.Draw(0, outline.lines.size()), curves.elements));

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "core/base/decimal.h"
-#include "core/base/format.h"
 #include "core/present/svg_text.h"
 
 namespace nsnt::svg {
@@ -63,16 +63,17 @@ std::string DrawAxes(const ChartAxis& axis) {
     const Label label = MakeLabel(FormatNumber(RoundToDigits(value, kDigits)), kLongestTick);
     const auto x = static_cast<int>(std::lround(axis.X(value)));
     const auto y = static_cast<int>(std::lround(axis.Y(value)));
-    elements +=
-        Format(R"(<path d="M%d %dv%dM%d %dh%d" stroke="#d9dee4"/>%s)", x, kChartTop, kChartSide,
-               kChartLeft, y, kChartSide, Text(kChartLeft - 4 - label.width, y, label));
+    elements += absl::StrFormat(R"(<path d="M%d %dv%dM%d %dh%d" stroke="#d9dee4"/>%s)", x,
+                                kChartTop, kChartSide, kChartLeft, y, kChartSide,
+                                Text(kChartLeft - 4 - label.width, y, label));
     const int left = x - label.width / 2;
     if (left < free_from) continue;
     elements += Text(left, kChartTop + kChartSide + 12, label);
     free_from = left + label.width + 6;
   }
-  elements += Format(R"(<path d="M%1$d %2$dl%3$d -%3$d" stroke="#9aa5b1" stroke-dasharray="3 3"/>)",
-                     kChartLeft, kChartTop + kChartSide, kChartSide);
+  elements += absl::StrFormat(
+      R"(<path d="M%1$d %2$dl%3$d -%3$d" stroke="#9aa5b1" stroke-dasharray="3 3"/>)", kChartLeft,
+      kChartTop + kChartSide, kChartSide);
   return elements;
 }
 
@@ -81,15 +82,15 @@ std::string DrawSeries(const Chart::Series& series, const ChartAxis& axis, const
   std::string marks;
   for (const Chart::Point& point : series.points) {
     const double x = axis.X(point.x);
-    line += Format("%s%.1f %.1f", line.empty() ? "M" : "L", x, axis.Y(point.y));
+    line += absl::StrFormat("%s%.1f %.1f", line.empty() ? "M" : "L", x, axis.Y(point.y));
     if (series.marked)
-      marks += Format(R"(<circle cx="%.1f" cy="%.1f" r="3"/>)", x, axis.Y(point.y));
+      marks += absl::StrFormat(R"(<circle cx="%.1f" cy="%.1f" r="3"/>)", x, axis.Y(point.y));
     if (point.lower < point.upper) {
-      marks +=
-          Format(R"(<path d="M%.1f %.1fV%.1f"/>)", x, axis.Y(point.lower), axis.Y(point.upper));
+      marks += absl::StrFormat(R"(<path d="M%.1f %.1fV%.1f"/>)", x, axis.Y(point.lower),
+                               axis.Y(point.upper));
     }
   }
-  return Format(
+  return absl::StrFormat(
       R"(<g class="series" stroke="%1$s" fill="%1$s"><path d="%2$s" fill="none" stroke-width="1.5"/>%3$s</g>)",
       color, line, marks);
 }
@@ -114,7 +115,7 @@ std::string DrawChart(const Chart& chart) {
     if (series.name.empty()) continue;
     bottom += kChartLine;
     elements += Text(kChartLeft, bottom, MakeLabel("— " + series.name, kLongestCaption),
-                     Format(R"( fill="%s")", color).c_str());
+                     absl::StrFormat(R"( fill="%s")", color).c_str());
   }
   return Picture(0, 0, kChartWidth, bottom + kChartLine, elements);
 }

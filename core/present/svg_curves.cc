@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "core/base/decimal.h"
-#include "core/base/format.h"
 #include "core/explain/card.h"
 #include "core/explain/rule_text.h"
 #include "core/present/svg_text.h"
@@ -109,7 +109,7 @@ const char* LineColor(size_t score) { return kClassColors[score % kClassColors.s
 // `top` is that of the frame; the name lies above it.
 std::string DrawPlot(const Plot& plot, PointRange range, int left, int top) {
   const int right = left + kPlotWidth;
-  std::string elements = Format(
+  std::string elements = absl::StrFormat(
       R"(<g class="curve">%s<rect x="%d" y="%d" width="%d" height="%d" fill="#f3f5f8")"
       R"( stroke="#9aa5b1"/><path d="M%d %.1fh%d" stroke="#9aa5b1" stroke-dasharray="2 3"/>)",
       Text(left, top - kTextLine / 2 - plot.name.ExtraHeight(), plot.name), left, top, kPlotWidth,
@@ -117,13 +117,14 @@ std::string DrawPlot(const Plot& plot, PointRange range, int left, int top) {
   for (size_t score = 0; score < plot.lines.size(); ++score) {
     std::string path;
     for (const Curve::Knot& knot : plot.lines[score].knots) {
-      path += Format("%s%.1f %.1f", path.empty() ? "M" : "L", left + knot.at * kPlotWidth,
-                     range.Y(knot.points, top));
+      path += absl::StrFormat("%s%.1f %.1f", path.empty() ? "M" : "L", left + knot.at * kPlotWidth,
+                              range.Y(knot.points, top));
     }
-    elements += Format(R"(<path d="%1$s" fill="none" stroke="%2$s" stroke-width="2"/>)"
-                       R"(<circle cx="%3$d" cy="%4$.1f" r="3" fill="#fff" stroke="%2$s"/>)",
-                       path, LineColor(score), right + kMissingWidth / 2,
-                       range.Y(plot.lines[score].missing_points, top));
+    elements +=
+        absl::StrFormat(R"(<path d="%1$s" fill="none" stroke="%2$s" stroke-width="2"/>)"
+                        R"(<circle cx="%3$d" cy="%4$.1f" r="3" fill="#fff" stroke="%2$s"/>)",
+                        path, LineColor(score), right + kMissingWidth / 2,
+                        range.Y(plot.lines[score].missing_points, top));
   }
   const int below = top + kPlotHeight + kTextLine / 2;
   absl::StrAppend(&elements, Text(left, below, plot.first, kGrey),
@@ -165,7 +166,7 @@ Drawing DrawKey(const Model& model, size_t scores, PointRange range, int left, i
            kGrey);
   for (size_t score = 0; model.schema.IsClassification() && score < scores; ++score) {
     add_line("— toward " + LabelText(PrintedClass(model, score)),
-             Format(R"( fill="%s")", LineColor(score)));
+             absl::StrFormat(R"( fill="%s")", LineColor(score)));
   }
   return drawing;
 }

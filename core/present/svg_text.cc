@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
-#include "core/base/format.h"
 #include "core/base/printable.h"
 
 namespace nsnt::svg {
@@ -67,7 +67,7 @@ std::string Escape(const std::string& text) {
 }
 
 std::string Picture(int left, int top, int width, int height, const std::string& elements) {
-  return Format(
+  return absl::StrFormat(
       R"(<svg xmlns="http://www.w3.org/2000/svg" width="%3$d" height="%4$d")"
       R"( viewBox="%1$d %2$d %3$d %4$d" font-family="monospace" font-size="12" fill="#1f2933")"
       R"( xml:space="preserve">%5$s</svg>)"
@@ -96,7 +96,7 @@ Label MakeLabel(const std::string& raw, int longest, int most_lines) {
 std::string Text(int x, int middle, const Label& label, const char* attributes) {
   std::string lines;
   for (int y = middle + 4; const std::string& line : label.lines) {
-    lines += Format(R"(<text x="%d" y="%d"%s>%s</text>)", x, y, attributes, line);
+    lines += absl::StrFormat(R"(<text x="%d" y="%d"%s>%s</text>)", x, y, attributes, line);
     y += kLabelLineHeight;
   }
   if (label.lines.empty() || label.lines[0] == label.full) return lines;

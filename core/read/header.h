@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "core/base/hash_tables.h"
 
 namespace nsnt {
 
@@ -51,7 +51,7 @@ class Header {
   std::vector<std::string_view> names_;
   // Both are filled on first use.
   std::vector<std::pair<std::string_view, size_t>> sorted_;
-  HashMap<std::string, std::optional<size_t>> folded_;  // Unset where names collide.
+  absl::flat_hash_map<std::string, std::optional<size_t>> folded_;  // Unset where names collide.
 };
 
 }  // namespace nsnt

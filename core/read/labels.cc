@@ -130,7 +130,6 @@ std::optional<int> LabelIndex::FindExact(std::string_view text) const {
 }
 
 void LabelIndex::IndexSpellings() const {
-  const Refusable never(false);  // Other calls wait for this.
   // A lone "F" or "N" is no sign of a boolean, nor is a pair such as "F" and "N".
   boolean_ = labels_.size() == 2 && std::ranges::all_of(labels_, IsBoolean) &&
              ParseBoolean(labels_[0]) != ParseBoolean(labels_[1]);

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "absl/base/call_once.h"
-#include "core/base/hash_tables.h"
+#include "absl/container/flat_hash_map.h"
 #include "core/data/schema.h"
 
 namespace nsnt {
@@ -63,10 +63,11 @@ class LabelIndex {
 
   std::span<const std::string> labels_;
   mutable absl::once_flag texts_indexed_;
-  mutable HashMap<std::string_view, int> by_text_;
+  mutable absl::flat_hash_map<std::string_view, int> by_text_;
   mutable absl::once_flag spellings_indexed_;
-  mutable HashMap<std::string, std::optional<int>> by_key_;     // Unset where labels collide.
-  mutable HashMap<std::string, std::optional<int>> by_number_;  // Likewise.
+  mutable absl::flat_hash_map<std::string, std::optional<int>>
+      by_key_;  // Unset where labels collide.
+  mutable absl::flat_hash_map<std::string, std::optional<int>> by_number_;  // Likewise.
   mutable bool boolean_ = false;
 };
 

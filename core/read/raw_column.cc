@@ -5,10 +5,11 @@
 #include <cmath>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/decimal.h"
-#include "core/base/hash_tables.h"
 #include "core/base/status_macros.h"
 #include "core/data/date.h"
 #include "core/read/scan.h"
@@ -232,7 +233,7 @@ bool RawColumn::IsBoolean() const {
 }
 
 size_t RawColumn::CountDistinctNumbers(size_t enough) const {
-  HashSet<uint64_t> seen;
+  absl::flat_hash_set<uint64_t> seen;
   for (size_t row = 0; row < cells_.size() && seen.size() < enough; ++row) {
     const double cell = cells_[row];
     if (IsBoxed(cell) ? texts_[Unbox(cell)].kind != kWord : !IsMissing(cell)) {
@@ -384,7 +385,7 @@ absl::StatusOr<std::vector<double>> RawColumn::TakeCodes(int most_labels,
                                                          std::vector<std::string>& labels,
                                                          std::span<const double> target) {
   std::vector<Spelling> spellings;
-  HashMap<uint64_t, uint32_t> indices;
+  absl::flat_hash_map<uint64_t, uint32_t> indices;
   for (size_t row = 0; row < cells_.size(); ++row) {
     double& cell = cells_[row];
     if (IsMissingAt(row)) continue;

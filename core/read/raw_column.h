@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
 #include "core/base/advice.h"
-#include "core/base/hash_tables.h"
 #include "core/read/labels.h"
 #include "core/read/read_settings.h"
 #include "core/read/sink.h"
@@ -127,7 +127,7 @@ class RawColumn {
 
   std::vector<double> cells_;  // Numbers, missing values, and boxed indices into `texts_`.
   std::deque<Text> texts_;     // A deque, as `indices_` views its strings.
-  HashMap<std::string_view, uint32_t> indices_;
+  absl::flat_hash_map<std::string_view, uint32_t> indices_;
   std::optional<FeatureType> converted_;
   size_t converted_rows_ = 0;
 

@@ -9,7 +9,6 @@
 #include <new>
 
 #include "absl/status/status.h"
-#include "core/base/refusable.h"
 #include "nsnt/v1/service.pb.h"
 #include "server/config.h"
 #include "server/decisions/decision_log.h"
@@ -53,16 +52,12 @@ struct Backend {
 void Identify(const ServedModel& served, v1::ModelVersion& version);
 
 // Runs `operation`, which returns a Status, so that an exception fails one call and not the server.
-// Its allocations are refusable.
 template <typename Operation>
 absl::Status Guarded(const Operation& operation) {
   try {
-    const Refusable refusable(true);
-    StartCountingMemory();
     return operation();
   } catch (const std::bad_alloc&) {
     Log(Level::kError, "out_of_memory");
-    StartCountingMemory();
     return OutOfMemory();
   } catch (const std::exception& error) {
     Log(Level::kError, "internal_error");

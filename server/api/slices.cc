@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/base/hash_tables.h"
+#include "absl/container/flat_hash_map.h"
 #include "core/read/unusual.h"
 
 namespace nsnt::server {
@@ -31,7 +31,7 @@ void AppendColumns(Columns& part, Columns& whole) {
 void JoinSummedWarnings(v1::Predictions& part, v1::Predictions& whole) {
   const auto is_summed = [](const v1::RowNote& note) { return !note.rows().empty(); };
   if (std::ranges::none_of(part.warnings(), is_summed)) return;
-  HashMap<std::pair<std::string, std::string>, v1::RowNote*> sums;
+  absl::flat_hash_map<std::pair<std::string, std::string>, v1::RowNote*> sums;
   for (v1::RowNote& note : *whole.mutable_warnings()) {
     if (is_summed(note)) sums[{note.column(), note.finding()}] = &note;
   }
@@ -39,7 +39,7 @@ void JoinSummedWarnings(v1::Predictions& part, v1::Predictions& whole) {
   for (v1::RowNote& note : *part.mutable_warnings()) {
     const auto found = sums.find(std::pair(note.column(), note.finding()));
     if (found == sums.end()) {
-      *others.Add() = std::move(note);
+      others.Add(std::move(note));
       continue;
     }
     v1::RowNote& sum = *found->second;

@@ -15,7 +15,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "core/base/refusable.h"
 #include "core/base/status_macros.h"
 #include "server/decisions/record.h"
 #include "server/runtime/log.h"
@@ -77,7 +76,6 @@ std::string DecisionLog::NewId() { return absl::StrCat(id_prefix_, ++ids_given_)
 
 absl::Status DecisionLog::Append(std::string lines) {
   constexpr size_t kBytesInOneTurn = 256 << 10;  // So that a batch does not hold single rows up.
-  const Refusable never(false);
   for (size_t start = 0, end = 0; start < lines.size(); start = end) {
     if (start > 0) std::this_thread::yield();
     end = lines.find('\n', std::min(start + kBytesInOneTurn, lines.size() - 1)) + 1;

@@ -3,7 +3,6 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
-#include <new>
 #include <nlohmann/json.hpp>
 #include <string>
 #include <utility>
@@ -12,10 +11,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/json.h"
-#include "core/base/refusable.h"
 #include "core/base/status_macros.h"
 #include "core/data/text.h"
-#include "server/runtime/memory.h"
 
 namespace nsnt::server {
 namespace {
@@ -71,9 +68,6 @@ class ValueBuilder final : public nlohmann::json_sax<nlohmann::json> {
   bool key(std::string& name) override {
     auto& fields = *open_.back()->mutable_struct_value()->mutable_fields();
     if (fields.contains(name)) return Fail(absl::StrCat("has the key ", QuoteText(name), " twice"));
-    // A map's table cannot be refused, however large, so the budget is asked beforehand.
-    if (!AdmitAllocation(0)) throw std::bad_alloc();
-    const Refusable never(false);
     member_ = &fields[name];
     return true;
   }

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "core/base/hash_tables.h"
 #include "core/base/status_macros.h"
 #include "core/data/text.h"
 #include "core/explain/classes.h"
@@ -94,7 +94,7 @@ absl::StatusOr<v1::Table> InputTable(const Schema& schema, std::vector<Tensor> i
     return absl::InvalidArgumentError("there are no inputs; send one a feature, or one matrix");
   }
   for (const Tensor& input : inputs) NSNT_RETURN_IF_ERROR(input.Check());
-  HashMap<std::string_view, const Feature*> features;
+  absl::flat_hash_map<std::string_view, const Feature*> features;
   for (const Feature& feature : schema.features) features[feature.name] = &feature;
   if (inputs.size() == 1 && !features.contains(inputs[0].name)) {
     return MatrixTable(schema, std::move(inputs[0]));
@@ -129,7 +129,7 @@ absl::StatusOr<std::optional<v1::Column>> TakeIds(const Schema& schema, Inferenc
 
 absl::Status AddRuleTexts(const Explainer& explainer, const v1::Predictions& predictions,
                           size_t byte_limit, v1::Column& cells) {
-  HashMap<std::string_view, const v1::Rule*> rules;
+  absl::flat_hash_map<std::string_view, const v1::Rule*> rules;
   size_t bytes = 0;
   for (const std::string& id : predictions.rule_ids()) {
     const v1::Rule*& rule = rules[id];

@@ -65,7 +65,6 @@ absl::StatusOr<std::string_view> Method::Authorize(
 std::function<void()> CutOff(grpc::CallbackServerContext& context) {
   grpc_call_ref(context.c_call());
   return [call = std::shared_ptr<grpc_call>(context.c_call(), grpc_call_unref)] {
-    const Refusable never(false);
     grpc_call_cancel_with_status(call.get(), GRPC_STATUS_RESOURCE_EXHAUSTED,
                                  "the call had stalled, and others needed what it held", nullptr);
   };
@@ -98,8 +97,6 @@ absl::Status Parse(const grpc::ByteBuffer& bytes, google::protobuf::Message& mes
 absl::Status Serialize(const google::protobuf::Message& message, grpc::ByteBuffer& bytes) {
   const size_t size = message.ByteSizeLong();
   if (size > INT_MAX) return absl::ResourceExhaustedError("the reply is over 2 GiB");
-  if (!AdmitAllocation(size)) return OutOfMemory();
-  const Refusable never(false);
   grpc::Slice slice(size);
   message.SerializeWithCachedSizesToArray(const_cast<uint8_t*>(slice.begin()));
   grpc::ByteBuffer(&slice, 1).Swap(&bytes);

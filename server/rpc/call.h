@@ -65,8 +65,6 @@ absl::Status WithParsed(const grpc::ByteBuffer& bytes, const Use& use) {
   google::protobuf::ArenaOptions options;
   options.initial_block = block.data();
   options.initial_block_size = block.size();
-  options.max_block_size =
-      100'000;  // The default would pass for a map's table, and not be refused.
   google::protobuf::Arena arena(options);
   Message& message = *google::protobuf::Arena::CreateMessage<Message>(&arena);
   NSNT_RETURN_IF_ERROR(Parse(bytes, message));
@@ -130,13 +128,11 @@ class Call : public Reactor {
   // Starts a read or a write. If the caller is expected to keep up, pair it with pace_.
   template <typename Operation>
   static absl::Status Transfer(const Operation& operation) {
-    const Refusable never(false);
     operation();
     return absl::OkStatus();
   }
 
   virtual void End(absl::Status status) {
-    const Refusable never(false);
     if (absl::IsCancelled(status) && context_.deadline() <= std::chrono::system_clock::now()) {
       status = absl::DeadlineExceededError("the deadline passed");
     }

@@ -195,7 +195,6 @@ class TrainStreamCall final : public UploadCall<BidiReactor, Training> {
 
   void Report(std::string_view stage, double fraction) {
     constexpr double kLeastStep = 0.005;
-    const Refusable never(false);
     v1::TrainStreamResponse news;
     {
       const std::lock_guard lock(mutex_);
@@ -219,7 +218,6 @@ class TrainStreamCall final : public UploadCall<BidiReactor, Training> {
 
   // Waits for the write under way, then writes the result if there is one.
   void End(absl::Status status) override {
-    const Refusable never(false);
     Release();
     std::unique_lock lock(mutex_);
     outcome_ = status;

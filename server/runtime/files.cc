@@ -12,7 +12,6 @@
 #include <thread>
 
 #include "absl/strings/str_cat.h"
-#include "core/base/refusable.h"
 #include "core/base/status_macros.h"
 
 namespace nsnt::server {
@@ -77,7 +76,6 @@ absl::StatusOr<std::string> ReadFile(const fs::path& path) {
 }
 
 absl::StatusOr<std::vector<std::string>> ListFolder(const fs::path& folder) {
-  const Refusable never(false);  // The iterator allocates where it may not throw.
   std::vector<std::string> names;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();

@@ -6,12 +6,10 @@
 
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
-#include "core/base/refusable.h"
 
 namespace nsnt::server {
 
 void Log(Level level, std::string_view event, absl::Span<const LogField> fields) {
-  const Refusable never(false);
   constexpr std::array kLevels = {"info", "warning", "error"};
   nlohmann::ordered_json entry;
   entry["time"] = absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone());

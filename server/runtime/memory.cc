@@ -18,13 +18,6 @@ int64_t budget_bytes = 0;
 int statm_file = -1;  // Kept open, as descriptors can run out too.
 std::atomic<bool> shortage = false;
 
-// A large block is not resident until it is written to, but counts from the start.
-std::atomic<int64_t> large_block_bytes = 0;
-
-// What this thread has allocated and not freed, now and at its lowest since it was last checked.
-thread_local int64_t held_bytes = 0;
-thread_local int64_t checked_bytes = 0;
-
 struct Footprint {
   int64_t mapped = 0;
   int64_t resident = 0;
@@ -38,7 +31,7 @@ Footprint MeasureFootprint() {
   std::array<int64_t, 6> bytes = {};
   char* next = text.data();
   for (int64_t& field : bytes) field = std::strtoll(next, &next, 10) * getpagesize();
-  return {bytes[0], std::max(bytes[1], large_block_bytes.load()), bytes[5]};
+  return {bytes[0], bytes[1], bytes[5]};
 }
 
 double SoftLimit(int resource) {
@@ -88,30 +81,6 @@ absl::Status OutOfMemory() {
   return absl::ResourceExhaustedError(
       "the server has too little memory for this; send less data at once, or try again later (the "
       "server's --max-memory)");
-}
-
-void StartCountingMemory() { held_bytes = checked_bytes = 0; }
-
-bool AdmitAllocation(size_t bytes) {
-  const auto size = static_cast<int64_t>(std::min<size_t>(bytes, INT64_MAX / 2));
-  if (held_bytes + size < checked_bytes + kUncheckedBytes || !IsSafeToRefuse(bytes)) return true;
-  const bool modest = held_bytes + size < budget_bytes / 32;
-  const bool admitted = HasMemoryFor(bytes, modest ? kShareForModestWork : kShareForLargeWork);
-  checked_bytes = held_bytes + (admitted ? size : 0);
-  return admitted;
-}
-
-void CountAllocation(size_t bytes) {
-  const auto size = static_cast<int64_t>(bytes);
-  held_bytes += size;
-  if (size >= kUncheckedBytes) large_block_bytes += size;
-}
-
-void CountRelease(size_t bytes) {
-  const auto size = static_cast<int64_t>(bytes);
-  held_bytes -= size;
-  checked_bytes = std::min(checked_bytes, held_bytes);
-  if (size >= kUncheckedBytes) large_block_bytes -= size;
 }
 
 }  // namespace nsnt::server

@@ -1,6 +1,4 @@
-// The memory budget of the whole process. No operation estimates its needs: operator new refuses a
-// refusable allocation (see refusable.h) that would pass the budget, which fails that one call.
-// Thread-safe.
+// The memory budget of the whole process. Thread-safe.
 #ifndef NSNT_SERVER_RUNTIME_MEMORY_H_
 #define NSNT_SERVER_RUNTIME_MEMORY_H_
 
@@ -37,22 +35,6 @@ bool TakeMemoryShortage();
 
 // What a call that is refused memory ends with.
 absl::Status OutOfMemory();
-
-// Starts counting what this thread holds from zero.
-void StartCountingMemory();
-
-// For operator new and delete. Admit is asked only about refusable allocations.
-bool AdmitAllocation(size_t bytes);
-void CountAllocation(size_t bytes);
-void CountRelease(size_t bytes);
-
-// Protobuf crashes if it is refused a map's table or a string that is moved into a list. So an
-// allocation of such a size passes, and the next is refused instead. Moving a message into a list
-// with Add(&&) has the same fault: assign to Add()'s result.
-constexpr bool IsSafeToRefuse(size_t bytes) {
-  const bool may_be_table = bytes >= 64 && bytes < kUncheckedBytes && (bytes & (bytes - 1)) == 0;
-  return !may_be_table && bytes != sizeof(std::string);
-}
 
 }  // namespace nsnt::server
 

@@ -10,7 +10,6 @@
 #include <optional>
 
 #include "core/base/json.h"
-#include "core/base/refusable.h"
 #include "core/base/status_macros.h"
 #include "server/runtime/files.h"
 
@@ -43,7 +42,6 @@ std::optional<v1::HistoryEvent> ParseEvent(const std::string& line) {
 
 absl::Status ReadHistory(const std::filesystem::path& folder,
                          const std::function<void(const v1::HistoryEvent&)>& use) {
-  const Refusable never(false);  // The JSON library's destructors allocate.
   const std::filesystem::path path = HistoryPath(folder);
   std::ifstream file(path);
   if (!file) return errno == ENOENT ? absl::OkStatus() : FileError("read", path);

@@ -11,7 +11,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "core/base/refusable.h"
 #include "core/base/status_macros.h"
 #include "server/runtime/files.h"
 #include "server/runtime/log.h"
@@ -106,7 +105,6 @@ class Store::Change {
     return events.empty() ? absl::OkStatus() : AppendHistory(Folder(), events);
   }
 
-  const Refusable never_{false};
   Store& store_;
   const std::string name_;
   const std::string_view caller_;
@@ -193,7 +191,6 @@ absl::Status Store::ReloadAll() {
 }
 
 VersionsPtr Store::Reload(const std::string& name) {
-  const Refusable never(false);
   const std::lock_guard reloading(reload_mutex_);
   // `before` outlives the catalog lock, so that readers never wait while a model is freed.
   const VersionsPtr before = VersionsOf(name);

@@ -55,15 +55,9 @@ def with_bystander(api, server):
 
 
 @pytest.fixture
-def server(start_server, tmp_path):
-    # Protobuf loses the one element that it was adding when a list is refused room to grow.
-    known_leaks = tmp_path / "known_leaks"
-    known_leaks.write_text("leak:google::protobuf::Arena::CreateMaybeMessage\n")
-    env = {
-        # By default ASan holds back 256 MB of freed blocks, which would count against the cap.
-        "ASAN_OPTIONS": "quarantine_size_mb=16",
-        "LSAN_OPTIONS": f"suppressions={known_leaks}",
-    }
+def server(start_server):
+    # By default ASan holds back 256 MB of freed blocks, which would count against the cap.
+    env = {"ASAN_OPTIONS": "quarantine_size_mb=16"}
     server = start_server(f"--max-memory={CAP}", "--threads=2", env=env)
     yield server
     assert is_sanitized() or memory_bytes(server, "VmHWM") <= CAP

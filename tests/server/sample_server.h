@@ -96,7 +96,6 @@ absl::Status CallStream(Backend& backend, std::string_view bytes) {
 
 // The next request must meet the same models.
 inline absl::Status Undo(Backend& backend, const v1::ModelVersion& saved) {
-  const Refusable never(false);
   return backend.store->Delete(saved.name(), saved.version(), {}).status();
 }
 

@@ -15,7 +15,6 @@
 #include "core/base/decimal.h"
 #include "core/base/job.h"
 #include "core/base/random.h"
-#include "core/base/refusable.h"
 #include "core/base/relay.h"
 
 namespace nsnt {
@@ -88,13 +87,12 @@ TEST(JobTest, AThreadThatRunsOutOfWorkJoinsANestedLoop) {
   }
 }
 
-TEST(JobTest, ARefusalOnAnotherThreadReachesTheCaller) {
+TEST(JobTest, AnExceptionOnAnotherThreadReachesTheCaller) {
   const Job job{.threads = 2};
-  const Refusable refusable(true);
   std::latch both(2);
   const auto task = [&](size_t index) {
     both.arrive_and_wait();
-    if (index == 1 && Refusable::Now()) throw std::bad_alloc();
+    if (index == 1) throw std::bad_alloc();
   };
   EXPECT_THROW(job.ParallelFor(2, task), std::bad_alloc);
 }
