@@ -45,7 +45,8 @@ constexpr char kServiceConfig[] = R"({
     "retryPolicy": {"maxAttempts": 3, "initialBackoff": "0.05s", "maxBackoff": "0.2s",
                     "backoffMultiplier": 2, "retryableStatusCodes": ["UNAVAILABLE"]}}]})";
 
-// The two libraries number their codes alike.
+// The two libraries number their codes alike. ErrorStatus stands in for google.rpc.Status, which no
+// C++ package provides and of which a caller's program may link a copy of its own.
 absl::Status FromGrpc(const grpc::Status& status) {
   absl::Status result(static_cast<absl::StatusCode>(status.error_code()), status.error_message());
   if (v1::ErrorStatus error; !status.ok() && error.ParseFromString(status.error_details())) {

@@ -6,14 +6,21 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
-#include "client/cli/fields.h"
 #include "client/cli/io.h"
+#include "core/base/fields.h"
 #include "core/base/status_macros.h"
+#include "core/data/text.h"
 
 namespace nsnt::cli {
 namespace {
 
 using google::protobuf::FieldDescriptor;
+
+absl::Status SetFromFlag(google::protobuf::Message& message, const std::string& path,
+                         const std::string& text) {
+  if (!IsUtf8(text)) return absl::InvalidArgumentError("expected UTF-8 text");
+  return SetField(message, path, text);
+}
 
 // All of a field's flag but how it is set.
 Flag Describe(const Field& field, const FieldDescriptor& type) {
@@ -32,13 +39,13 @@ absl::Status Constrain(v1::CounterfactualOptions& options, const std::string& co
     if (other.feature() == column) constraint = &other;
   }
   if (constraint == nullptr) constraint = options.add_constraints();
-  NSNT_RETURN_IF_ERROR(SetField(*constraint, "feature", column));
+  NSNT_RETURN_IF_ERROR(SetFromFlag(*constraint, "feature", column));
   if (FindField(*constraint, path).message_type() == nullptr) {
-    return SetField(*constraint, path, text);
+    return SetFromFlag(*constraint, path, text);
   }
   // A bound is a number, or else a date.
-  if (SetField(*constraint, path + ".number_value", text).ok()) return absl::OkStatus();
-  return SetField(*constraint, path + ".string_value", text);
+  if (SetFromFlag(*constraint, path + ".number_value", text).ok()) return absl::OkStatus();
+  return SetFromFlag(*constraint, path + ".string_value", text);
 }
 
 }  // namespace
@@ -51,7 +58,9 @@ std::vector<Flag> FieldFlags(google::protobuf::Message& message, const std::stri
     const FieldDescriptor& type = FindField(message, path);
     Flag flag = Describe(field, type);
     flag.field = path;
-    flag.set = [&message, path](const std::string& text) { return SetField(message, path, text); };
+    flag.set = [&message, path](const std::string& text) {
+      return SetFromFlag(message, path, text);
+    };
     flags.push_back(flag);
     if (type.type() == FieldDescriptor::TYPE_BOOL && type.has_presence()) {
       flags.push_back({.name = "--no-" + flag.name.substr(2),

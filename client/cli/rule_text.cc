@@ -109,8 +109,8 @@ std::string ConditionsText(const v1::Rule& rule, const v1::GetModelResponse& mod
     const bool or_missing =
         condition.missing() && (MayHaveGaps(model, condition.feature()) ||
                                 std::ranges::count(met_as_missing, condition.feature()) > 0);
-    const bool whole = or_missing || condition.test().empty();  // An older server gives no test.
-    text += Paragraph("• " + (whole ? condition.text() : condition.test()), kDetail - 2, kDetail);
+    text +=
+        Paragraph("• " + (or_missing ? condition.text() : condition.test()), kDetail - 2, kDetail);
     if (!condition.fills().empty()) {
       text += Paragraph("(if missing: " + condition.fills() + ")", kDetail + 2);
     }

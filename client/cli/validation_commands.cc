@@ -22,16 +22,7 @@ absl::StatusOr<v1::EvaluateResponse> UploadAndEvaluate(const Client& client,
   const ProgressBar bar;
   NSNT_ASSIGN_OR_RETURN(const TableSource data,
                         OpenCsv(file, [&](double share) { bar.Show("uploading", share); }));
-  NSNT_ASSIGN_OR_RETURN(v1::EvaluateResponse reply, client.Evaluate(request, data));
-  // An older server skips the fields that it does not know.
-  const bool needs_assessment = !request.weight().empty() || !request.by().empty() ||
-                                !request.against().empty() || request.has_false_positive_cost() ||
-                                request.report();
-  if (needs_assessment && !reply.has_assessment()) {
-    return absl::FailedPreconditionError(
-        "the server is of an earlier release, which gives only plain scores");
-  }
-  return reply;
+  return client.Evaluate(request, data);
 }
 
 Evaluated ViewOf(const v1::EvaluateResponse& reply) {

@@ -25,7 +25,8 @@ using google::protobuf::Message;
 using google::protobuf::Reflection;
 
 // The value of a singular field, or entry `index` of a repeated one.
-std::string Element(const Message& message, const FieldDescriptor& field, int index = 0) {
+std::string Element(const Message& message, const FieldDescriptor& field, int index = 0,
+                    std::string (*quote)(std::string_view) = JsonString) {
   const Reflection& reflection = *message.GetReflection();
   const auto get = [&](auto singular, auto repeated) -> decltype(auto) {
     return field.is_repeated() ? (reflection.*repeated)(message, &field, index)
@@ -47,12 +48,12 @@ std::string Element(const Message& message, const FieldDescriptor& field, int in
     case FieldDescriptor::CPPTYPE_DOUBLE:
       return JsonNumber(get(&Reflection::GetDouble, &Reflection::GetRepeatedDouble));
     case FieldDescriptor::CPPTYPE_STRING:
-      return JsonString(get(&Reflection::GetString, &Reflection::GetRepeatedString));
+      return quote(get(&Reflection::GetString, &Reflection::GetRepeatedString));
     case FieldDescriptor::CPPTYPE_ENUM: {
       const int number = get(&Reflection::GetEnumValue, &Reflection::GetRepeatedEnumValue);
       const auto* value = field.enum_type()->FindValueByNumber(number);
       if (value == nullptr) return absl::StrCat(number);  // From a newer server.
-      return number == 0 ? "null" : JsonString(EnumWord(*value));
+      return number == 0 ? "null" : quote(EnumWord(*value));
     }
     case FieldDescriptor::CPPTYPE_MESSAGE:
       break;
@@ -114,6 +115,34 @@ std::string ToJson(const Message& message) {
                     "\":", FieldValue(message, field));
   }
   return json + "}";
+}
+
+std::vector<std::pair<std::string, std::string>> FlatFields(const Message& message) {
+  const auto bare = [](std::string_view text) { return std::string(text); };
+  const Reflection& reflection = *message.GetReflection();
+  std::vector<const FieldDescriptor*> present;
+  reflection.ListFields(message, &present);
+  std::vector<std::pair<std::string, std::string>> flat;
+  for (const FieldDescriptor* field : present) {
+    if (!field->is_repeated() && field->message_type() != nullptr) {
+      for (const auto& [path, text] : FlatFields(reflection.GetMessage(message, field))) {
+        flat.emplace_back(field->name() + "." + path, text);
+      }
+      continue;
+    }
+    const int count = field->is_repeated() ? reflection.FieldSize(message, field) : 1;
+    for (int index = 0; index < count; ++index) {
+      if (!field->is_map()) {
+        flat.emplace_back(field->name(), Element(message, *field, index, bare));
+        continue;
+      }
+      const Message& entry = reflection.GetRepeatedMessage(message, field, index);
+      flat.emplace_back(field->name(),
+                        Element(entry, *field->message_type()->map_key(), 0, bare) + " = " +
+                            Element(entry, *field->message_type()->map_value(), 0, bare));
+    }
+  }
+  return flat;
 }
 
 }  // namespace nsnt

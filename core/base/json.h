@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace nsnt {
 
@@ -27,6 +29,11 @@ inline bool IsPlainInJson(std::string_view text) {
 // `message` under its fields' own names. Unlike in protobuf's JSON, every field is present (null
 // where it is unset), every integer is a number, and an enum is its word.
 std::string ToJson(const google::protobuf::Message& message);
+
+// The dotted path and the unquoted value of each field that is set, and of each entry of a list.
+// A map's entry is KEY = VALUE.
+std::vector<std::pair<std::string, std::string>> FlatFields(
+    const google::protobuf::Message& message);
 
 }  // namespace nsnt
 

@@ -1,7 +1,5 @@
 #include "core/present/model_facts.h"
 
-#include <google/protobuf/descriptor.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -18,8 +16,6 @@
 
 namespace nsnt {
 namespace {
-
-using google::protobuf::FieldDescriptor;
 
 std::string LabelList(const std::vector<std::string>& labels) {
   return absl::StrJoin(
@@ -87,52 +83,6 @@ void AddDivisionRows(const v1::TrainingReport& report, std::vector<TextRow>& row
   }
 }
 
-// A field of one value, of any type that v1::TrainOptions has.
-std::string OptionText(const google::protobuf::Message& message, const FieldDescriptor* field) {
-  const google::protobuf::Reflection& fields = *message.GetReflection();
-  switch (field->cpp_type()) {
-    case FieldDescriptor::CPPTYPE_STRING:
-      return fields.GetString(message, field);
-    case FieldDescriptor::CPPTYPE_ENUM:
-      return EnumWord(*fields.GetEnum(message, field));
-    case FieldDescriptor::CPPTYPE_BOOL:
-      return fields.GetBool(message, field) ? "true" : "false";
-    case FieldDescriptor::CPPTYPE_DOUBLE:
-      return FormatNumber(fields.GetDouble(message, field));
-    case FieldDescriptor::CPPTYPE_INT32:
-      return absl::StrCat(fields.GetInt32(message, field));
-    case FieldDescriptor::CPPTYPE_UINT64:
-      return absl::StrCat(fields.GetUInt64(message, field));
-    default:
-      return ToJson(message);
-  }
-}
-
-void AddOptionRows(const google::protobuf::Message& message, const std::string& prefix,
-                   std::vector<TextRow>& rows) {
-  const google::protobuf::Reflection& fields = *message.GetReflection();
-  std::vector<const FieldDescriptor*> present;
-  fields.ListFields(message, &present);
-  for (const FieldDescriptor* field : present) {
-    const std::string name = prefix + field->name();
-    if (field->is_repeated()) {
-      for (int index = 0; index < fields.FieldSize(message, field); ++index) {
-        if (!field->is_map()) {
-          rows.push_back({name, fields.GetRepeatedString(message, field, index)});
-          continue;
-        }
-        const google::protobuf::Message& entry = fields.GetRepeatedMessage(message, field, index);
-        rows.push_back({name, OptionText(entry, field->message_type()->map_key()) + " = " +
-                                  OptionText(entry, field->message_type()->map_value())});
-      }
-    } else if (field->message_type() != nullptr) {
-      AddOptionRows(fields.GetMessage(message, field), name + ".", rows);
-    } else {
-      rows.push_back({name, OptionText(message, field)});
-    }
-  }
-}
-
 std::string ValuesText(const Feature& feature) {
   constexpr size_t kMostLabels = 30;
   const std::vector<std::string>& labels = feature.categories;
@@ -170,7 +120,7 @@ TextTable IdentityTable(const Model& model, const Provenance& source, absl::Time
 
 TextTable OptionsTable(const v1::TrainOptions& options) {
   TextTable table = {"Options", "l", {{}}, "Every other option was left at its default."};
-  AddOptionRows(options, "", table.rows);
+  for (const auto& [name, value] : FlatFields(options)) table.rows.push_back({name, value});
   std::ranges::sort(table.rows);
   return table;
 }

@@ -7,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/base/fields.h"
 #include "core/base/json.h"
 #include "core/base/status_macros.h"
 #include "core/data/column.h"
