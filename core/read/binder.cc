@@ -14,6 +14,8 @@
 namespace nsnt {
 namespace {
 
+constexpr double kLeastInexactInteger = 0x1p53;
+
 // How far a stream looks ahead for a cell that shows its notation.
 constexpr size_t kLookAheadRows = 10'000;
 
@@ -108,7 +110,6 @@ absl::Status Binder::Grow(size_t rows) {
 }
 
 void Binder::KeepCell(size_t kept, const Cell& cell) {
-  constexpr double kLeastInexactInteger = 0x1p53;
   const bool is_id = options_.last_kept_is_id && kept + 1 == options_.keep.size();
   if (!is_id || cell.number != std::trunc(cell.number)) {
     bound_.kept[kept].push_back(AsText(cell));
@@ -233,7 +234,11 @@ double Binder::Read(const Cell& cell, const Spot& spot) {
   }
   if (std::isinf(cell.number)) return Fail(spot, "an infinity is not a finite number");
   if (MissingOf(spot.feature).Has(cell.number)) return kMissing;
-  return categorical ? ReadLabel(NumberLabel(cell.number), spot) : cell.number;
+  if (!categorical) return cell.number;
+  if (std::abs(cell.number) >= kLeastInexactInteger) {
+    return Fail(spot, "a label of 2^53 or more must be sent as text, as a double rounds it");
+  }
+  return ReadLabel(NumberLabel(cell.number), spot);
 }
 
 double Binder::ReadLabel(std::string_view text, const Spot& spot) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cfloat>
+#include <charconv>
 #include <cmath>
 #include <map>
 #include <tuple>
@@ -51,6 +52,15 @@ std::vector<std::string> Sorted(std::vector<std::string> labels) {
   std::ranges::sort(keyed);
   for (size_t i = 0; i < keyed.size(); ++i) labels[i] = std::move(keyed[i].second);
   return labels;
+}
+
+// As ParsePlainNumber, but also for a code of 16 digits that a double holds exactly.
+double ExactNumber(std::string_view text) {
+  constexpr int64_t kLimit = int64_t{1} << 53;
+  int64_t whole = 0;
+  std::from_chars(text.data(), text.data() + text.size(), whole);
+  const bool exact = -kLimit < whole && whole < kLimit && std::to_string(whole) == text;
+  return exact ? static_cast<double>(whole) : ParsePlainNumber(text);
 }
 
 }  // namespace
@@ -137,7 +147,7 @@ void LabelIndex::IndexSpellings() const {
     const auto [entry, added] =
         by_key_.try_emplace(boolean_ ? BooleanKey(labels_[code]) : LabelKey(labels_[code]), code);
     if (!added) entry->second.reset();
-    if (const double number = ParsePlainNumber(labels_[code]); !IsMissing(number)) {
+    if (const double number = ExactNumber(labels_[code]); !IsMissing(number)) {
       const auto [same, first] = by_number_.try_emplace(NumberLabel(number), code);
       if (!first) same->second.reset();
     }
@@ -149,7 +159,7 @@ std::optional<int> LabelIndex::Find(std::string_view text) const {
   absl::call_once(spellings_indexed_, [this] { IndexSpellings(); });
   const auto found = by_key_.find(boolean_ && IsBoolean(text) ? BooleanKey(text) : LabelKey(text));
   if (found != by_key_.end()) return found->second;
-  const double number = ParsePlainNumber(text);
+  const double number = ExactNumber(text);
   if (IsMissing(number)) return std::nullopt;
   if (const std::optional<int> code = FindExact(NumberLabel(number))) return code;
   const auto equal = by_number_.find(NumberLabel(number));

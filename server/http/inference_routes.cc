@@ -54,9 +54,11 @@ absl::Status AddCells(const Value& data, Tensor& tensor) {
   } else if (tensor.IsText() && data.has_number_value()) {
     tensor.cells.add_texts(FormatNumber(data.number_value()));
   } else if (!tensor.IsText() && (data.has_number_value() || data.has_null_value())) {
-    tensor.cells.add_numbers(data.has_null_value() ? kMissing : data.number_value());
+    tensor.AddNumber(data.has_null_value() ? kMissing : data.number_value());
+  } else if (IsLongInteger(data.string_value())) {
+    tensor.AddLongInteger(data.string_value());
   } else if (tensor.datatype == "BOOL" && data.has_bool_value()) {
-    tensor.cells.add_numbers(data.bool_value());
+    tensor.AddNumber(data.bool_value());
   } else {
     return tensor.Invalid("needs \"data\": a list of values of its datatype, or nulls");
   }

@@ -2,7 +2,6 @@
 #ifndef NSNT_SERVER_HTTP_JSON_BODY_H_
 #define NSNT_SERVER_HTTP_JSON_BODY_H_
 
-#include <google/protobuf/message.h>
 #include <google/protobuf/struct.pb.h>
 
 #include <string_view>
@@ -13,14 +12,9 @@
 namespace nsnt::server {
 
 // The object that `json` holds. A key given twice is an error. NaN, which Python writes for a
-// missing value, is read as null.
+// missing value, is read as null. Under "rows" and "inputs", an integer too long for a double
+// becomes the text of its digits.
 absl::StatusOr<google::protobuf::Struct> ParseObject(std::string_view json, const Limits& limits);
-
-// Sets the fields of `message` from `object`, in the form that ToJson writes. Protobuf's own parser
-// takes other names for enums, and silently drops a null from a list. `message` has no integer or
-// map field.
-absl::Status FillMessage(const google::protobuf::Struct& object,
-                         google::protobuf::Message& message);
 
 }  // namespace nsnt::server
 

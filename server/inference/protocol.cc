@@ -78,7 +78,7 @@ absl::StatusOr<v1::Table> MatrixTable(const Schema& schema, Tensor matrix) {
     const Feature& feature = index < schema.FeatureCount() ? schema.features[index] : exposure;
     column.set_name(feature.name);
     for (int cell = index; cell < matrix.CellCount(); cell += width) {
-      if (matrix.IsText()) {
+      if (!matrix.cells.texts().empty()) {
         column.add_texts(std::move(*matrix.cells.mutable_texts(cell)));
       } else {
         column.add_numbers(matrix.cells.numbers(cell));

@@ -5,9 +5,12 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <type_traits>
 
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/base/decimal.h"
 #include "core/data/schema.h"
 #include "core/data/text.h"
 
@@ -19,45 +22,72 @@ static_assert(std::endian::native == std::endian::little, "Raw tensors are copie
 using Contents = inference::InferTensorContents;
 
 template <typename Number>
-double Load(const char* bytes) {
+Number Load(const char* bytes) {
   Number number;
   std::memcpy(&number, bytes, sizeof number);
-  return static_cast<double>(number);
+  return number;
 }
 
-double LoadHalf(const char* bytes) {
-  const auto bits = static_cast<int>(Load<uint16_t>(bytes));
+template <typename Number>
+void AddCell(Number cell, Tensor& tensor) {
+  const auto number = static_cast<double>(cell);
+  if constexpr (std::is_integral_v<Number> && sizeof(Number) == sizeof(int64_t)) {
+    if (std::abs(number) >= kLeastLongInteger) {
+      tensor.AddLongInteger(absl::StrCat(cell));
+      return;
+    }
+  }
+  tensor.AddNumber(number);
+}
+
+template <typename Number>
+void AddRaw(const char* bytes, Tensor& tensor) {
+  AddCell(Load<Number>(bytes), tensor);
+}
+
+void AddRawHalf(const char* bytes, Tensor& tensor) {
+  const int bits = Load<uint16_t>(bytes);
   const int exponent = (bits >> 10) & 0x1F;
   const int fraction = bits & 0x3FF;
   const double sign = bits >> 15 == 0 ? 1 : -1;
-  if (exponent == 0x1F) return fraction == 0 ? sign * HUGE_VAL : kMissing;
-  return sign * std::ldexp(fraction + (exponent == 0 ? 0 : 0x400), std::max(exponent, 1) - 25);
+  if (exponent == 0x1F) {
+    tensor.AddNumber(fraction == 0 ? sign * HUGE_VAL : kMissing);
+    return;
+  }
+  tensor.AddNumber(sign *
+                   std::ldexp(fraction + (exponent == 0 ? 0 : 0x400), std::max(exponent, 1) - 25));
 }
 
 struct NumberType {
   std::string_view name;
   size_t bytes;
-  double (*load)(const char*);
+  void (*add)(const char*, Tensor&);
 };
 
 constexpr std::array<NumberType, 12> kNumberTypes = {{
-    {"BOOL", 1, Load<uint8_t>},
-    {"INT8", 1, Load<int8_t>},
-    {"INT16", 2, Load<int16_t>},
-    {"INT32", 4, Load<int32_t>},
-    {"INT64", 8, Load<int64_t>},
-    {"UINT8", 1, Load<uint8_t>},
-    {"UINT16", 2, Load<uint16_t>},
-    {"UINT32", 4, Load<uint32_t>},
-    {"UINT64", 8, Load<uint64_t>},
-    {"FP16", 2, LoadHalf},
-    {"FP32", 4, Load<float>},
-    {"FP64", 8, Load<double>},
+    {"BOOL", 1, AddRaw<uint8_t>},
+    {"INT8", 1, AddRaw<int8_t>},
+    {"INT16", 2, AddRaw<int16_t>},
+    {"INT32", 4, AddRaw<int32_t>},
+    {"INT64", 8, AddRaw<int64_t>},
+    {"UINT8", 1, AddRaw<uint8_t>},
+    {"UINT16", 2, AddRaw<uint16_t>},
+    {"UINT32", 4, AddRaw<uint32_t>},
+    {"UINT64", 8, AddRaw<uint64_t>},
+    {"FP16", 2, AddRawHalf},
+    {"FP32", 4, AddRaw<float>},
+    {"FP64", 8, AddRaw<double>},
 }};
 
 const NumberType* FindNumberType(std::string_view name) {
   const auto* type = std::ranges::find(kNumberTypes, name, &NumberType::name);
   return type == kNumberTypes.end() ? nullptr : type;
+}
+
+std::string CellText(double number) {
+  if (IsMissing(number)) return "";
+  const bool whole = number == std::trunc(number) && std::abs(number) < kLeastLongInteger;
+  return whole ? absl::StrCat(static_cast<int64_t>(number)) : FormatNumber(number);
 }
 
 absl::Status UnknownType(const Tensor& tensor) {
@@ -66,6 +96,30 @@ absl::Status UnknownType(const Tensor& tensor) {
 }
 
 }  // namespace
+
+bool IsLongInteger(const std::string& text) {
+  double number = 0;
+  return text.find_first_not_of("0123456789", text.starts_with('-') ? 1 : 0) == std::string::npos &&
+         absl::SimpleAtod(text, &number) && std::abs(number) >= kLeastLongInteger;
+}
+
+void Tensor::AddNumber(double number) {
+  if (cells.texts().empty()) {
+    cells.add_numbers(number);
+  } else {
+    cells.add_texts(CellText(number));
+  }
+}
+
+void Tensor::AddLongInteger(const std::string& digits) {
+  if (double number = 0; datatype.starts_with("FP") && absl::SimpleAtod(digits, &number)) {
+    AddNumber(number);
+    return;
+  }
+  for (const double number : cells.numbers()) cells.add_texts(CellText(number));
+  cells.clear_numbers();
+  cells.add_texts(digits);
+}
 
 absl::Status Tensor::Invalid(const std::string& problem) const {
   return absl::InvalidArgumentError(absl::StrCat("input ", QuoteText(name), " ", problem));
@@ -106,14 +160,14 @@ absl::Status Tensor::ReadRaw(std::string_view bytes) {
   }
   cells.mutable_numbers()->Reserve(static_cast<int>(bytes.size() / type->bytes));
   for (size_t at = 0; at < bytes.size(); at += type->bytes) {
-    cells.add_numbers(type->load(bytes.data() + at));
+    type->add(bytes.data() + at, *this);
   }
   return absl::OkStatus();
 }
 
 absl::Status Tensor::ReadTyped(const Contents& contents) {
   const auto take = [&](const auto& numbers) {
-    cells.mutable_numbers()->Add(numbers.begin(), numbers.end());
+    for (const auto number : numbers) AddCell(number, *this);
   };
   if (datatype == "FP16") return Invalid("is FP16, which can only be sent raw");
   if (IsText()) *cells.mutable_texts() = contents.bytes_contents();

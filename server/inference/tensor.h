@@ -13,11 +13,18 @@
 
 namespace nsnt::server {
 
+// From here up, one double stands for several integers, which may be different categories or ids.
+inline constexpr double kLeastLongInteger = 0x1p53;
+
+// Whether `text` is the digits, after any minus sign, of an integer of at least that size.
+bool IsLongInteger(const std::string& text);
+
 struct Tensor {
   std::string name;
   std::string datatype;
   std::vector<int64_t> shape;
-  v1::Column cells;  // Row after row: texts for BYTES, otherwise numbers.
+  // Row after row. They are texts for BYTES and for integers of which any is long, else numbers.
+  v1::Column cells;
 
   bool IsText() const { return datatype == "BYTES"; }
   int CellCount() const { return cells.numbers_size() + cells.texts_size(); }
@@ -27,6 +34,10 @@ struct Tensor {
 
   // The datatype is known, there are one or two dimensions, and the cells fill them.
   absl::Status Check() const;
+
+  // Both add a cell to a tensor that is not BYTES.
+  void AddNumber(double number);
+  void AddLongInteger(const std::string& digits);
 
   // Both take the cells of `datatype`.
   absl::Status ReadRaw(std::string_view bytes);

@@ -203,7 +203,8 @@ def test_a_number_is_an_id_only_while_it_is_exact(start):
         return call(server, PREDICT, request)[1]
 
     assert send(2 * 10**15)["predictions"][0]["id"] == "2000000000000000"
-    assert "send ids as text" in send(1234567890123456789)["error"]
+    assert send(1234567890123456789)["predictions"][0]["id"] == "1234567890123456789"
+    assert "send ids as text" in send(float(1234567890123456789))["error"]
 
 
 def test_a_model_of_the_first_release_is_logged(start):

@@ -2,10 +2,11 @@
 
 import json
 import struct
+import subprocess
 from pathlib import Path
 
 import pytest
-from harness import run, shared_table, tool
+from harness import ROOT, environment, run, shared_table, tool
 from web import answer, call
 
 INFER = "/v2/models/sum/infer"
@@ -119,3 +120,71 @@ def test_a_bad_tensor_is_refused_by_name(summing, inputs, words):
 def test_bad_raw_bytes_are_refused(summing, datatype, data, words):
     status, reply = binary_call(summing, datatype, data)
     assert status == 400 and words in reply["error"]
+
+
+@pytest.mark.parametrize(
+    ("datatype", "first"),
+    [("INT64", 2**60), ("INT64", -(2**60)), ("UINT64", 2**64 - 4), ("INT64", 2**53 - 2)]
+    + [("INT64", 4 * 10**15)],
+)
+def test_long_codes_keep_their_digits_in_every_form(server, datatype, first):
+    codes, expected = [first + step for step in range(4)], [0.5, 1.5, 2.5, 3.5]
+    table = "code,y\n" + "".join(f"{code},{code - first}.5\n" for code in codes * 10)
+    flags = [
+        "--task=regression",
+        "--kind=cart",
+        "--max-leaves=4",
+        "--min-leaf-rows=1",
+        "--holdout=0",
+    ]
+    server.nsnt("train", "long", "-", "--target=y", "--categorical=code", *flags, stdin=table)
+    infer = "/v2/models/long/infer"
+
+    def predicted(*request):
+        status, reply = call(server, infer, *request)
+        assert status == 200, reply
+        return reply["outputs"][0]["data"]
+
+    assert predicted({"inputs": [tensor("code", datatype, codes)]}) == expected
+    assert predicted({"inputs": [tensor("code", "BYTES", codes)]}) == expected
+    assert predicted({"inputs": [tensor("m", datatype, [None, *codes], [5, 1])]})[1:] == expected
+    raw = {"name": "code", "datatype": datatype, "shape": [4]}
+    head = json.dumps({"inputs": [raw | {"parameters": {"binary_data_size": 32}}]}).encode()
+    data = struct.pack("<4Q" if datatype == "UINT64" else "<4q", *codes)
+    assert predicted(head + data, {"Inference-Header-Content-Length": str(len(head))}) == expected
+
+    rows = {"rows": [{"code": code} for code in codes], "row_options": {"id_column": "code"}}
+    predictions = answer(server, "/v1/models/long/predict", rows)["predictions"]
+    assert [row["prediction"] for row in predictions] == expected
+    assert [row["id"] for row in predictions] == [str(code) for code in codes]
+
+    contents = f"{datatype.lower()}_contents: {codes}"
+    typed = f'inputs {{ name: "code" datatype: "{datatype}" shape: 4 contents {{ {contents} }} }}'
+    protoc = ["protoc", f"--proto_path={ROOT}/proto", "inference/inference.proto"]
+    ask = [*protoc, "--encode=inference.ModelInferRequest"]
+    encoded = subprocess.check_output(
+        ask, input=f'model_name: "long" {typed}'.encode(), env=environment()
+    )
+    reply = server.channel.unary_unary("/inference.GRPCInferenceService/ModelInfer")(encoded)
+    assert struct.pack("<4d", *expected) in reply
+
+    if abs(first) > 2**53:
+        status, reply = call(server, infer, {"inputs": [tensor("code", "FP64", codes)]})
+        assert status == 400 and "must be sent as text" in reply["error"]
+
+
+def test_a_long_integer_is_still_a_number_in_a_numeric_column(server):
+    table = "x,y\n" + "1e18,0.5\n2e18,1.5\n" * 20
+    server.nsnt(
+        "train",
+        "large",
+        "-",
+        "--target=y",
+        "--task=regression",
+        "--kind=cart",
+        "--holdout=0",
+        stdin=table,
+    )
+    inputs = [tensor("x", "INT64", [7, 2 * 10**18 + 1])]
+    reply = answer(server, "/v2/models/large/infer", {"inputs": inputs})
+    assert reply["outputs"][0]["data"] == [0.5, 1.5]
