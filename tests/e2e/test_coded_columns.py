@@ -2,14 +2,8 @@
 
 import json
 import random
-from concurrent.futures import ThreadPoolExecutor
 
-import grpc
-import nsnt
-import pandas as pd
 import pytest
-from google.protobuf.descriptor_pb2 import FileDescriptorSet
-from harness import ROOT
 from serving import Caller, Code, refused
 from web import train_on_loans
 
@@ -98,32 +92,3 @@ def test_a_malformed_column_is_refused(api, caller, column, words):
     with refused(Code.INVALID_ARGUMENT, words):
         data = {"columns": [{"name": "region"} | column]}
         caller.Predict(api.PredictRequest(model="risk", data=data))
-
-
-def test_python_sends_codes_only_to_a_server_that_reads_them(api, server):
-    frame, received = pd.DataFrame({"region": ["north", "south"] * 100}), []
-
-    def explain(requests, _context):
-        received.extend(api.ExplainStreamRequest.FromString(each) for each in requests)
-        return iter([])
-
-    def describe(_requests, _context):
-        """The file of Column as it was released."""
-        files = FileDescriptorSet.FromString((ROOT / "tests/release/protos.binpb").read_bytes())
-        yield next(f for f in files.file if f.name == "nsnt/v1/data.proto").SerializeToString()
-
-    released = grpc.server(ThreadPoolExecutor(2))
-    for service, method, handler in [
-        ("nsnt.v1.TreeService", "ExplainStream", explain),
-        ("grpc.reflection.v1alpha.ServerReflection", "ServerReflectionInfo", describe),
-    ]:
-        methods = {method: grpc.stream_stream_rpc_method_handler(handler)}
-        released.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(service, methods)])
-    port = released.add_insecure_port("127.0.0.1:0")
-    released.start()
-    with nsnt.Client(f"127.0.0.1:{port}") as client:
-        client.explain("risk", frame)
-    released.stop(None)
-    assert received[0].part.data.columns[0].texts == list(frame.region)
-    with nsnt.Client(server.grpc) as client:
-        assert client._connection.reads_codes()

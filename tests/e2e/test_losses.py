@@ -211,7 +211,7 @@ def test_the_estimator_takes_a_loss_and_an_exposure(client):
     )
     fitted = clone(estimator).fit(TRAINING[columns], TRAINING["cost"])
     assert fitted.predict(NEW[columns]).tolist() == predict(client, "cart", NEW).tolist()
-    assert predict(client, "cart", NEW[columns].to_numpy()).tolist() == fitted.predict(NEW).tolist()
+    assert fitted.predict(NEW[columns].to_numpy()).tolist() == fitted.predict(NEW).tolist()
 
 
 def test_a_stored_tariff_keeps_its_answers(server):

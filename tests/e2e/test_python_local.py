@@ -15,7 +15,6 @@ from harness import BIN, DEBIAN_PATH, ROOT, environment, processes_naming, run
 from nsnt._local import Folders, SharedConnection
 from nsnt.sklearn import NsntClassifier
 from serving import eventually, metric
-from sklearn.base import clone
 
 BIN_FIRST = f"{BIN}:{DEBIAN_PATH}"
 CART = {"kind": "cart", "max_leaves": 8}
@@ -121,15 +120,12 @@ def table(frame):
     return frame.drop(columns="defaulted"), frame.defaulted
 
 
-def test_an_estimator_starts_a_server_only_if_none_is_named_or_answers(
-    server, nowhere, table, monkeypatch
-):
-    assert NsntClassifier(name="private", **CART).fit(*table).score(*table) > 0.75
-    with pytest.raises(nsnt.UnavailableError, match=nowhere):
-        nsnt.Client().models()
+def test_an_estimator_uses_only_a_server_that_is_named(server, nowhere, table, monkeypatch):
     monkeypatch.setattr("nsnt._connection.DEFAULT_SERVER", server.grpc)
-    NsntClassifier(name="default", **CART).fit(*table)
-    assert {"default", "private"} & set(nsnt.Client(server.grpc).models().name) == {"default"}
+    assert NsntClassifier(name="private", **CART).fit(*table).score(*table) > 0.75
+    monkeypatch.setenv("NSNT_SERVER", server.grpc)
+    NsntClassifier(name="named", **CART).fit(*table)
+    assert {"named", "private"} & set(nsnt.Client().models().name) == {"named"}
     monkeypatch.setenv("NSNT_SERVER", nowhere)
     with pytest.raises(nsnt.UnavailableError, match=nowhere):
         NsntClassifier(**CART).fit(*table)
@@ -192,19 +188,11 @@ def test_a_pickle_prefers_its_server_and_sends_a_namesake_no_rows(
             assert moved.predict(features).tolist() == expected
         with pytest.raises(nsnt.InputError, match='"age"'):
             moved.predict(features.assign(age="old"))
-        # Without the program, the server takes the copy, once and under a name of its own.
-        monkeypatch.setenv("PATH", str(scratch))
         assert [why.prediction for why in moved.explain(features)] == expected
-        assert moved.predict(features).tolist() == expected
-        names = sorted(moved._client.models().name)
-    assert names == [f"copy-{fitted.model_.hash[:32]}", "twin"]
+        # Even with no private server to be had, the shared one is given no copy.
+        monkeypatch.setenv("PATH", str(scratch))
+        monkeypatch.setattr(SharedConnection, "_servers", {})
+        with pytest.raises(nsnt.UnavailableError, match="another model.*not on PATH"):
+            moved.predict(features)
+        assert list(moved._client.models().name) == ["twin"]
     assert not metric(second, "nsnt_rows_total", model="twin")
-
-
-def test_a_pickle_from_before_estimators_held_their_models_still_works(server, table):
-    with nsnt.Client(server.grpc) as client:
-        fitted = NsntClassifier(client, **CART).fit(*table)
-        for added in ["_held", "monotone", "threshold"]:
-            delattr(fitted, added)
-        loaded = pickle.loads(pickle.dumps(fitted))
-    assert loaded.score(*table) == clone(loaded).fit(*table).score(*table) > 0.75

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from harness import optional_module
-from nsnt.sklearn import NsntClassifier
 
 CART = {"kind": "cart", "max_leaves": 8, "holdout": 0}
 
@@ -114,9 +113,3 @@ def test_a_workbook_has_the_gaps_and_labels_of_a_csv_file(client, frame, tmp_pat
     assert client.predict(text, tmp_path / "t.xlsx").equals(
         client.predict(text, tmp_path / "t.csv")
     )
-
-
-def test_an_estimator_from_before_importances_can_still_be_shown(client, frame):
-    fitted = NsntClassifier(kind="cart", client=client).fit(frame[["age"]], frame.defaulted)
-    del fitted.model_.report["importance"]
-    assert not hasattr(fitted, "feature_importances_") and fitted._repr_html_()

@@ -24,9 +24,19 @@ def to_pandas(data: Any) -> Any:
         return pd.DataFrame({column.name: _from_polars(column) for column in data.get_columns()})
     if kinds & {("pyarrow", "Table"), ("pyarrow", "RecordBatch")}:
         # Every named column stays a column, even if it was once a pandas index.
-        frame = data.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+        frame = data.to_pandas(ignore_metadata=True, types_mapper=exact_dtype)
         return frame.loc[:, [not re.fullmatch(r"__index_level_\d+__", name) for name in frame]]
     return data
+
+
+def exact_dtype(arrow_type: Any) -> Any:
+    """A types_mapper. Arrow would turn integers with a gap into doubles, and merge long codes."""
+    return {"int64": pd.Int64Dtype(), "uint64": pd.UInt64Dtype()}.get(str(arrow_type))
+
+
+def without_arrow(column: pd.Series) -> pd.Series:
+    """A column of an ArrowDtype, in the dtype that it would get as part of an Arrow table."""
+    return column.array.__arrow_array__().to_pandas(types_mapper=exact_dtype)
 
 
 def _from_polars(column: Any) -> Any:

@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Self, Unpack
@@ -22,8 +23,6 @@ from ._options import CounterfactualOptions, Dialect, ReadOptions, TrainOptions
 from ._progress import Progress, reporter
 from ._results import Explanations, Model, Rule, to_explanation, to_model, to_rule
 from ._tables import Data, Table
-
-_ROWS_WORTH_CODES = 100
 
 
 class Client:
@@ -134,7 +133,7 @@ class Client:
 
         def requests() -> Iterator[Message]:
             yield from self._parts("TrainStreamRequest", first, table)
-            for piece in [] if extra is None else self._pieces(extra):
+            for piece in [] if extra is None else _tables.pieces(extra):
                 request = new("TrainStreamRequest")
                 request.part.validation.CopyFrom(piece)
                 yield request
@@ -146,7 +145,8 @@ class Client:
                     report(reply.progress.stage, reply.progress.fraction)
         for warning in worded_notes(reply.result.report)["warnings"]:
             warnings.warn(warning, NsntWarning, stacklevel=2)
-        return self._show_version(reply.result.model)
+        columns = () if isinstance(table, Path) else tuple(table.columns.str.strip())
+        return replace(self._show_version(reply.result.model), _columns=columns)
 
     def predict(
         self,
@@ -445,8 +445,6 @@ class Client:
             "EvaluateRequest", model=model, read=_tables.read_options(table, read), **options
         )
         (reply,) = self._connection.stream("Evaluate", self._with_data(first, table))
-        if any(value is not None for value in options.values()):
-            _validation.check_understood(reply)
         if isinstance(against := options.get("against"), Model):
             _check_hash(str(against), against.hash, reply.against.hash)
         return _checked(model, reply)
@@ -471,14 +469,10 @@ class Client:
             page = self._connection.call(method, **fields, page_token=page.next_page_token)
             yield page
 
-    def _pieces(self, table: Table) -> Iterator[Message]:
-        worth_codes = isinstance(table, pd.DataFrame) and len(table) >= _ROWS_WORTH_CODES
-        return _tables.pieces(table, coded=worth_codes and self._connection.reads_codes())
-
     def _with_data(self, first: Message, table: Table) -> Iterator[Message]:
         """`first` with the first piece of `table`, then a bare message for each later piece."""
         request = first
-        for piece in self._pieces(table):
+        for piece in _tables.pieces(table):
             request.data.CopyFrom(piece)
             yield request
             request = type(first)()
@@ -490,18 +484,35 @@ class Client:
             yield request
 
     def _bind(self, model: str | Model, data: Data) -> tuple[str | Model, Table]:
-        """Gives a matrix the names of the model's inputs, and holds the call to that version."""
-        if not _tables.is_matrix(data):
-            return model, _tables.as_table(data)
-        frame = _tables.as_frame(data)
+        """Names the columns that bind by position, and holds the call to that version."""
+        table = _tables.as_table(data)
+        if isinstance(table, Path) or _tables.has_names(data):
+            return model, table
         model = model if isinstance(model, Model) else self.show(model)
         names = [*model.features, *filter(None, [model.schema["exposure"]])]
-        if frame.shape[1] == len(names):
-            return model, frame.set_axis(names, axis="columns")
+        if table.shape[1] == len(names):
+            return model, table.set_axis(_in_training_order(model, names), axis="columns")
+        if not _tables.is_matrix(data) and set(names) <= set(table.columns):
+            return model, table  # Such as the table of its training, with the target.
         raise InputError(
-            f"the array has {frame.shape[1]} columns but {model} reads {len(names)}: "
-            f"{', '.join(names)} (pass a frame to bind columns by name)"
+            f"the table has {table.shape[1]} columns but {model} reads {len(names)}: "
+            f"{', '.join(names)} (pass a frame with these names to bind columns by name)"
         )
+
+
+def _in_training_order(model: Model, inputs: list[str]) -> list[str]:
+    """A stored model has its features in order, but not the place of its exposure among them."""
+    exposure, count = model.schema["exposure"], len(inputs)
+    if not exposure:
+        return inputs
+    for columns in (model._columns, _tables.matrix_names(count), map(str, range(count))):
+        known = [name for name in columns if name in inputs]
+        if len(known) == count and [name for name in known if name != exposure] == model.features:
+            return known
+    raise InputError(
+        f"{model} does not say which column of an array is its exposure {exposure!r}; pass a "
+        f"frame with the columns {', '.join(inputs)}"
+    )
 
 
 def _check_hash(version: str, wanted: str, found: str) -> None:

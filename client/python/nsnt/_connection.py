@@ -21,9 +21,6 @@ DEFAULT_SERVER = "127.0.0.1:50051"
 _RETRIED = ["PredictStream", "ExplainStream", "Evaluate", "ListModels", "GetModel", "ListRules"]
 _RETRIED += ["GetHistory", "FindDecisions", "ExportModel"]
 
-_REFLECTION = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
-_FILE_OF_COLUMN = b"\x22\x0ensnt.v1.Column"  # A request with file_containing_symbol.
-
 _SERVICE_CONFIG = {
     # Spread calls over a name's replicas, and leave out those that are draining.
     "loadBalancingConfig": [{"round_robin": {}}],
@@ -94,7 +91,6 @@ class Connection:
             raise InputError("a token must be printable ASCII on one line")
         self._metadata = [("authorization", f"Bearer {token}")] if token else []
         self._channel = _open_channel(settings)
-        self._reads_codes: bool | None = None
 
     def recipe(self) -> object:
         """What a pickle keeps in order to connect again, which is never a secret."""
@@ -102,17 +98,6 @@ class Connection:
 
     def close(self) -> None:
         self._channel.close()
-
-    def reads_codes(self) -> bool:
-        """Whether the server's Column has a dictionary. An older one would see no rows in it."""
-        if self._reads_codes is None:
-            ask = self._channel.stream_stream(_REFLECTION)
-            try:
-                replies = list(ask(iter([_FILE_OF_COLUMN]), timeout=self.settings.timeout))
-            except grpc.RpcError:
-                return False  # The call itself will say what is wrong.
-            self._reads_codes = any(b"\x0a\x0adictionary" in reply for reply in replies)
-        return self._reads_codes
 
     def call(self, name: str, /, **fields: Any) -> Message:
         """Makes a unary call."""

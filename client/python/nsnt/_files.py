@@ -5,11 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from ._arrow import exact_dtype
 from ._errors import InputError
 
 
 def _parquet(path: Path) -> pd.DataFrame:
-    frame = pd.read_parquet(path)
+    try:
+        from pyarrow import parquet
+    except ImportError as error:
+        raise ImportError("Parquet files need pyarrow: pip install pyarrow") from error
+    frame = parquet.read_table(path).to_pandas(types_mapper=exact_dtype)
     # Every named column stays a column, even if it was once a pandas index.
     named = [name for name in frame.index.names if name is not None and name not in frame]
     return frame.reset_index(named).reset_index(drop=True)
@@ -38,7 +43,7 @@ def read_binary(path: Path) -> pd.DataFrame | None:
             return None
     try:
         return read(path)
-    except (ImportError, MemoryError):  # The message of pandas names the package to install.
+    except (ImportError, MemoryError):  # The message names the package to install.
         raise
     except Exception as error:  # Each engine has its own kinds.
         raise InputError(f"{path} cannot be read: {error}") from error

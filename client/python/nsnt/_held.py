@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from . import _local
 from ._client import Client
 from ._errors import NotFoundError, NsntError, NsntWarning, RefusedError, UnavailableError
 from ._results import Model
@@ -38,15 +37,20 @@ class HeldModel:
         if absence is None:
             return call(client, model)
 
-        host = Client._shared() if _local.server_program() else client
-        copy = self._copy_on(host)
+        host = Client._shared()
+        try:
+            copy = self._copy_on(host)
+        except UnavailableError as error:
+            raise UnavailableError(
+                f"{absence}. The estimator's own copy cannot answer either: {error}"
+            ) from None
         if not client._is_local():
             message = f"the estimator's own copy of {model} answers, on {host!r}: {absence}"
             warnings.warn(message, NsntWarning, stacklevel=5)
         return call(host, copy)
 
     def _copy_on(self, host: Client) -> Model:
-        name = f"copy-{self.hash[:32]}"  # Under its old name it would become the newest version.
+        name = f"copy-{self.hash[:32]}"
         with suppress(NotFoundError):
             if (copy := host.show(name)).hash == self.hash:
                 return copy

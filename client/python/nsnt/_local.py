@@ -50,15 +50,11 @@ class Folders:
     decisions: str | None = None
 
 
-def server_program() -> str | None:
-    return shutil.which("nsnt-server")
-
-
 class PrivateConnection(Connection):
     """Starts a server, whose random token keeps the machine's other users out."""
 
     def __init__(self, folders: Folders) -> None:
-        program = server_program()
+        program = shutil.which("nsnt-server")
         if not program:
             raise UnavailableError(
                 "nsnt-server is not on PATH: install nsnt's .deb, or run deploy/build.sh in its "
@@ -136,9 +132,6 @@ class SharedConnection(Connection):
 
     def close(self) -> None:
         """Leaves the server to its other users."""
-
-    def reads_codes(self) -> bool:
-        return self._server().reads_codes()
 
     def stream(self, name: str, requests: Iterable[Message]) -> Generator[Message, None, None]:
         return self._server().stream(name, requests)

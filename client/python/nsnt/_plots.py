@@ -2,14 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ._errors import InputError
-
-if TYPE_CHECKING:
-    from ._results import Model
 
 _PANELS_ACROSS = 3
 _PANEL_INCHES = (4.0, 2.8)
@@ -67,10 +64,15 @@ def _draw_line(axes: Any, curve: dict[str, Any], feature: dict[str, Any]) -> Non
     axes.legend(frameon=False)
 
 
-def curves(model: "Model", features: str | Sequence[str] | None) -> list[Any]:
-    if model.scorecard is None:
+def curves(
+    model: str,
+    card: dict[str, Any] | None,
+    schema: dict[str, Any],
+    features: str | Sequence[str] | None,
+) -> list[Any]:
+    if card is None:
         raise InputError(f'{model} has no curves to plot; train with `kind="scorecard"`')
-    every = model.scorecard["curves"]
+    every = card["curves"]
     drawable = list(dict.fromkeys(curve["feature"] for curve in every))
     names = [features] if isinstance(features, str) else drawable if features is None else features
     for name in names:
@@ -89,10 +91,10 @@ def curves(model: "Model", features: str | Sequence[str] | None) -> list[Any]:
     points += [0, *(value for curve in chosen for _, value in _bars(curve))]
     margin = 0.05 * (max(points) - min(points)) or 1
     limits = min(points) - margin, max(points) + margin
-    by_name = {feature["name"]: feature for feature in model.schema["features"]}
+    by_name = {feature["name"]: feature for feature in schema["features"]}
     for place, curve in enumerate(chosen, 1):
         axes = figure.add_subplot(down, across, place, title=_literal(curve["feature"]))
-        outcome = f" for {model.schema['target']} = {curve['class_name']}"
+        outcome = f" for {schema['target']} = {curve['class_name']}"
         unit = _literal("points" + (outcome if curve["class_name"] else ""))
         if curve["knots"]:
             _draw_line(axes, curve, by_name[curve["feature"]])
@@ -103,10 +105,10 @@ def curves(model: "Model", features: str | Sequence[str] | None) -> list[Any]:
     return figure.axes
 
 
-def importance(model: "Model", most: int) -> Any:
+def importance(model: str, report: dict[str, Any] | None, most: int) -> Any:
     if most < 1:
         raise InputError(f"most must be 1 or more, not {most}")
-    entries = (model.report or {}).get("importance", [])[:most]
+    entries = (report or {}).get("importance", [])[:most]
     if not entries:
         raise InputError(f"{model} has no importance: it was not trained here, or uses no feature")
     axes = _figure(6, 1 + _BAR_INCHES * len(entries)).add_subplot()

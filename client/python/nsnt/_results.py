@@ -1,5 +1,6 @@
 """What the server says, as plain objects. The .proto files document the nested dictionaries."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
@@ -10,10 +11,13 @@ import pandas as pd
 from . import _notebook, _plots
 from ._advice import worded, worded_notes
 from ._messages import Message, plain
+from ._notebook import line
+
+_MOST_BARS = 10
 
 
 def _known(kind: type, values: dict[str, Any]) -> dict[str, Any]:
-    return {entry.name: values[entry.name] for entry in fields(kind)}
+    return {entry.name: values[entry.name] for entry in fields(kind) if entry.name[0] != "_"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class Model:
     reason_codes: dict[str, str] = field(default_factory=dict, repr=False)
     floor: float | None = field(default=None, repr=False)
     decision: dict[str, Any] | None = field(default=None, repr=False)
+    # Of the frame that it was trained on, where this object comes from that call.
+    _columns: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     def __str__(self) -> str:
         return f"{self.name}@{self.version}"
@@ -53,11 +59,11 @@ class Model:
 
     def plot_curves(self, features: str | Sequence[str] | None = None) -> list[Any]:
         """Draws a scorecard's curves, or those of `features`. Returns Matplotlib axes for each."""
-        return _plots.curves(self, features)
+        return _plots.curves(str(self), self.scorecard, self.schema, features)
 
     def plot_importance(self, most: int = 20) -> Any:
         """Draws the `most` features that move the score most. Returns the Matplotlib axes."""
-        return _plots.importance(self, most)
+        return _plots.importance(str(self), self.report, most)
 
 
 @dataclass(frozen=True)
@@ -121,7 +127,7 @@ class Explanation:
     id: str | None = field(default=None, repr=False)
 
     def _repr_html_(self) -> str:
-        return _notebook.draw([self])
+        return _notebook.draw([_card(self)], 1)
 
 
 class Explanations(list[Explanation]):
@@ -150,7 +156,52 @@ class Explanations(list[Explanation]):
         return pd.DataFrame(rows, index=index, columns=columns)
 
     def _repr_html_(self) -> str:
-        return _notebook.draw(self)
+        return _notebook.draw(map(_card, self), len(self))
+
+
+def _short(value: object) -> str:
+    if value is None:
+        return "missing"
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _chart(item: Explanation) -> str:
+    if item.baseline is None:
+        return ""
+    shown, rest = item.contributions[:_MOST_BARS], item.contributions[_MOST_BARS:]
+    bars = [(f"{part.feature} = {_short(part.input)}", part.value) for part in shown]
+    if rest:
+        bars.append((f"other features ({len(rest)})", sum(part.value for part in rest)))
+    if item.clamp:
+        bars.append(("held within the leaf's range", item.clamp))
+    scale = item.scale.replace("_", " ")
+    subject = f"{scale} of {item.explained_class}" if item.explained_class else scale
+    caption = f"The {subject} goes from a baseline of {item.baseline:.4g} to {item.score:.4g}:"
+    multiplies = item.scale == "log"
+    if multiplies:
+        start, end = math.exp(item.baseline), math.exp(item.score)
+        subject = "prediction" if item.exposure is None else "prediction for an exposure of 1"
+        caption = f"The {subject} goes from a baseline of {start:.4g} to {end:.4g}:"
+    return line(caption) + _notebook.chart(bars, multiplies)
+
+
+def _card(item: Explanation) -> str:
+    if item.rule is None:
+        return line(f"Row {item.row} was skipped: {item.error}")
+    heading = f"Row {item.row}: {_short(item.prediction)}"
+    if isinstance(item.prediction, str):
+        heading += f" (probability {item.probabilities[item.prediction]:.3g})"
+    standing = "exact" if item.exact else "a guide: the network decides, and may differ from it"
+    parts = [
+        line(heading, "font-weight:bold"),
+        line(f"Rule {item.rule.id}, met by {item.rule.support} training rows, is {standing}."),
+        line(item.rule.text, "font-family:monospace"),
+        line(item.rule.formula, "font-family:monospace"),
+        _chart(item),
+        line(item.counterfactual["text"]) if item.counterfactual else "",
+        *(line(f"Warning: {warning}") for warning in item.warnings),
+    ]
+    return "".join(parts)
 
 
 def to_model(reply: Message) -> Model:

@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api import types
 
 from ._advice import worded
-from ._arrow import ArrowTable, to_pandas
+from ._arrow import ArrowTable, to_pandas, without_arrow
 from ._errors import InputError
 from ._files import read_binary
 from ._messages import Message, label, new
@@ -40,7 +40,7 @@ def matrix_names(count: int) -> list[str]:
 
 
 def is_matrix(data: Data) -> bool:
-    """Whether `data` has no column names."""
+    """Whether `data` has no column labels."""
     if isinstance(data, pd.Series):
         return False
     if hasattr(data, "toarray"):
@@ -48,6 +48,13 @@ def is_matrix(data: Data) -> bool:
     if hasattr(data, "__array__") and not hasattr(data, "columns"):
         return np.asarray(data).dtype.names is None
     return isinstance(data, list | tuple) and bool(data) and not isinstance(data[0], Mapping)
+
+
+def has_names(data: Data) -> bool:
+    """Whether columns bind by name. As in scikit-learn, integers are no names."""
+    if isinstance(data, pd.DataFrame | pd.Series):
+        return not all(map(types.is_integer, data.keys()))
+    return not is_matrix(data)
 
 
 def as_table(data: Data) -> Table:
@@ -71,12 +78,12 @@ def as_frame(data: Data) -> pd.DataFrame:
             raise InputError(
                 "an array needs two dimensions. Reshape your data: for one row, use reshape(1, -1)"
             )
-        return pd.DataFrame(data, columns=matrix_names(np.shape(data)[1]))
+        return _exact_frame(data, columns=matrix_names(np.shape(data)[1]))
     if isinstance(data, pd.Series):
-        data = pd.DataFrame([data.to_dict()], index=[data.name or 0])
+        data = _exact_frame([data.to_dict()], index=[data.name or 0])
     elif isinstance(data, Mapping) and not any(map(types.is_list_like, data.values())):
         data = [data]
-    frame = pd.DataFrame(to_pandas(data))
+    frame = _exact_frame(to_pandas(data))
     if isinstance(frame.columns, pd.RangeIndex) and any(
         isinstance(name, str) for name in getattr(data, "columns", ())
     ):
@@ -85,7 +92,23 @@ def as_frame(data: Data) -> pd.DataFrame:
         )
     if frame.columns.empty:
         raise InputError("the table has no columns")
-    return frame.set_axis([str(name) for name in frame.columns], axis="columns")
+    frame = frame.set_axis([str(name) for name in frame.columns], axis="columns")
+    for place, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, pd.ArrowDtype):
+            frame.isetitem(place, without_arrow(frame.iloc[:, place]).array)
+    return frame
+
+
+def _exact_frame(data: Any, **axes: Any) -> pd.DataFrame:
+    """As pd.DataFrame, which would round a list of long integers that has a gap."""
+    frame = pd.DataFrame(data, **axes)
+    if isinstance(data, list | tuple | Mapping):
+        for place, (_, column) in enumerate(frame.items()):
+            if column.dtype == float and column.abs().max() >= _LARGEST_EXACT_INTEGER:
+                given = pd.DataFrame(data, dtype=object, **axes).iloc[:, place]
+                if all(map(types.is_integer, given.dropna())):
+                    frame.isetitem(place, given)
+    return frame
 
 
 def read_options(table: Table, read: ReadOptions | None) -> dict[str, Any]:
@@ -111,7 +134,7 @@ def with_target(table: Table, values: Any) -> tuple[pd.DataFrame, str]:
     name = name if isinstance(name, str) and name else unused_name("target", table)
     if name in table.columns:
         raise InputError(f"the target {name!r} is also among the features; pass just its name")
-    return table.assign(**{name: pd.Series(values).array}), name
+    return table.assign(**{name: as_frame({name: values})[name].array}), name
 
 
 def unused_name(name: str, frame: pd.DataFrame) -> str:
@@ -139,8 +162,8 @@ def mark_categorical(table: Table, options: Message) -> None:
     )
 
 
-def pieces(table: Table, coded: bool) -> Iterator[Message]:
-    """At least one v1.Table, each of about PIECE_BYTES. With `coded`, texts go as codes."""
+def pieces(table: Table) -> Iterator[Message]:
+    """At least one v1.Table, each of about PIECE_BYTES."""
     if isinstance(table, Path):
         with table.open("rb") as file:
             yield new("Table", csv=file.read(PIECE_BYTES))
@@ -150,13 +173,13 @@ def pieces(table: Table, coded: bool) -> Iterator[Message]:
     columns = [(name, _cells(column)) for name, column in table.items()]
     step = max(1, PIECE_BYTES // (8 * len(columns)))
     for start in range(0, max(1, len(table)), step):
-        yield from _packed(columns, start, min(start + step, len(table)), coded)
+        yield from _packed(columns, start, min(start + step, len(table)))
 
 
 def _cells(column: pd.Series) -> np.ndarray:
     """Doubles with NaN for a gap, or texts with "" for one."""
-    if types.is_timedelta64_dtype(column):
-        column = column / pd.Timedelta(days=1)
+    if types.infer_dtype(column) in ("timedelta", "timedelta64") and column.dtype != "category":
+        column = pd.to_timedelta(column) / pd.Timedelta(days=1)
     if types.is_float_dtype(column) or types.is_integer_dtype(column):
         numbers = column.to_numpy(np.float64, na_value=np.nan)
         if types.is_float_dtype(column) or not (np.abs(numbers) >= _LARGEST_EXACT_INTEGER).any():
@@ -169,15 +192,11 @@ def _cells(column: pd.Series) -> np.ndarray:
     return np.array([*map(label, values), ""], object)[codes]
 
 
-def _packed(
-    columns: list[tuple[str, np.ndarray]], start: int, end: int, coded: bool
-) -> Iterator[Message]:
+def _packed(columns: list[tuple[str, np.ndarray]], start: int, end: int) -> Iterator[Message]:
     table = new("Table")
     for name, cells in columns:
         column = table.columns.add(name=name)
-        if cells.dtype == object and not coded:
-            column.texts.extend(cells[start:end])
-        elif cells.dtype == object:
+        if cells.dtype == object:
             places: dict[str, int] = {}
             codes = [places.setdefault(text, len(places)) for text in cells[start:end]]
             column.MergeFromString(_packed_field(_CODES_TAG, np.array(codes, "<u4")))
@@ -185,8 +204,8 @@ def _packed(
         else:
             column.MergeFromString(_packed_field(_NUMBERS_TAG, cells[start:end].astype("<f8")))
     if end - start > 1 and table.ByteSize() > 2 * PIECE_BYTES:
-        yield from _packed(columns, start, (start + end) // 2, coded)
-        yield from _packed(columns, (start + end) // 2, end, coded)
+        yield from _packed(columns, start, (start + end) // 2)
+        yield from _packed(columns, (start + end) // 2, end)
     else:
         yield table
 

@@ -1,7 +1,6 @@
 """scikit-learn estimators that train and predict on an nsnt server."""
 
 import os
-import socket
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Self
@@ -12,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from . import _connection, _tables
+from . import _tables
 from ._client import Client
 from ._errors import InputError
 from ._held import Answer, HeldModel
@@ -30,23 +29,12 @@ EXPECTED_FAILED_CHECKS = {
 }
 
 
-def _default_client() -> Client:
-    """The server that NSNT_SERVER names, or one at the default address, or else a private one."""
-    if not os.environ.get("NSNT_SERVER"):
-        host, _, port = _connection.DEFAULT_SERVER.rpartition(":")
-        try:
-            socket.create_connection((host, int(port)), timeout=5).close()
-        except OSError:
-            return Client._shared()
-    return Client()
-
-
 # Besides writing __init__, this puts each default on the class, where an older pickle finds it.
 @dataclass(eq=False, repr=False)
 class _Estimator(BaseEstimator):
     """Each fit stores the next version of `name` on the server, and keeps it as `model_`.
 
-    Without a `client` or a running server, it starts a private one. `options` holds any other
+    Without a `client` or NSNT_SERVER, it starts a private server. `options` holds any other
     keyword of Client.train. No rows are set aside for the report unless `holdout` asks for some.
     `time`, `group` and `teacher` name columns of X.
     """
@@ -75,9 +63,7 @@ class _Estimator(BaseEstimator):
     def feature_importances_(self) -> np.ndarray:
         """Each column's share of the mean absolute contributions, in the order of the fit."""
         check_is_fitted(self, "model_")
-        entries = self.model_.report.get("importance")
-        if entries is None:
-            raise AttributeError("this estimator was fitted before importances were kept")
+        entries = self.model_.report["importance"]
         # The server drops the spaces around a name.
         moved = {entry["feature"].strip(): entry["mean_contribution"] for entry in entries}
         amounts = np.array([moved.get(name.strip(), 0.0) for name in self._columns])
@@ -98,9 +84,8 @@ class _Estimator(BaseEstimator):
 
     def _ask(self, call: Callable[[Client, Model], Answer]) -> Answer:
         check_is_fitted(self, "model_")
-        held = getattr(self, "_held", None)  # An older pickle has none.
-        if held and held.hash == self.model_.hash:
-            return held.ask(self._client, self.model_, call)
+        if self._held.hash == self.model_.hash:
+            return self._held.ask(self._client, self.model_, call)
         return call(self._client, self.model_)
 
     def _train(self, X: Any, target: pd.Series, sample_weight: Any, task: str) -> Self:
@@ -119,12 +104,12 @@ class _Estimator(BaseEstimator):
         if sample_weight is not None:
             options["weight"] = _tables.unused_name("weight", frame)
             frame = frame.assign(**{options["weight"]: np.asarray(sample_weight, float)})
-        client = client or _default_client()
+        client = client or (Client() if os.environ.get("NSNT_SERVER") else Client._shared())
         model = client.train(name, frame, target, **options)
         self._client, self.model_, self._held = client, model, HeldModel(client, model)
         self._columns = columns
         self.n_features_in_ = len(columns)
-        if not _tables.is_matrix(X):
+        if _tables.has_names(X):
             self.feature_names_in_ = np.array(columns, object)
         elif hasattr(self, "feature_names_in_"):
             del self.feature_names_in_
@@ -134,7 +119,7 @@ class _Estimator(BaseEstimator):
         """Columns bind by name if both they and those of the fit have names, else by position."""
         check_is_fitted(self, "model_")
         frame = _tables.as_frame(X)
-        if not _tables.is_matrix(X) and hasattr(self, "feature_names_in_"):
+        if _tables.has_names(X) and hasattr(self, "feature_names_in_"):
             return frame
         if frame.shape[1] != self.n_features_in_:
             raise InputError(
