@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "core/explain/classes.h"
-#include "core/explain/contributions.h"
 #include "core/explain/descent.h"
+#include "core/model/contributions.h"
 
 namespace nsnt {
 namespace {

@@ -4,10 +4,10 @@
 #include <optional>
 
 #include "core/base/job.h"
-#include "core/explain/condition.h"
 #include "core/explain/goal.h"
-#include "core/explain/variants.h"
+#include "core/model/condition.h"
 #include "core/model/model.h"
+#include "core/model/variants.h"
 
 namespace nsnt {
 

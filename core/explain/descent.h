@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/base/job.h"
-#include "core/explain/domain.h"
-#include "core/explain/variants.h"
+#include "core/model/domain.h"
+#include "core/model/variants.h"
 
 namespace nsnt {
 

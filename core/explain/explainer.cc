@@ -14,12 +14,12 @@
 #include "core/base/printable.h"
 #include "core/base/status_macros.h"
 #include "core/explain/classes.h"
-#include "core/explain/contributions.h"
 #include "core/explain/counterfactual.h"
 #include "core/explain/explanation_fields.h"
 #include "core/explain/goal.h"
 #include "core/explain/rule.h"
 #include "core/export/sql_writer.h"
+#include "core/model/contributions.h"
 #include "core/model/predict.h"
 
 namespace nsnt {

@@ -5,10 +5,10 @@
 #include <optional>
 #include <span>
 
-#include "core/explain/condition.h"
-#include "core/explain/contributions.h"
 #include "core/explain/counterfactual.h"
 #include "core/explain/reasons.h"
+#include "core/model/condition.h"
+#include "core/model/contributions.h"
 #include "core/model/model.h"
 #include "nsnt/v1/explanation.pb.h"
 

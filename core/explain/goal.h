@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/explain/domain.h"
 #include "core/explain/one_hot.h"
+#include "core/model/domain.h"
 #include "core/model/model.h"
 #include "nsnt/v1/explanation.pb.h"
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "core/data/table.h"
-#include "core/explain/variants.h"
 #include "core/model/model.h"
+#include "core/model/variants.h"
 #include "nsnt/v1/training.pb.h"
 
 namespace nsnt {

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "core/explain/condition.h"
+#include "core/model/condition.h"
 #include "core/model/model.h"
 #include "nsnt/v1/explanation.pb.h"
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "core/data/schema.h"
-#include "core/explain/condition.h"
+#include "core/model/condition.h"
 #include "core/tree/tree.h"
 
 namespace nsnt {

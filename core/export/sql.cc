@@ -11,12 +11,12 @@
 #include "absl/strings/substitute.h"
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
-#include "core/explain/card_contributions.h"
-#include "core/explain/condition.h"
 #include "core/export/export.h"
 #include "core/export/limit.h"
 #include "core/export/sql_query.h"
 #include "core/export/sql_writer.h"
+#include "core/model/card_contributions.h"
+#include "core/model/condition.h"
 #include "core/model/predict.h"
 
 namespace nsnt {

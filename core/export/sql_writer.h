@@ -8,9 +8,9 @@
 
 #include "core/curve/curve.h"
 #include "core/data/schema.h"
-#include "core/explain/condition.h"
 #include "core/export/sql_column.h"
 #include "core/export/sql_dialect.h"
+#include "core/model/condition.h"
 #include "core/tree/tree.h"
 
 namespace nsnt {

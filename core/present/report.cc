@@ -10,16 +10,16 @@
 #include "core/base/status_macros.h"
 #include "core/explain/card.h"
 #include "core/explain/classes.h"
-#include "core/explain/condition.h"
 #include "core/explain/rule.h"
 #include "core/explain/rule_text.h"
 #include "core/export/limit.h"
+#include "core/model/condition.h"
 #include "core/present/html.h"
 #include "core/present/model_facts.h"
 #include "core/present/score_text.h"
+#include "core/present/svg.h"
 #include "core/present/svg_chart.h"
 #include "core/present/svg_curves.h"
-#include "core/present/svg_tree.h"
 
 namespace nsnt {
 namespace {

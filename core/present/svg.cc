@@ -1,5 +1,7 @@
 // The picture is an outline: a line for each node, indented under its parent, with the leaves'
 // answers in a column at the right. Unlike a layered drawing, it grows only downward.
+#include "core/present/svg.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -13,13 +15,12 @@
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
 #include "core/explain/card.h"
-#include "core/explain/condition.h"
 #include "core/explain/rule_text.h"
 #include "core/export/export.h"
 #include "core/export/limit.h"
+#include "core/model/condition.h"
 #include "core/present/svg_curves.h"
 #include "core/present/svg_text.h"
-#include "core/present/svg_tree.h"
 
 namespace nsnt {
 namespace {

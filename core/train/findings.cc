@@ -7,8 +7,8 @@
 
 #include "core/assess/metrics.h"
 #include "core/base/printable.h"
-#include "core/explain/contributions.h"
 #include "core/explain/goal.h"
+#include "core/model/contributions.h"
 #include "core/model/predict.h"
 #include "core/tree/summary.h"
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <string>
 
-#include "core/explain/domain.h"
+#include "core/model/domain.h"
 #include "core/model/predict.h"
 #include "tests/core/explain/models.h"
 

@@ -8,10 +8,10 @@
 #include <cmath>
 
 #include "core/explain/card.h"
-#include "core/explain/condition.h"
-#include "core/explain/contributions.h"
 #include "core/explain/rule_text.h"
 #include "core/export/sql_writer.h"
+#include "core/model/condition.h"
+#include "core/model/contributions.h"
 #include "core/model/predict.h"
 #include "tests/core/explain/models.h"
 

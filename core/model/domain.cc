@@ -1,4 +1,4 @@
-#include "core/explain/domain.h"
+#include "core/model/domain.h"
 
 #include <algorithm>
 #include <cmath>

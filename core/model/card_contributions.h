@@ -1,5 +1,5 @@
-#ifndef NSNT_CORE_EXPLAIN_CARD_CONTRIBUTIONS_H_
-#define NSNT_CORE_EXPLAIN_CARD_CONTRIBUTIONS_H_
+#ifndef NSNT_CORE_MODEL_CARD_CONTRIBUTIONS_H_
+#define NSNT_CORE_MODEL_CARD_CONTRIBUTIONS_H_
 
 #include <cstddef>
 #include <span>
@@ -42,4 +42,4 @@ class CardContributions {
 
 }  // namespace nsnt
 
-#endif  // NSNT_CORE_EXPLAIN_CARD_CONTRIBUTIONS_H_
+#endif  // NSNT_CORE_MODEL_CARD_CONTRIBUTIONS_H_

@@ -1,12 +1,12 @@
-#ifndef NSNT_CORE_EXPLAIN_DOMAIN_H_
-#define NSNT_CORE_EXPLAIN_DOMAIN_H_
+#ifndef NSNT_CORE_MODEL_DOMAIN_H_
+#define NSNT_CORE_MODEL_DOMAIN_H_
 
 #include <cstddef>
 #include <optional>
 #include <vector>
 
 #include "core/data/schema.h"
-#include "core/explain/condition.h"
+#include "core/model/condition.h"
 
 namespace nsnt {
 
@@ -79,4 +79,4 @@ class Domain {
 
 }  // namespace nsnt
 
-#endif  // NSNT_CORE_EXPLAIN_DOMAIN_H_
+#endif  // NSNT_CORE_MODEL_DOMAIN_H_

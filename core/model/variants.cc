@@ -1,4 +1,4 @@
-#include "core/explain/variants.h"
+#include "core/model/variants.h"
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
-#ifndef NSNT_CORE_EXPLAIN_VARIANTS_H_
-#define NSNT_CORE_EXPLAIN_VARIANTS_H_
+#ifndef NSNT_CORE_MODEL_VARIANTS_H_
+#define NSNT_CORE_MODEL_VARIANTS_H_
 
 #include <cstdint>
 #include <span>
@@ -35,4 +35,4 @@ inline bool SameCell(double a, double b) { return a == b || (IsMissing(a) && IsM
 
 }  // namespace nsnt
 
-#endif  // NSNT_CORE_EXPLAIN_VARIANTS_H_
+#endif  // NSNT_CORE_MODEL_VARIANTS_H_

@@ -1,5 +1,5 @@
-#ifndef NSNT_CORE_EXPLAIN_CONDITION_H_
-#define NSNT_CORE_EXPLAIN_CONDITION_H_
+#ifndef NSNT_CORE_MODEL_CONDITION_H_
+#define NSNT_CORE_MODEL_CONDITION_H_
 
 #include <cmath>
 #include <cstdint>
@@ -84,4 +84,4 @@ double SubjectSpread(const Schema& schema, const Condition& condition);
 
 }  // namespace nsnt
 
-#endif  // NSNT_CORE_EXPLAIN_CONDITION_H_
+#endif  // NSNT_CORE_MODEL_CONDITION_H_

@@ -1,14 +1,14 @@
 // Shares a row's score among its features. docs/explanations.md gives the methods.
-#ifndef NSNT_CORE_EXPLAIN_CONTRIBUTIONS_H_
-#define NSNT_CORE_EXPLAIN_CONTRIBUTIONS_H_
+#ifndef NSNT_CORE_MODEL_CONTRIBUTIONS_H_
+#define NSNT_CORE_MODEL_CONTRIBUTIONS_H_
 
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "core/base/job.h"
-#include "core/explain/variants.h"
 #include "core/model/model.h"
+#include "core/model/variants.h"
 
 namespace nsnt {
 
@@ -52,4 +52,4 @@ std::unique_ptr<const Attributor> MakeAttributor(const Model& model, std::span<c
 
 }  // namespace nsnt
 
-#endif  // NSNT_CORE_EXPLAIN_CONTRIBUTIONS_H_
+#endif  // NSNT_CORE_MODEL_CONTRIBUTIONS_H_

@@ -1,4 +1,4 @@
-#include "core/explain/condition.h"
+#include "core/model/condition.h"
 
 #include <algorithm>
 #include <iterator>

@@ -1,4 +1,4 @@
-#include "core/explain/contributions.h"
+#include "core/model/contributions.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "core/base/random.h"
-#include "core/explain/card_contributions.h"
-#include "core/explain/condition.h"
-#include "core/explain/domain.h"
+#include "core/model/card_contributions.h"
+#include "core/model/condition.h"
+#include "core/model/domain.h"
 #include "core/model/predict.h"
 
 namespace nsnt {

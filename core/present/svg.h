@@ -1,5 +1,5 @@
-#ifndef NSNT_CORE_PRESENT_SVG_TREE_H_
-#define NSNT_CORE_PRESENT_SVG_TREE_H_
+#ifndef NSNT_CORE_PRESENT_SVG_H_
+#define NSNT_CORE_PRESENT_SVG_H_
 
 #include <string>
 #include <vector>
@@ -15,4 +15,4 @@ absl::StatusOr<std::vector<std::string>> TreePictures(const Model& model);
 
 }  // namespace nsnt::svg
 
-#endif  // NSNT_CORE_PRESENT_SVG_TREE_H_
+#endif  // NSNT_CORE_PRESENT_SVG_H_

@@ -1,9 +1,9 @@
-#include "core/explain/card_contributions.h"
+#include "core/model/card_contributions.h"
 
 #include <algorithm>
 #include <set>
 
-#include "core/explain/condition.h"
+#include "core/model/condition.h"
 
 namespace nsnt {
 namespace {
