@@ -8,10 +8,11 @@
 #include "core/base/status_macros.h"
 #include "core/data/schema_proto.h"
 #include "core/explain/explainer.h"
+#include "core/export/sql_rules.h"
 #include "core/include/nsnt/core.h"
-#include "core/model/check.h"
 #include "core/model/model_file.h"
 #include "core/model/predict.h"
+#include "core/model/shape.h"
 #include "core/network/to_oblique_tree.h"
 #include "core/read/reader.h"
 #include "core/train/train.h"
@@ -74,7 +75,9 @@ absl::StatusOr<Predictor> TreeOf(const NetworkSpec& spec, const Schema& schema) 
 
 struct LocalModel::State {
   explicit State(std::shared_ptr<const Model> shared)
-      : model(std::move(shared)), labels(IndexLabels(model->schema.features)), explainer(model) {}
+      : model(std::move(shared)),
+        labels(IndexLabels(model->schema.features)),
+        explainer(model, RulesToSql(model->schema)) {}
 
   absl::StatusOr<Batch> Read(const v1::Table& data, const v1::RowOptions& row_options,
                              const v1::ReadOptions& read) const {

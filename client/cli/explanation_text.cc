@@ -10,6 +10,7 @@
 #include "client/cli/rule_text.h"
 #include "client/cli/text.h"
 #include "core/base/decimal.h"
+#include "core/present/score_text.h"
 
 namespace nsnt::cli {
 namespace {
@@ -144,8 +145,8 @@ std::string GapText(const v1::Explanation& explanation, const v1::Schema& schema
         schema.exposure().empty() ? "." : ", per unit of " + schema.exposure() + ".");
   }
   if (explanation.has_rule_fidelity()) {
-    absl::StrAppend(&text, " Across the model, ", Agreement(explanation.rule_fidelity(), schema),
-                    ".");
+    absl::StrAppend(&text, " Across the model, ",
+                    AgreementText(explanation.rule_fidelity(), !schema.classes().empty()), ".");
   }
   return Paragraph(text, kSection);
 }

@@ -13,6 +13,8 @@
 #include "client/cli/text.h"
 #include "core/base/decimal.h"
 #include "core/data/date.h"
+#include "core/data/schema_proto.h"
+#include "core/objective/meaning.h"
 
 namespace nsnt::cli {
 namespace {
@@ -34,16 +36,10 @@ std::string Purpose(const v1::Schema& schema) {
     return absl::StrCat("estimates what ", schema.treatment(), " = ", schema.treated_arm(),
                         " rather than ", schema.control_arm(), " does to ", OutcomeName(schema));
   }
-  if (HasLogLink(schema)) {
-    const std::string loss = schema.loss() == v1::LOSS_POISSON ? "Poisson loss"
-                             : schema.loss() == v1::LOSS_GAMMA
-                                 ? "gamma loss"
-                                 : "Tweedie loss of power " + FormatNumber(schema.tweedie_power());
-    return absl::StrCat("predicts ", schema.target(),
-                        schema.exposure().empty() ? "" : " for each row's " + schema.exposure(),
-                        ", by the ", loss);
+  if (schema.classes().empty()) {
+    return "predicts " + NumberTargetText(schema.target(), schema.exposure(),
+                                          LossPower(schema.loss(), schema.tweedie_power()));
   }
-  if (schema.classes().empty()) return "predicts " + schema.target();
   return absl::StrCat("predicts ", schema.target(), " (", Labels(schema.classes()), ")");
 }
 
@@ -214,12 +210,6 @@ std::string RateName(const v1::Schema& schema) {
   return schema.target() + (schema.exposure().empty() ? "" : " per unit of " + schema.exposure());
 }
 
-std::string Agreement(double fidelity, const v1::Schema& schema) {
-  const std::string share = Percent(std::max(0.0, fidelity));
-  if (schema.classes().empty()) return "rules explain " + share + " of how its predictions vary";
-  return "rule and network agree on the class of " + share + " of rows";
-}
-
 std::string FidelityText(const v1::GetModelResponse& model) {
   if (model.summary().kind() == v1::MODEL_KIND_SCORECARD) {
     return "It is exact: each row meets one rule, and that rule and the points of each column give "
@@ -229,9 +219,10 @@ std::string FidelityText(const v1::GetModelResponse& model) {
     return "Its rules are exact: each row meets one rule, and that rule alone gives its "
            "prediction.";
   }
-  return absl::StrCat("Its rules are only a guide, because a network makes each prediction: ",
-                      Agreement(model.report().rule_fidelity(), model.schema()),
-                      ". Train with --kind scorecard or --exact for an exact model.");
+  return absl::StrCat(
+      "Its rules are only a guide, because a network makes each prediction: ",
+      AgreementText(model.report().rule_fidelity(), !model.schema().classes().empty()),
+      ". Train with --kind scorecard or --exact for an exact model.");
 }
 
 std::string TrainingText(const v1::TrainResponse& reply, v1::ModelKind kind) {

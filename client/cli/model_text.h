@@ -23,9 +23,6 @@ bool HasLogLink(const v1::Schema& schema);
 // What a rule's evidence measures: the target, or "claims per unit of years".
 std::string RateName(const v1::Schema& schema);
 
-// A clause on what a network's rule fidelity means.
-std::string Agreement(double fidelity, const v1::Schema& schema);
-
 // A sentence on whether a model's rules give its predictions exactly.
 std::string FidelityText(const v1::GetModelResponse& model);
 

@@ -48,8 +48,7 @@ void AddClassChanges(const ScoredRows& scored, const ScoredRows& against,
 double MeanChange(const ScoredRows& scored, const ScoredRows& against) {
   Tally change;
   for (size_t i = 0; i < scored.size(); ++i) {
-    change.Add(std::abs(scored.outputs.values[i] * scored.Exposure(i) -
-                        against.outputs.values[i] * against.Exposure(i)),
+    change.Add(std::abs(scored.Predicted(i) - against.Predicted(i)),
                scored.Weight(i) / scored.Exposure(i));
   }
   return change.Mean();

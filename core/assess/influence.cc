@@ -43,7 +43,7 @@ struct RowTotals {
 
   double Weight(size_t i) const { return scored.Weight(i) / scored.Exposure(i); }
   double Actual(size_t i) const { return scored.Target(i) * scored.Exposure(i); }
-  double Error(size_t i) const { return scored.outputs.values[i] * scored.Exposure(i) - Actual(i); }
+  double Error(size_t i) const { return scored.Predicted(i) - Actual(i); }
 
   RowValue Weights() const {
     return [this](size_t i) { return Weight(i); };

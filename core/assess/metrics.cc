@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <functional>
-#include <set>
 #include <vector>
 
 #include "core/assess/ranking.h"
@@ -199,22 +198,6 @@ void ScoreProbabilities(const ScoreMatrix& outputs, int positive_class, const Da
   ScoreCalibration(claims, scores);
 }
 
-// Two for a knot, one for a group of categories, for a gap or an unseen category, and for each
-// weight other than 1.
-int64_t ParameterCount(const Scorecard& card) {
-  int64_t count = 0;
-  for (const Scorecard::Item& item : card.items) {
-    for (const Curve& curve : item.curves) {
-      const std::set<double> groups(curve.category_points.begin(), curve.category_points.end());
-      count += 2 * std::ssize(curve.knots) + std::ssize(groups) + (groups.empty() ? 1 : 2);
-    }
-  }
-  for (const std::vector<double>& weights : card.weights) {
-    count += std::ssize(weights) - std::ranges::count(weights, 1.0);
-  }
-  return count;
-}
-
 }  // namespace
 
 v1::Scores ScoreOutputs(const ScoreMatrix& outputs, const DecisionRule& decision,
@@ -253,16 +236,10 @@ std::optional<double> ScoreNamed(const v1::Scores& scores, const std::string& na
 
 v1::ModelSize SizeOf(const Predictor& predictor) {
   const Tree& tree = predictor.tree;
-  int64_t parameters = 0;
-  for (const Split& split : tree.splits) parameters += 1 + std::ssize(split.terms);
-  for (const Leaf& leaf : tree.leaves) {
-    for (const Formula& formula : leaf.scores) parameters += 1 + std::ssize(formula.terms);
-  }
-  if (predictor.card) parameters += ParameterCount(*predictor.card);
   v1::ModelSize size;
   size.set_leaves(tree.LeafCount());
   size.set_depth(tree.Depth());
-  size.set_parameters(predictor.network ? predictor.network->Spec().ParameterCount() : parameters);
+  size.set_parameters(predictor.shape->ParameterCount(tree));
   return size;
 }
 

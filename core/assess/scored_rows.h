@@ -8,6 +8,7 @@
 #include "core/base/job.h"
 #include "core/data/labelled_table.h"
 #include "core/model/model.h"
+#include "core/objective/meaning.h"
 
 namespace nsnt {
 
@@ -32,6 +33,9 @@ struct ScoredRows {
   int Decided(size_t i) const { return model.decision.Decide(outputs.Row(i)); }
   bool Treated(size_t i) const { return data.treated[rows[i]] != 0; }
   double Exposure(size_t i) const { return data.ExposureOf(rows[i]); }
+  double Predicted(size_t i) const {  // A number, for the row's exposure.
+    return ForExposure(model.predictor.objective, outputs.values[i], Exposure(i));
+  }
   double Weight(size_t i) const { return data.weights[rows[i]]; }  // Times the exposure.
   double GivenWeight(size_t i) const { return Weight(i) / Exposure(i) * data.weight_unit; }
 

@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/decimal.h"
-#include "core/explain/rule.h"
 #include "core/explain/rule_text.h"
+#include "core/model/contributions.h"
 
 namespace nsnt {
 namespace {
@@ -50,6 +50,25 @@ std::string CurveText(const Feature& feature, const v1::ScorecardCurve& curve) {
   return absl::StrCat(values, "; missing: ", FormatNumber(curve.missing_points()));
 }
 
+v1::Scorecard CardMessage(const Model& model, const Scorecard& curves) {
+  v1::Scorecard card;
+  card.set_scale(ScaleName(model.predictor));
+  std::vector<std::string> lines;
+  for (const Scorecard::Item& item : curves.items) {
+    const Feature& feature = model.schema.features[item.feature];
+    for (size_t score = 0; score < item.curves.size(); ++score) {
+      v1::ScorecardCurve& curve = *card.add_curves();
+      curve = CurveMessage(feature, Printed(model, item.curves[score]));
+      curve.set_class_name(PrintedClass(model, score));
+      const std::string label = item.curves.size() > 1 ? ", " + LabelText(curve.class_name()) : "";
+      lines.push_back(
+          absl::StrCat("curve(", NameText(feature.name), label, ") = ", CurveText(feature, curve)));
+    }
+  }
+  card.set_text(absl::StrJoin(lines, "\n"));
+  return card;
+}
+
 }  // namespace
 
 std::vector<CategoryGroup> GroupsOf(const Curve& curve) {
@@ -84,27 +103,15 @@ Curve Printed(const Model& model, Curve curve) {
   return curve;
 }
 
-v1::Scorecard RenderScorecard(const Model& model) {
-  v1::Scorecard card;
-  card.set_scale(ScaleName(model));
-  std::vector<std::string> lines;
-  for (const Scorecard::Item& item : model.predictor.card->items) {
-    const Feature& feature = model.schema.features[item.feature];
-    for (size_t score = 0; score < item.curves.size(); ++score) {
-      v1::ScorecardCurve& curve = *card.add_curves();
-      curve = CurveMessage(feature, Printed(model, item.curves[score]));
-      curve.set_class_name(PrintedClass(model, score));
-      const std::string label = item.curves.size() > 1 ? ", " + LabelText(curve.class_name()) : "";
-      lines.push_back(
-          absl::StrCat("curve(", NameText(feature.name), label, ") = ", CurveText(feature, curve)));
-    }
-  }
-  card.set_text(absl::StrJoin(lines, "\n"));
-  return card;
+std::optional<v1::Scorecard> RenderScorecard(const Model& model) {
+  using Card = std::optional<v1::Scorecard>;
+  return model.predictor.shape->Visit(
+      [] { return Card(); }, [](const NetworkSpec&) { return Card(); },
+      [&](const Scorecard& card) { return Card(CardMessage(model, card)); });
 }
 
 std::vector<v1::CurveWeight> WeightsOf(const Model& model, int rule) {
-  const Scorecard& card = *model.predictor.card;
+  const Scorecard& card = model.predictor.shape->Curves();
   std::vector<v1::CurveWeight> weights;
   for (size_t item = 0; item < card.items.size(); ++item) {
     if (card.weights[rule][item] == 1) continue;

@@ -3,6 +3,7 @@
 #define NSNT_CORE_EXPLAIN_CARD_H_
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,9 +30,8 @@ std::string PrintedClass(const Model& model, size_t score);
 double Printed(const Model& model, double points);
 Curve Printed(const Model& model, Curve curve);
 
-// The rest is for a model that is a scorecard.
-
-v1::Scorecard RenderScorecard(const Model& model);
+// Unset for another kind of model.
+std::optional<v1::Scorecard> RenderScorecard(const Model& model);
 
 // The weights of `rule` that are not 1.
 std::vector<v1::CurveWeight> WeightsOf(const Model& model, int rule);

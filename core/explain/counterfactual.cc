@@ -9,6 +9,7 @@
 #include "core/explain/classes.h"
 #include "core/explain/descent.h"
 #include "core/model/contributions.h"
+#include "core/objective/meaning.h"
 
 namespace nsnt {
 namespace {
@@ -24,36 +25,35 @@ double Open(double gap) { return std::isnan(gap) ? HUGE_VAL : std::max(gap, kTin
 double TotalOf(const Model& model, double score, const CounterfactualGoal& goal) {
   double output = 0;
   model.predictor.objective.ToOutputs({&score, 1}, {&output, 1});
-  return output * goal.exposure;
+  return ForExposure(model.predictor.objective, output, goal.exposure);
 }
 
 // A network's scores before its floor, which would hide progress toward the goal.
 Predictor WithoutFloor(const Predictor& predictor) {
-  return {.network = predictor.network, .objective = predictor.objective};
+  return {.shape = predictor.shape, .objective = predictor.objective};
 }
 
 // For each category of `feature`, how much it favours class `label`, or raises the number. Empty
-// for a tree, where that depends on the leaf, and for a feature that a scorecard leaves out.
+// where an exact model has no curve for it, so that this depends on the leaf.
 std::vector<double> CategoryEffects(const Model& model, int feature, int label) {
   const Predictor& predictor = model.predictor;
   const size_t count = model.schema.features[feature].categories.size();
   ScoreMatrix scores;
-  if (predictor.network) {
+  if (!predictor.IsExact()) {
     Cells typical(model.schema.features.size());
     std::ranges::transform(model.schema.features, typical.begin(), &Feature::typical);
     std::vector<Edit> edits(count);
     for (size_t i = 0; i < count; ++i) edits[i] = {feature, static_cast<double>(i)};
     scores = ScoreVariants(WithoutFloor(predictor), typical, edits, Edits::kEachAlone);
-  } else if (predictor.card) {
-    const auto item = std::ranges::find(predictor.card->items, feature, &Scorecard::Item::feature);
-    if (item == predictor.card->items.end()) return {};
+  } else {
+    const std::vector<Scorecard::Item>& items = predictor.shape->Curves().items;
+    const auto item = std::ranges::find(items, feature, &Scorecard::Item::feature);
+    if (item == items.end()) return {};
     scores = {count, item->curves.size()};
     for (size_t score = 0; score < scores.width; ++score) {
       for (size_t i = 0; i < count; ++i)
         scores.Row(i)[score] = item->curves[score].category_points[i];
     }
-  } else {
-    return {};
   }
   std::vector<double> effects(count);
   for (size_t i = 0; i < count; ++i) {
@@ -112,7 +112,7 @@ class Search {
 
   bool Reaches(std::span<const double> outputs) const {
     if (outputs_.size() > 1) return model_.decision.Decide(outputs) == goal_.label;
-    const double total = outputs[0] * goal_.exposure;
+    const double total = ForExposure(model_.predictor.objective, outputs[0], goal_.exposure);
     return goal_.at_least <= total && total <= goal_.at_most;
   }
 
@@ -128,18 +128,10 @@ class Search {
     if (outputs_.size() == 2) {
       factor = label == decision.positive_class ? 1 - decision.threshold : decision.threshold;
     }
-    const double log_factor = std::log(std::max(factor, kTiny));
-    switch (model_.predictor.objective.link) {
-      case Link::kIdentity:
-      case Link::kLog:
-      case Link::kShares:
-        return factor * scores[label];
-      case Link::kLogistic:
-        return label * scores[0] + log_factor;
-      case Link::kSoftmax:
-        return scores[label] + log_factor;
-    }
-    std::abort();
+    const Link link = model_.predictor.objective.link;
+    if (link == Link::kShares) return factor * scores[label];
+    return (link == Link::kLogistic ? label * scores[0] : scores[label]) +
+           std::log(std::max(factor, kTiny));
   }
 
   // How far `scores`, which do not reach the goal, are from it.
@@ -156,10 +148,15 @@ class Search {
     return Open(gap);
   }
 
-  // Zero just where the goal is reached. `scores` are those before the model's floor.
-  double Shortfall(std::span<const double> scores) {
+  // `scores` are those before the model's floor.
+  bool FlooredScoresReach(std::span<const double> scores) {
     const double floored = std::max(scores[0], model_.predictor.floor);
-    return ScoresReach(scores.size() == 1 ? std::span(&floored, 1) : scores) ? 0 : Gap(scores);
+    return ScoresReach(scores.size() == 1 ? std::span(&floored, 1) : scores);
+  }
+
+  // Zero just where such scores reach the goal.
+  double Shortfall(std::span<const double> scores) {
+    return FlooredScoresReach(scores) ? 0 : Gap(scores);
   }
 
   // Keeps `row` if it is the nearest so far and the model confirms it.
@@ -240,19 +237,6 @@ class Search {
     Offer(Descend(start, domains_, std::move(features), shortfalls, job_));
   }
 
-  // How far `row` is from the goal by the formulas of `leaf`, whether or not it reaches that leaf.
-  double FormulaShortfall(int leaf, const Cells& row) {
-    const std::vector<Formula>& formulas = model_.predictor.tree.leaves[leaf].scores;
-    scores_.resize(formulas.size());
-    for (size_t i = 0; i < formulas.size(); ++i) scores_[i] = formulas[i].Evaluate(row);
-    if (ScoresReach(scores_)) return 0;
-    // A clamp would hide the progress.
-    for (size_t i = 0; i < formulas.size(); ++i) {
-      scores_[i] = SumTerms(formulas[i].intercept, formulas[i].terms, row);
-    }
-    return Gap(scores_);
-  }
-
   // How far `row` is from meeting the oblique conditions of `leaf`, whose spreads are given.
   double SumShortfall(int leaf, std::span<const double> spreads, const Cells& row) const {
     double shortfall = 0;
@@ -266,32 +250,41 @@ class Search {
     return shortfall;
   }
 
-  // The Shortfalls of a scorecard's row if it met rule `leaf`. Each edit recomputes one curve, and
-  // the points are added in the model's own order.
-  std::vector<double> CardShortfalls(int leaf, const Cells& row, std::span<const Edit> edits) {
-    const Scorecard& card = *model_.predictor.card;
-    const std::vector<Formula>& points = model_.predictor.tree.leaves[leaf].scores;
+  // The Shortfalls of `row` if it met the rule of `leaf`, whose conditions on sums have `spreads`.
+  // Each edit recomputes one curve, and the points are added in the model's own order.
+  std::vector<double> LeafShortfalls(int leaf, std::span<const double> spreads, Cells row,
+                                     std::span<const Edit> edits) {
+    const Scorecard& card = model_.predictor.shape->Curves();
+    const std::vector<Formula>& formulas = model_.predictor.tree.leaves[leaf].scores;
     const auto weighted = [&](size_t item, size_t score, double cell) {
       return card.weights[leaf][item] * card.items[item].curves[score].At(cell);
     };
-    ScoreMatrix unedited(card.items.size(), points.size());
+    ScoreMatrix unedited(card.items.size(), formulas.size());
     for (size_t item = 0; item < card.items.size(); ++item) {
-      for (size_t score = 0; score < points.size(); ++score) {
+      for (size_t score = 0; score < formulas.size(); ++score) {
         unedited.Row(item)[score] = weighted(item, score, row[card.items[item].feature]);
       }
     }
-    scores_.resize(points.size());
+    std::vector<double> scores(formulas.size());
+    std::vector<double> unclamped(formulas.size());  // A clamp would hide the progress.
     std::vector<double> gaps;
     gaps.reserve(edits.size());
     for (const auto [feature, cell] : edits) {
-      for (size_t score = 0; score < points.size(); ++score) {
-        scores_[score] = points[score].intercept;
+      const double before = std::exchange(row[feature], cell);
+      for (size_t score = 0; score < formulas.size(); ++score) {
+        const Formula& formula = formulas[score];
+        unclamped[score] = SumTerms(formula.intercept, formula.terms, row);
+        scores[score] = formula.Evaluate(row);
         for (size_t item = 0; item < card.items.size(); ++item) {
           const bool edited = card.items[item].feature == feature;
-          scores_[score] += edited ? weighted(item, score, cell) : unedited.Row(item)[score];
+          const double points = edited ? weighted(item, score, cell) : unedited.Row(item)[score];
+          scores[score] += points;
+          unclamped[score] += points;
         }
       }
-      gaps.push_back(Shortfall(scores_));
+      gaps.push_back((FlooredScoresReach(scores) ? 0 : Gap(unclamped)) +
+                     SumShortfall(leaf, spreads, row));
+      row[feature] = before;
     }
     return gaps;
   }
@@ -311,10 +304,10 @@ class Search {
     for (const Condition& condition : rules_.OnNumbers(leaf)) {
       if (condition.kind == Condition::Kind::kSum) add_terms(*condition.terms);
     }
-    const Scorecard* card = model_.predictor.card.get();
-    for (size_t index = 0; card != nullptr && index < card->items.size(); ++index) {
-      if (card->weights[leaf][index] == 0) continue;
-      const Scorecard::Item& item = card->items[index];
+    const Scorecard& card = model_.predictor.shape->Curves();
+    for (size_t index = 0; index < card.items.size(); ++index) {
+      if (card.weights[leaf][index] == 0) continue;
+      const Scorecard::Item& item = card.items[index];
       movable.push_back(item.feature);
       for (const Curve& curve : item.curves) {
         for (const Curve::Knot& knot : curve.knots) box.domains[item.feature].AlsoTry(knot.at);
@@ -326,11 +319,12 @@ class Search {
   }
 
   void SearchLeaf(int leaf) {
-    const bool card = model_.predictor.card != nullptr;
-    const bool constant =
-        !card && std::ranges::all_of(model_.predictor.tree.leaves[leaf].scores,
-                                     [](const Formula& formula) { return formula.terms.empty(); });
-    if (constant && FormulaShortfall(leaf, row_) > 0) return;
+    if (model_.predictor.IsConstantIn(leaf)) {
+      scores_.clear();
+      for (const Formula& formula : model_.predictor.tree.leaves[leaf].scores)
+        scores_.push_back(formula.intercept);
+      if (!FlooredScoresReach(scores_)) return;
+    }
     std::optional<Box> box = Enter(leaf);
     if (!box) return;
     std::vector<int> movable = PrepareMovable(leaf, *box);
@@ -338,16 +332,8 @@ class Search {
     for (const Condition& condition : rules_.OnNumbers(leaf)) {
       spreads.push_back(SubjectSpread(model_.schema, condition));
     }
-    const Shortfalls shortfalls = [&](Cells row, std::span<const Edit> edits) {
-      std::vector<double> gaps =
-          card ? CardShortfalls(leaf, row, edits) : std::vector<double>(edits.size());
-      for (size_t i = 0; i < edits.size(); ++i) {
-        const auto [feature, cell] = edits[i];
-        const double before = std::exchange(row[feature], cell);
-        gaps[i] += (card ? 0 : FormulaShortfall(leaf, row)) + SumShortfall(leaf, spreads, row);
-        row[feature] = before;
-      }
-      return gaps;
+    const Shortfalls shortfalls = [&](const Cells& row, std::span<const Edit> edits) {
+      return LeafShortfalls(leaf, spreads, row, edits);
     };
     Offer(Descend(box->start, box->domains, std::move(movable), shortfalls, job_));
   }

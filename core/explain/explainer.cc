@@ -18,7 +18,6 @@
 #include "core/explain/explanation_fields.h"
 #include "core/explain/goal.h"
 #include "core/explain/rule.h"
-#include "core/export/sql_writer.h"
 #include "core/model/contributions.h"
 #include "core/model/predict.h"
 
@@ -33,7 +32,8 @@ struct Plan {
   v1::SqlDialect dialect = v1::SQL_DIALECT_UNSPECIFIED;
 };
 
-absl::StatusOr<Plan> BindPlan(const Model& model, const v1::ExplainOptions& options) {
+absl::StatusOr<Plan> BindPlan(const Model& model, const RuleTranslator* translator,
+                              const v1::ExplainOptions& options) {
   Plan plan{.parts = std::vector<bool>(v1::ExplanationPart_ARRAYSIZE, options.parts().empty())};
   for (const int part : options.parts()) {
     if (part == v1::EXPLANATION_PART_UNSPECIFIED || !v1::ExplanationPart_IsValid(part)) {
@@ -44,7 +44,9 @@ absl::StatusOr<Plan> BindPlan(const Model& model, const v1::ExplainOptions& opti
   }
   NSNT_ASSIGN_OR_RETURN(
       plan.label, BindExplainedClass(model, options.explained_class(), "options.explained_class"));
-  NSNT_RETURN_IF_ERROR(CheckDialect(options.dialect(), "options.dialect"));
+  if (translator != nullptr) {
+    NSNT_RETURN_IF_ERROR(translator->Check(options.dialect()));
+  }
   plan.dialect = options.dialect();
   if (options.has_counterfactual()) {
     NSNT_ASSIGN_OR_RETURN(plan.goal, BindGoal(model, options.counterfactual()));
@@ -132,15 +134,11 @@ struct Explainer::State {
     v1::Rule rule;
   };
 
-  struct LazyWriter {
-    std::once_flag made;
-    std::optional<SqlWriter> writer;
-  };
-
-  explicit State(std::shared_ptr<const Model> shared)
+  State(std::shared_ptr<const Model> shared, std::unique_ptr<const RuleTranslator> given)
       : model(std::move(shared)),
+        translator(std::move(given)),
         conditions(model->schema, model->predictor.tree),
-        attributor(MakeAttributor(*model, conditions.Paths())),
+        attributor(model->predictor.shape->MakeAttributor(*model, conditions.Paths())),
         reason_groups(ReasonGroups(*model)),
         rules(conditions.Paths().size()) {
     for (const ReasonGroup& group : reason_groups) reason_names.push_back(group.name);
@@ -150,20 +148,15 @@ struct Explainer::State {
     LazyRule& lazy = rules[leaf];
     std::call_once(lazy.rendered, [&] {
       lazy.rule = RenderRule(*model, leaf, conditions.All(leaf));
-      lazy.rule.set_sql(RuleSql(v1::SQL_DIALECT_SQLITE, leaf));
+      if (translator)
+        lazy.rule.set_sql(translator->Translate(v1::SQL_DIALECT_UNSPECIFIED, conditions.All(leaf)));
     });
     return lazy.rule;
   }
 
-  std::string RuleSql(v1::SqlDialect dialect, int leaf) const {
-    LazyWriter& lazy = writers[dialect];
-    std::call_once(lazy.made, [&] { lazy.writer.emplace(model->schema, SqlSyntax::Of(dialect)); });
-    return lazy.writer->Predicate(conditions.All(leaf));
-  }
-
   void Translate(v1::SqlDialect dialect, int leaf, v1::Rule& rule) const {
     if (dialect == v1::SQL_DIALECT_UNSPECIFIED || rule.sql().empty()) return;
-    rule.set_sql(RuleSql(dialect, leaf));
+    rule.set_sql(translator->Translate(dialect, conditions.All(leaf)));
   }
 
   void ExplainRow(const Cells& row, const Answers& answers, size_t index, double exposure,
@@ -181,7 +174,7 @@ struct Explainer::State {
 
     const int label = plan.label ? *plan.label : model->decision.Decide(outputs);
     if (!PredictedClasses(*model).empty()) explanation.set_explained_class(schema.classes[label]);
-    explanation.set_scale(ScaleName(*model));
+    explanation.set_scale(ScaleName(model->predictor));
     explanation.set_score(ClassScore(model->predictor, answers.scores.Row(index), label));
     if (plan.parts[v1::EXPLANATION_PART_CONTRIBUTIONS]) {
       const Attribution attribution = attributor->Attribute(row, leaf, label);
@@ -201,16 +194,17 @@ struct Explainer::State {
   }
 
   std::shared_ptr<const Model> model;
+  std::unique_ptr<const RuleTranslator> translator;
   LeafConditions conditions;
   std::unique_ptr<const Attributor> attributor;
   std::vector<ReasonGroup> reason_groups;
   std::vector<std::string> reason_names;  // Of those groups.
   mutable std::vector<LazyRule> rules;
-  mutable std::array<LazyWriter, v1::SqlDialect_ARRAYSIZE> writers;
 };
 
-Explainer::Explainer(std::shared_ptr<const Model> model)
-    : state_(std::make_unique<State>(std::move(model))) {}
+Explainer::Explainer(std::shared_ptr<const Model> model,
+                     std::unique_ptr<const RuleTranslator> translator)
+    : state_(std::make_unique<State>(std::move(model), std::move(translator))) {}
 
 Explainer::~Explainer() = default;
 
@@ -234,13 +228,13 @@ absl::StatusOr<int> Explainer::FindRule(std::string_view id) const {
 }
 
 absl::Status Explainer::CheckOptions(const v1::ExplainOptions& options) const {
-  return BindPlan(*state_->model, options).status();
+  return BindPlan(*state_->model, state_->translator.get(), options).status();
 }
 
 absl::StatusOr<Explanations> Explainer::Explain(const Batch& batch,
                                                 const v1::ExplainOptions& options,
                                                 const Job& job) const {
-  NSNT_ASSIGN_OR_RETURN(Plan plan, BindPlan(*state_->model, options));
+  NSNT_ASSIGN_OR_RETURN(Plan plan, BindPlan(*state_->model, state_->translator.get(), options));
   if (plan.goal) OrderCategories(*state_->model, *plan.goal);
   Explanations explanations = StartExplanations(batch);
   const Answers answers = Answer(state_->model->predictor, batch.table);

@@ -2,12 +2,15 @@
 #define NSNT_CORE_EXPLAIN_EXPLAINER_H_
 
 #include <memory>
+#include <span>
+#include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
 #include "core/base/job.h"
 #include "core/data/batch.h"
 #include "core/explain/reasons.h"
+#include "core/model/condition.h"
 #include "core/model/model.h"
 #include "core/model/predict.h"
 #include "nsnt/v1/explanation.pb.h"
@@ -16,11 +19,22 @@ namespace nsnt {
 
 using Explanations = google::protobuf::RepeatedPtrField<v1::Explanation>;
 
+// Writes the `sql` of one model's rules; core/export has one. Thread-safe.
+class RuleTranslator {
+ public:
+  virtual ~RuleTranslator() = default;
+  virtual absl::Status Check(v1::SqlDialect dialect) const = 0;
+  virtual std::string Translate(v1::SqlDialect dialect,
+                                std::span<const Condition> conditions) const = 0;
+};
+
 // The rules of one model, and the explanations of its predictions. Build one for each loaded model
 // and share it: it is thread-safe, and renders a rule once, when it is first needed.
 class Explainer {
  public:
-  explicit Explainer(std::shared_ptr<const Model> model);
+  // Without a `translator`, rules have no `sql`.
+  explicit Explainer(std::shared_ptr<const Model> model,
+                     std::unique_ptr<const RuleTranslator> translator = nullptr);
   ~Explainer();
 
   int RuleCount() const;

@@ -12,6 +12,7 @@
 #include "core/explain/classes.h"
 #include "core/explain/rule_text.h"
 #include "core/model/predict.h"
+#include "core/objective/meaning.h"
 #include "core/read/unusual.h"
 
 namespace nsnt {
@@ -36,7 +37,7 @@ void SetPrediction(const Model& model, std::span<const double> outputs, double e
   if (!PredictedClasses(model).empty()) {
     value.set_string_value(model.schema.classes[model.decision.Decide(outputs)]);
   } else {
-    value.set_number_value(outputs[0] * exposure);
+    value.set_number_value(ForExposure(model.predictor.objective, outputs[0], exposure));
   }
 }
 

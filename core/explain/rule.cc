@@ -11,6 +11,8 @@
 #include "core/explain/card.h"
 #include "core/explain/classes.h"
 #include "core/explain/rule_text.h"
+#include "core/model/contributions.h"
+#include "core/objective/meaning.h"
 
 namespace nsnt {
 namespace {
@@ -97,48 +99,18 @@ std::vector<Equation> Equations(const Model& model, const Leaf& leaf) {
   const Objective& objective = model.predictor.objective;
   const std::vector<std::string>& classes = model.schema.classes;
   const int positive = model.decision.positive_class;
+  const char* name = WordsOf(objective).score;
+  if (!objective.PredictsClass()) return {{name, "", leaf.scores[0]}};
+  if (objective.link == Link::kLogistic) {
+    return {{name, classes[positive], positive == 1 ? leaf.scores[0] : Negated(leaf.scores[0])}};
+  }
   std::vector<Equation> equations;
-  switch (objective.link) {
-    case Link::kIdentity:
-      return {{objective.task == Task::kEffect ? "effect" : "prediction", "", leaf.scores[0]}};
-    case Link::kLog:
-      return {{"score", "", leaf.scores[0]}};
-    case Link::kLogistic:
-      return {
-          {"score", classes[positive], positive == 1 ? leaf.scores[0] : Negated(leaf.scores[0])}};
-    case Link::kShares:
-      for (int index = 0; index < objective.classes; ++index) {
-        if (objective.classes == 2 && index != positive) continue;
-        equations.push_back({Probability(classes[index]), classes[index], leaf.scores[index]});
-      }
-      break;
-    case Link::kSoftmax:
-      for (int index = 0; index < objective.classes; ++index) {
-        equations.push_back({absl::StrCat("score(", LabelText(classes[index]), ")"), classes[index],
-                             leaf.scores[index]});
-      }
-      break;
+  for (int index = 0; index < objective.classes; ++index) {
+    if (HasOneDirection(objective) && index != positive) continue;
+    equations.push_back({absl::StrCat(name, "(", LabelText(classes[index]), ")"), classes[index],
+                         leaf.scores[index]});
   }
   return equations;
-}
-
-// How scores become outputs; empty where they already are.
-std::string LinkText(const Model& model) {
-  switch (model.predictor.objective.link) {
-    case Link::kIdentity:
-    case Link::kShares:
-      return "";
-    case Link::kLog:
-      return model.schema.exposure.empty()
-                 ? "prediction = exp(score)"
-                 : absl::StrCat("prediction = ", NameText(model.schema.exposure), " * exp(score)");
-    case Link::kLogistic:
-      return Probability(model.schema.classes[model.decision.positive_class]) +
-             " = 1 / (1 + exp(-score))";
-    case Link::kSoftmax:
-      return "P = softmax(score)";
-  }
-  std::abort();
 }
 
 // How probabilities become the class; empty where that is simply the likeliest.
@@ -160,35 +132,45 @@ std::string DecisionText(const Model& model) {
   return absl::StrCat("prediction = argmax(", absl::StrJoin(merits, ", "), ")");
 }
 
-void AddFormulas(const Model& model, int leaf, v1::Rule& rule) {
-  const Predictor& predictor = model.predictor;
+// `describe` adds to the message of a formula, given with its index, and returns its text.
+template <typename Describe>
+void AddFormulas(const Model& model, int leaf, v1::Rule& rule, const Describe& describe) {
+  const Schema& schema = model.schema;
   std::vector<std::string> lines;
-  for (const auto& [name, class_name, formula] : Equations(model, predictor.tree.leaves[leaf])) {
-    lines.push_back(absl::StrCat(name, " = ",
-                                 predictor.card ? CardFormulaText(model, leaf, lines.size())
-                                                : FormulaText(model.schema, formula)));
+  for (const auto& [name, class_name, formula] :
+       Equations(model, model.predictor.tree.leaves[leaf])) {
     v1::RuleFormula& message = *rule.add_formulas();
     message.set_class_name(class_name);
-    message.set_scale(ScaleName(model));
+    message.set_scale(ScaleName(model.predictor));
     message.set_intercept(formula.intercept);
-    if (predictor.card) {
-      message.set_adds_curves(true);
-      if (std::isfinite(predictor.floor)) message.set_lower(predictor.floor);
-      continue;
-    }
-    AddTerms(model.schema, formula.terms, *message.mutable_terms());
-    if (std::isfinite(formula.lower)) message.set_lower(formula.lower);
-    if (std::isfinite(formula.upper)) message.set_upper(formula.upper);
+    lines.push_back(absl::StrCat(name, " = ", describe(formula, lines.size(), message)));
   }
-  if (predictor.card) {
-    for (v1::CurveWeight& weight : WeightsOf(model, leaf)) *rule.add_weights() = std::move(weight);
-  }
-  rule.set_link(LinkText(model));
+  rule.set_link(LinkText(model.predictor.objective,
+                         schema.exposure.empty() ? "" : NameText(schema.exposure),
+                         LabelText(PrintedClass(model, 0))));
   rule.set_decision(DecisionText(model));
   for (const std::string& line : {rule.link(), rule.decision()}) {
     if (!line.empty()) lines.push_back(line);
   }
   rule.set_formula(absl::StrJoin(lines, "\n"));
+}
+
+void AddTreeFormulas(const Model& model, int leaf, v1::Rule& rule) {
+  AddFormulas(model, leaf, rule, [&](const Formula& formula, size_t, v1::RuleFormula& message) {
+    AddTerms(model.schema, formula.terms, *message.mutable_terms());
+    if (std::isfinite(formula.lower)) message.set_lower(formula.lower);
+    if (std::isfinite(formula.upper)) message.set_upper(formula.upper);
+    return FormulaText(model.schema, formula);
+  });
+}
+
+void AddCardFormulas(const Model& model, int leaf, v1::Rule& rule) {
+  AddFormulas(model, leaf, rule, [&](const Formula&, size_t score, v1::RuleFormula& message) {
+    message.set_adds_curves(true);
+    if (std::isfinite(model.predictor.floor)) message.set_lower(model.predictor.floor);
+    return CardFormulaText(model, leaf, score);
+  });
+  for (v1::CurveWeight& weight : WeightsOf(model, leaf)) *rule.add_weights() = std::move(weight);
 }
 
 void AddEvidence(const Model& model, const v1::LeafEvidence& evidence, v1::Rule& rule) {
@@ -220,26 +202,11 @@ v1::Rule RenderRule(const Model& model, int leaf, std::span<const Condition> con
   for (const Condition& condition : conditions) {
     *rule.add_conditions() = ConditionMessage(model.schema, condition);
   }
-  if (model.predictor.IsExact()) AddFormulas(model, leaf, rule);
+  model.predictor.shape->Visit([&] { AddTreeFormulas(model, leaf, rule); },
+                               [](const NetworkSpec&) {},
+                               [&](const Scorecard&) { AddCardFormulas(model, leaf, rule); });
   AddEvidence(model, model.evidence[leaf], rule);
   return rule;
-}
-
-const char* ScaleName(const Model& model) {
-  const Predictor& predictor = model.predictor;
-  switch (predictor.objective.link) {
-    case Link::kIdentity:
-      return predictor.objective.task == Task::kEffect ? "effect" : "value";
-    case Link::kLog:
-      return "log";
-    case Link::kShares:
-      return "probability";
-    case Link::kLogistic:
-      return "log_odds";
-    case Link::kSoftmax:
-      return predictor.IsExact() ? "logit" : "log_odds";
-  }
-  std::abort();
 }
 
 }  // namespace nsnt

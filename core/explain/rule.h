@@ -12,9 +12,6 @@ namespace nsnt {
 // The rule of `leaf`, whose path has `conditions`, with every field but `sql`.
 v1::Rule RenderRule(const Model& model, int leaf, std::span<const Condition> conditions);
 
-// What the model's scores measure, as v1::Explanation::scale names it.
-const char* ScaleName(const Model& model);
-
 }  // namespace nsnt
 
 #endif  // NSNT_CORE_EXPLAIN_RULE_H_

@@ -27,11 +27,6 @@ absl::StatusOr<std::string> ExportSql(const Model& model, const Provenance& sour
                                       v1::SqlDialect dialect = v1::SQL_DIALECT_SQLITE,
                                       const ReasonPlan& reasons = {});
 
-// A picture of the tree, and of a scorecard's curves. Each node and edge is a <g> of class "node"
-// or "edge" whose data-rules attribute lists the ids of the rules that pass through it. A page's
-// CSS can restyle them.
-absl::StatusOr<std::string> ExportSvg(const Model& model);
-
 }  // namespace nsnt
 
 #endif  // NSNT_CORE_EXPORT_EXPORT_H_

@@ -237,12 +237,15 @@ absl::StatusOr<Value> LeafScores(OnnxGraph& graph, const Value& cells, const Val
 
 absl::StatusOr<Value> PredictorScores(OnnxGraph& graph, const OnnxInputs& inputs,
                                       const Value& leaves, const Predictor& predictor) {
-  NSNT_ASSIGN_OR_RETURN(
-      Value scores, predictor.network ? NetworkScores(graph, inputs, predictor.network->Spec())
-                                      : LeafScores(graph, inputs.cells, leaves, predictor.tree));
-  if (predictor.card) {
-    NSNT_ASSIGN_OR_RETURN(scores, AddCurves(graph, inputs, leaves, *predictor.card, scores));
-  }
+  const auto of_leaves = [&] { return LeafScores(graph, inputs.cells, leaves, predictor.tree); };
+  const auto of_network = [&](const NetworkSpec& spec) -> absl::StatusOr<Value> {
+    return NetworkScores(graph, inputs, spec);
+  };
+  const auto of_card = [&](const Scorecard& card) -> absl::StatusOr<Value> {
+    NSNT_ASSIGN_OR_RETURN(const Value points, of_leaves());
+    return AddCurves(graph, inputs, leaves, card, points);
+  };
+  NSNT_ASSIGN_OR_RETURN(Value scores, predictor.shape->Visit(of_leaves, of_network, of_card));
   if (!std::isfinite(predictor.floor)) return scores;
   return graph.Op("Max", {scores, graph.Constant(Doubles{predictor.floor})});
 }

@@ -18,6 +18,7 @@
 #include "core/model/card_contributions.h"
 #include "core/model/condition.h"
 #include "core/model/predict.h"
+#include "core/objective/meaning.h"
 
 namespace nsnt {
 namespace {
@@ -100,7 +101,7 @@ class RuleCaseWriter {
 // A scorecard's weight times its curve, given the column of rule ids.
 std::string WeightedCurve(const Model& model, const SqlWriter& writer, size_t index, size_t score,
                           const std::string& rule) {
-  const Scorecard& card = *model.predictor.card;
+  const Scorecard& card = model.predictor.shape->Curves();
   std::string weights;
   for (int leaf = 0; leaf < std::ssize(card.weights); ++leaf) {
     if (card.weights[leaf][index] == 1) continue;
@@ -115,7 +116,7 @@ std::string WeightedCurve(const Model& model, const SqlWriter& writer, size_t in
 absl::StatusOr<Texts> ScoreCases(const Model& model, const SqlWriter& writer,
                                  const std::string& rule) {
   const Tree& tree = model.predictor.tree;
-  const Scorecard* card = model.predictor.card.get();
+  const Scorecard& card = model.predictor.shape->Curves();
   Texts cases;
   size_t bytes = 0;
   for (size_t score = 0; score < tree.leaves.front().scores.size(); ++score) {
@@ -126,7 +127,7 @@ absl::StatusOr<Texts> ScoreCases(const Model& model, const SqlWriter& writer,
       NSNT_RETURN_IF_ERROR(CheckExportSize(bytes + sql.size()));
     }
     sql += "\n  END";
-    for (size_t item = 0; card != nullptr && item < card->items.size(); ++item) {
+    for (size_t item = 0; item < card.items.size(); ++item) {
       absl::StrAppend(&sql, " + ", WeightedCurve(model, writer, item, score, rule));
       NSNT_RETURN_IF_ERROR(CheckExportSize(bytes + sql.size()));
     }
@@ -191,7 +192,7 @@ std::string Decision(const DecisionRule& rule, Texts probabilities, const Texts&
 // What each feature that a scorecard reads contributes to one score, as in CardContributions.
 std::map<int, std::string> ContributionSums(const Model& model, const SqlWriter& writer,
                                             size_t score, const std::string& rule) {
-  const Scorecard& card = *model.predictor.card;
+  const Scorecard& card = model.predictor.shape->Curves();
   std::map<int, std::string> sums;
   for (size_t item = 0; item < card.items.size(); ++item) {
     sums[card.items[item].feature] = WeightedCurve(model, writer, item, score, rule);
@@ -215,10 +216,9 @@ std::map<int, std::string> ContributionSums(const Model& model, const SqlWriter&
 // How far each group pushes a row toward class `label`; empty for one that the card does not read.
 Texts GroupPushes(const Model& model, const SqlWriter& writer,
                   const std::vector<ReasonGroup>& groups, int label, const std::string& rule) {
-  const bool one_score = model.predictor.objective.ScoreCount() == 1;
-  const bool negated = one_score && model.predictor.objective.PredictsClass() && label == 0;
-  const std::map<int, std::string> sums =
-      ContributionSums(model, writer, one_score ? 0 : label, rule);
+  const auto [score, sign] = ScoreOfClass(model.predictor.objective, label);
+  const bool negated = sign < 0;
+  const std::map<int, std::string> sums = ContributionSums(model, writer, score, rule);
   Texts pushes;
   pushes.reserve(groups.size());
   for (const ReasonGroup& group : groups) {
@@ -298,21 +298,28 @@ absl::StatusOr<Texts> ReasonOutputs(const Model& model, const ReasonPlan& plan,
   return outputs;
 }
 
+absl::Status CheckHasSqlForm(const Shape& shape, const ReasonPlan& reasons) {
+  const auto without_reasons = [&] {
+    if (reasons.count == 0) return absl::OkStatus();
+    return Advice("only a scorecard gives reasons in SQL; leave out ", Option("reasons"),
+                  ", or train with ", Option("options.kind", "scorecard"))
+        .ToStatus(absl::StatusCode::kFailedPrecondition);
+  };
+  const auto never = [&](const NetworkSpec&) {
+    if (reasons.count > 0) return without_reasons();
+    return Advice("a neural tree has no SQL form; train it with ", Option("options.exact", true),
+                  ", or export it as ONNX")
+        .ToStatus(absl::StatusCode::kFailedPrecondition);
+  };
+  return shape.Visit(without_reasons, never, [](const Scorecard&) { return absl::OkStatus(); });
+}
+
 }  // namespace
 
 absl::StatusOr<std::string> ExportSql(const Model& model, const Provenance& source,
                                       v1::SqlDialect dialect, const ReasonPlan& reasons) {
   NSNT_RETURN_IF_ERROR(CheckDialect(dialect, "dialect"));
-  if (reasons.count > 0 && !model.predictor.card) {
-    return Advice("only a scorecard gives reasons in SQL; leave out ", Option("reasons"),
-                  ", or train with ", Option("options.kind", "scorecard"))
-        .ToStatus(absl::StatusCode::kFailedPrecondition);
-  }
-  if (!model.predictor.IsExact()) {
-    return Advice("a neural tree has no SQL form; train it with ", Option("options.exact", true),
-                  ", or export it as ONNX")
-        .ToStatus(absl::StatusCode::kFailedPrecondition);
-  }
+  NSNT_RETURN_IF_ERROR(CheckHasSqlForm(*model.predictor.shape, reasons));
   if (model.schema.ClassCount() > kMostClasses) {
     return absl::FailedPreconditionError(absl::StrCat(
         "a model of more than ", kMostClasses, " classes has no SQL form; export it as ONNX"));

@@ -34,9 +34,7 @@ std::set<int> FeaturesInUse(const Predictor& predictor) {
       for (const Term& term : formula.terms) features.insert(term.feature);
     }
   }
-  if (predictor.card) {
-    for (const Scorecard::Item& item : predictor.card->items) features.insert(item.feature);
-  }
+  for (const Scorecard::Item& item : predictor.shape->Curves().items) features.insert(item.feature);
   return features;
 }
 

@@ -2,10 +2,12 @@
 #define NSNT_CORE_MODEL_CARD_CONTRIBUTIONS_H_
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "core/data/table.h"
+#include "core/model/contributions.h"
 #include "core/model/model.h"
 #include "core/objective/score_matrix.h"
 
@@ -39,6 +41,8 @@ class CardContributions {
   double baseline_ = 0;
   std::vector<RuleShare> shares_;
 };
+
+std::unique_ptr<const Attributor> MakeCardAttributor(const Model& model);
 
 }  // namespace nsnt
 

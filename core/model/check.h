@@ -4,12 +4,8 @@
 
 #include "absl/status/status.h"
 #include "core/model/model.h"
-#include "core/network/spec.h"
 
 namespace nsnt {
-
-// Whether a Network over `schema` may be built from `spec`.
-absl::Status CheckNetwork(const NetworkSpec& spec, const Schema& schema);
 
 // Checks all but the schema, which FromProto does.
 absl::Status CheckModel(const Model& model);

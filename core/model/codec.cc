@@ -76,7 +76,7 @@ absl::StatusOr<std::vector<Term>> ReadTerms(const StoredTerms& stored) {
   return terms;
 }
 
-void StoreSplit(const Split& split, Children children, CategoryForm form, v1::StoredSplit& stored) {
+void StoreSplit(const Split& split, Children children, v1::StoredSplit& stored) {
   stored.set_kind(StoredKind(kSplitKinds, split.kind));
   stored.set_left(children.left);
   stored.set_right(children.right);
@@ -85,11 +85,7 @@ void StoreSplit(const Split& split, Children children, CategoryForm form, v1::St
   stored.set_missing_right(split.missing_right);
   stored.set_unseen_right(split.unseen_right);
   for (uint32_t category = 0; const bool right : split.right_categories) {
-    if (form == CategoryForm::kFlags) {
-      stored.add_right_categories(right);
-    } else if (right != split.unseen_right) {
-      stored.add_listed_categories(category);
-    }
+    if (right != split.unseen_right) stored.add_listed_categories(category);
     ++category;
   }
   StoreTerms(split.terms, *stored.mutable_terms());
@@ -103,15 +99,12 @@ size_t FlagCount(const v1::StoredSplit& stored, const Schema& schema) {
 }
 
 absl::StatusOr<std::vector<bool>> ReadRightCategories(const v1::StoredSplit& stored,
-                                                      const Schema& schema, CategoryForm form) {
-  const auto& flags = stored.right_categories();
-  const auto& listed = stored.listed_categories();
-  if (form == CategoryForm::kFlags ? !listed.empty() : !flags.empty()) {
+                                                      const Schema& schema) {
+  if (!stored.right_categories().empty()) {
     return absl::InvalidArgumentError("a split's categories do not suit the format version");
   }
-  if (form == CategoryForm::kFlags) return std::vector<bool>(flags.begin(), flags.end());
   std::vector<bool> right(FlagCount(stored, schema), stored.unseen_right());
-  for (size_t least = 0; const size_t category : listed) {
+  for (size_t least = 0; const size_t category : stored.listed_categories()) {
     if (category < least || category >= right.size()) {
       return absl::InvalidArgumentError("a split's categories are out of order or out of range");
     }
@@ -121,13 +114,12 @@ absl::StatusOr<std::vector<bool>> ReadRightCategories(const v1::StoredSplit& sto
   return right;
 }
 
-absl::StatusOr<Split> ReadSplit(const v1::StoredSplit& stored, const Schema& schema,
-                                CategoryForm form) {
+absl::StatusOr<Split> ReadSplit(const v1::StoredSplit& stored, const Schema& schema) {
   Split split{.feature = stored.feature(),
               .threshold = stored.threshold(),
               .missing_right = stored.missing_right(),
               .unseen_right = stored.unseen_right()};
-  NSNT_ASSIGN_OR_RETURN(split.right_categories, ReadRightCategories(stored, schema, form));
+  NSNT_ASSIGN_OR_RETURN(split.right_categories, ReadRightCategories(stored, schema));
   NSNT_ASSIGN_OR_RETURN(split.kind, ReadKind(kSplitKinds, stored.kind()));
   NSNT_ASSIGN_OR_RETURN(split.terms, ReadTerms(stored.terms()));
   return split;
@@ -211,40 +203,7 @@ absl::StatusOr<Curve> ReadCurve(const v1::StoredCurve& stored) {
   return curve;
 }
 
-}  // namespace
-
-v1::StoredLink ToStored(Link link) { return StoredKind(kLinks, link); }
-
-absl::StatusOr<Link> FromStored(v1::StoredLink stored) { return ReadKind(kLinks, stored); }
-
-v1::StoredTree ToStored(const Tree& tree, CategoryForm form) {
-  v1::StoredTree stored;
-  for (int split = 0; split < tree.SplitCount(); ++split) {
-    StoreSplit(tree.splits[split], tree.children[split], form, *stored.add_splits());
-  }
-  for (const Leaf& leaf : tree.leaves) StoreLeaf(leaf, *stored.add_leaves());
-  return stored;
-}
-
-absl::StatusOr<Tree> FromStored(const v1::StoredTree& stored, const Schema& schema,
-                                CategoryForm form) {
-  size_t flags = 0;
-  for (const v1::StoredSplit& entry : stored.splits()) flags += FlagCount(entry, schema);
-  if (flags > kMaxCategoryFlags) {
-    return absl::InvalidArgumentError("the splits divide more than 2^31 categories in all");
-  }
-  Tree tree{.leaves = {}};
-  for (const v1::StoredSplit& entry : stored.splits()) {
-    NSNT_ASSIGN_OR_RETURN(tree.splits.emplace_back(), ReadSplit(entry, schema, form));
-    tree.children.push_back({.left = entry.left(), .right = entry.right()});
-  }
-  for (const v1::StoredLeaf& entry : stored.leaves()) {
-    NSNT_ASSIGN_OR_RETURN(tree.leaves.emplace_back(), ReadLeaf(entry));
-  }
-  return tree;
-}
-
-v1::StoredScorecard ToStored(const Scorecard& card) {
+v1::StoredScorecard StoreCard(const Scorecard& card) {
   v1::StoredScorecard stored;
   for (const Scorecard::Item& item : card.items) {
     v1::StoredItem& entry = *stored.add_items();
@@ -257,7 +216,7 @@ v1::StoredScorecard ToStored(const Scorecard& card) {
   return stored;
 }
 
-absl::StatusOr<Scorecard> FromStored(const v1::StoredScorecard& stored) {
+absl::StatusOr<Scorecard> ReadCard(const v1::StoredScorecard& stored) {
   Scorecard card;
   for (const v1::StoredItem& entry : stored.items()) {
     Scorecard::Item& item = card.items.emplace_back(Scorecard::Item{.feature = entry.feature()});
@@ -271,7 +230,7 @@ absl::StatusOr<Scorecard> FromStored(const v1::StoredScorecard& stored) {
   return card;
 }
 
-v1::StoredNetwork ToStored(const NetworkSpec& spec) {
+v1::StoredNetwork StoreNetwork(const NetworkSpec& spec) {
   v1::StoredNetwork stored;
   for (const Scale& scale : spec.scales) {
     stored.add_centers(scale.center);
@@ -292,7 +251,7 @@ v1::StoredNetwork ToStored(const NetworkSpec& spec) {
   return stored;
 }
 
-absl::StatusOr<NetworkSpec> FromStored(const v1::StoredNetwork& stored) {
+absl::StatusOr<NetworkSpec> ReadNetwork(const v1::StoredNetwork& stored) {
   if (stored.centers_size() != stored.scales_size()) {
     return absl::InvalidArgumentError("the network's centers and scales differ in number");
   }
@@ -313,6 +272,75 @@ absl::StatusOr<NetworkSpec> FromStored(const v1::StoredNetwork& stored) {
     NSNT_ASSIGN_OR_RETURN(spec.layers.emplace_back(), ReadLayer(entry));
   }
   return spec;
+}
+
+}  // namespace
+
+v1::StoredLink ToStored(Link link) { return StoredKind(kLinks, link); }
+
+absl::StatusOr<Link> FromStored(v1::StoredLink stored) { return ReadKind(kLinks, stored); }
+
+v1::StoredTree ToStored(const Tree& tree) {
+  v1::StoredTree stored;
+  for (int split = 0; split < tree.SplitCount(); ++split) {
+    StoreSplit(tree.splits[split], tree.children[split], *stored.add_splits());
+  }
+  for (const Leaf& leaf : tree.leaves) StoreLeaf(leaf, *stored.add_leaves());
+  return stored;
+}
+
+absl::StatusOr<Tree> FromStored(const v1::StoredTree& stored, const Schema& schema) {
+  size_t flags = 0;
+  for (const v1::StoredSplit& entry : stored.splits()) flags += FlagCount(entry, schema);
+  if (flags > kMaxCategoryFlags) {
+    return absl::InvalidArgumentError("the splits divide more than 2^31 categories in all");
+  }
+  Tree tree{.leaves = {}};
+  for (const v1::StoredSplit& entry : stored.splits()) {
+    NSNT_ASSIGN_OR_RETURN(tree.splits.emplace_back(), ReadSplit(entry, schema));
+    tree.children.push_back({.left = entry.left(), .right = entry.right()});
+  }
+  for (const v1::StoredLeaf& entry : stored.leaves()) {
+    NSNT_ASSIGN_OR_RETURN(tree.leaves.emplace_back(), ReadLeaf(entry));
+  }
+  return tree;
+}
+
+absl::StatusOr<v1::StoredTree> UpgradeVersion1(v1::StoredTree stored, const Schema& schema) {
+  for (v1::StoredSplit& split : *stored.mutable_splits()) {
+    if (!split.listed_categories().empty() ||
+        std::cmp_not_equal(split.right_categories_size(), FlagCount(split, schema))) {
+      return absl::InvalidArgumentError("a split's categories do not suit the format version");
+    }
+    for (int category = 0; category < split.right_categories_size(); ++category) {
+      if (split.right_categories(category) != split.unseen_right())
+        split.add_listed_categories(category);
+    }
+    split.clear_right_categories();
+  }
+  return stored;
+}
+
+void StoreShape(const Shape& shape, v1::ModelContent& content) {
+  shape.Visit([] {},
+              [&](const NetworkSpec& spec) { *content.mutable_network() = StoreNetwork(spec); },
+              [&](const Scorecard& card) { *content.mutable_scorecard() = StoreCard(card); });
+}
+
+absl::StatusOr<std::shared_ptr<const Shape>> ReadShape(const v1::ModelContent& content,
+                                                       const Schema& schema) {
+  if (content.has_scorecard() != (content.options().kind() == v1::MODEL_KIND_SCORECARD) ||
+      (content.has_scorecard() && content.has_network())) {
+    return absl::InvalidArgumentError("the model's kind does not match its parts");
+  }
+  if (content.has_network()) {
+    NSNT_ASSIGN_OR_RETURN(NetworkSpec spec, ReadNetwork(content.network()));
+    NSNT_RETURN_IF_ERROR(CheckNetwork(spec, schema));
+    return NetworkShape(std::move(spec));
+  }
+  if (!content.has_scorecard()) return TreeShape();
+  NSNT_ASSIGN_OR_RETURN(Scorecard card, ReadCard(content.scorecard()));
+  return CardShape(std::move(card));
 }
 
 }  // namespace nsnt

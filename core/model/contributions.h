@@ -2,7 +2,7 @@
 #ifndef NSNT_CORE_MODEL_CONTRIBUTIONS_H_
 #define NSNT_CORE_MODEL_CONTRIBUTIONS_H_
 
-#include <memory>
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -19,13 +19,17 @@ struct Attribution {
   double clamp = 0;
 };
 
-// The log-odds of class `label` against all the others, given the inputs of a softmax.
-double LogOddsAgainstRest(std::span<const double> logits, size_t label);
-
 // The number that is explained for class `label` (0 without classes), given a row's scores.
 double ClassScore(const Predictor& predictor, std::span<const double> scores, int label);
 
-// Immutable and thread-safe. A row's attribution depends on nothing but the row and the model.
+// What that number measures, as v1::Explanation::scale names it.
+const char* ScaleName(const Predictor& predictor);
+
+// How much a leaf counts in a baseline.
+inline double Support(const v1::LeafEvidence& leaf) { return std::max<double>(1, leaf.support()); }
+
+// Shape::MakeAttributor gives one. Immutable and thread-safe. A row's attribution depends on
+// nothing but the row and the model.
 class Attributor {
  public:
   virtual ~Attributor() = default;
@@ -41,14 +45,6 @@ class Attributor {
 // Attributor::Values, with a label for each row. A row whose leaf is kNoLeaf gets zeros.
 ScoreMatrix Contributions(const Attributor& attributor, const Table& table, RowSpan rows,
                           std::span<const int> leaves, std::span<const int> labels, const Job& job);
-
-// The rows that a network's row is compared with. A model keeps no training rows, so each is a
-// typical row moved just far enough to meet a rule, and rules are taken in proportion to support.
-std::vector<Cells> ReferenceRows(const Model& model, std::span<const Path> paths);
-size_t ReferenceRowCount(const Schema& schema);
-
-// The method that suits `model`. The model and `paths`, one for each leaf, must outlive it.
-std::unique_ptr<const Attributor> MakeAttributor(const Model& model, std::span<const Path> paths);
 
 }  // namespace nsnt
 

@@ -40,6 +40,12 @@ struct DecisionRule {
   }
 };
 
+// What a model was loaded from, where that is a file of an earlier format version.
+struct OlderFile {
+  uint32_t format_version = 0;
+  std::string content;
+};
+
 // A trained model. It is shared as a std::shared_ptr<const Model>, so any thread may use it.
 struct Model {
   Schema schema;
@@ -53,8 +59,7 @@ struct Model {
   std::vector<v1::LeafEvidence> evidence;  // One for each leaf.
   v1::TrainOptions options;                // As given, with the kind filled in.
   v1::TrainingReport report;
-  // That of the file that it was loaded from, which saving keeps so that the hash stays the same.
-  std::optional<uint32_t> format_version;
+  std::optional<OlderFile> older_file;  // Only EncodeModel reads it.
 };
 
 // The id of the rule of `leaf`.

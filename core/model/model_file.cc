@@ -5,9 +5,9 @@
 #include <google/protobuf/util/time_util.h>
 #include <openssl/sha.h>
 
-#include <algorithm>
 #include <climits>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/escaping.h"
@@ -21,9 +21,6 @@ namespace nsnt {
 namespace {
 
 constexpr size_t kChecksumBytes = SHA256_DIGEST_LENGTH;
-// Version 1 spends a byte on each category at each category split. Up to this many bytes, that is
-// worth paying for a file that every release can read.
-constexpr size_t kMostVersion1Flags = size_t{1} << 16;
 
 std::string Sha256(std::string_view bytes) {
   std::string digest(kChecksumBytes, '\0');
@@ -50,40 +47,11 @@ std::string ContentHash(v1::ModelContent content) {
   return absl::BytesToHexString(Sha256(SerializeDeterministically(content)));
 }
 
-bool HasMissingCodes(const Schema& schema) {
-  const auto has_codes = [](const Feature& feature) { return !feature.missing_codes.empty(); };
-  return !schema.target_missing_codes.empty() || std::ranges::any_of(schema.features, has_codes);
-}
-
-bool HasVersion2Parts(const Model& model) {
-  const Predictor& predictor = model.predictor;
-  const auto is_lookup = [](const Input& input) { return input.kind == Input::Kind::kLookup; };
-  return predictor.card || std::isfinite(predictor.floor) || model.trends.Any() ||
-         !model.reason_codes.empty() || model.schema.HasLogLink() ||
-         HasMissingCodes(model.schema) ||
-         (predictor.network && std::ranges::any_of(predictor.network->Spec().inputs, is_lookup));
-}
-
-uint32_t VersionFor(const Model& model) {
-  if (HasVersion2Parts(model)) return 2;
-  if (model.format_version) return *model.format_version;
-  size_t flags = 0;
-  for (const Split& split : model.predictor.tree.splits) flags += split.right_categories.size();
-  return flags > kMostVersion1Flags ? 2 : 1;
-}
-
-CategoryForm CategoryFormOf(uint32_t version) {
-  return version == 1 ? CategoryForm::kFlags : CategoryForm::kLists;
-}
-
-v1::ModelContent ContentOf(const Model& model, uint32_t version) {
+v1::ModelContent ContentOf(const Model& model) {
   v1::ModelContent content;
   *content.mutable_schema() = ToProto(model.schema);
-  *content.mutable_tree() = ToStored(model.predictor.tree, CategoryFormOf(version));
-  if (model.predictor.network) {
-    *content.mutable_network() = ToStored(model.predictor.network->Spec());
-  }
-  if (model.predictor.card) *content.mutable_scorecard() = ToStored(*model.predictor.card);
+  *content.mutable_tree() = ToStored(model.predictor.tree);
+  StoreShape(*model.predictor.shape, content);
   if (std::isfinite(model.predictor.floor)) content.set_floor(model.predictor.floor);
   for (const Trend trend : model.trends.of_feature) content.add_trends(static_cast<int>(trend));
   content.mutable_reason_codes()->Add(model.reason_codes.begin(), model.reason_codes.end());
@@ -102,18 +70,14 @@ v1::ModelContent ContentOf(const Model& model, uint32_t version) {
 absl::StatusOr<Predictor> ReadPredictor(const v1::ModelContent& content, const Schema& schema,
                                         uint32_t version) {
   Predictor predictor{.objective = ChooseObjective(schema)};
+  v1::StoredTree upgraded;
+  if (version == 1) {
+    NSNT_ASSIGN_OR_RETURN(upgraded, UpgradeVersion1(content.tree(), schema));
+  }
   NSNT_ASSIGN_OR_RETURN(predictor.tree,
-                        FromStored(content.tree(), schema, CategoryFormOf(version)));
+                        FromStored(version == 1 ? upgraded : content.tree(), schema));
   NSNT_ASSIGN_OR_RETURN(predictor.objective.link, FromStored(content.link()));
-  if (content.has_network()) {
-    NSNT_ASSIGN_OR_RETURN(NetworkSpec spec, FromStored(content.network()));
-    NSNT_RETURN_IF_ERROR(CheckNetwork(spec, schema));
-    predictor.network = std::make_shared<const Network>(std::move(spec));
-  }
-  if (content.has_scorecard()) {
-    NSNT_ASSIGN_OR_RETURN(Scorecard card, FromStored(content.scorecard()));
-    predictor.card = std::make_shared<const Scorecard>(std::move(card));
-  }
+  NSNT_ASSIGN_OR_RETURN(predictor.shape, ReadShape(content, schema));
   if (!std::isfinite(content.floor())) return absl::InvalidArgumentError("the floor is not finite");
   if (content.has_floor()) predictor.floor = content.floor();
   return predictor;
@@ -122,7 +86,10 @@ absl::StatusOr<Predictor> ReadPredictor(const v1::ModelContent& content, const S
 absl::StatusOr<std::shared_ptr<const Model>> ReadContent(const v1::ModelContent& content,
                                                          uint32_t version) {
   auto model = std::make_shared<Model>();
-  model->format_version = version;
+  if (version < kModelFormatVersion) {
+    model->older_file =
+        OlderFile{.format_version = version, .content = SerializeDeterministically(content)};
+  }
   NSNT_ASSIGN_OR_RETURN(model->schema, FromProto(content.schema()));
   NSNT_ASSIGN_OR_RETURN(model->predictor, ReadPredictor(content, model->schema, version));
   for (const int trend : content.trends()) {
@@ -132,10 +99,6 @@ absl::StatusOr<std::shared_ptr<const Model>> ReadContent(const v1::ModelContent&
   model->reason_codes.assign(content.reason_codes().begin(), content.reason_codes().end());
   if (content.has_intervals()) {
     NSNT_ASSIGN_OR_RETURN(model->intervals, FromStored(content.intervals(), model->schema));
-  }
-  // A release that reads only version 1 would ignore those parts and answer differently.
-  if (version == 1 && HasVersion2Parts(*model)) {
-    return absl::InvalidArgumentError("it has parts that its format version does not");
   }
   const v1::StoredDecision& decision = content.decision();
   model->decision = {
@@ -147,6 +110,18 @@ absl::StatusOr<std::shared_ptr<const Model>> ReadContent(const v1::ModelContent&
   model->report = content.report();
   NSNT_RETURN_IF_ERROR(CheckModel(*model));
   return model;
+}
+
+// The content of the older file that `model` came from, if that still describes the model.
+std::optional<v1::ModelContent> OlderContent(const Model& model) {
+  v1::ModelContent content;
+  if (!model.older_file || !content.ParseFromString(model.older_file->content)) return std::nullopt;
+  const auto loaded = ReadContent(content, model.older_file->format_version);
+  if (!loaded.ok() || SerializeDeterministically(ContentOf(**loaded)) !=
+                          SerializeDeterministically(ContentOf(model))) {
+    return std::nullopt;
+  }
+  return content;
 }
 
 absl::Status Damaged(absl::string_view fault) {
@@ -168,8 +143,9 @@ absl::StatusOr<Stamp> ReadStamp(const v1::ModelStamp& stamp) {
 
 EncodedModel EncodeModel(const Model& model, const Stamp& stamp) {
   v1::ModelFile file;
-  file.set_format_version(VersionFor(model));
-  v1::ModelContent content = ContentOf(model, file.format_version());
+  std::optional<v1::ModelContent> older = OlderContent(model);
+  file.set_format_version(older ? model.older_file->format_version : kModelFormatVersion);
+  v1::ModelContent content = older ? *std::move(older) : ContentOf(model);
   file.set_content(SerializeDeterministically(content));
   const timespec time = absl::ToTimespec(stamp.created);
   file.mutable_stamp()->mutable_create_time()->set_seconds(time.tv_sec);

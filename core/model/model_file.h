@@ -13,7 +13,7 @@
 
 namespace nsnt {
 
-// The newest. A model is written in the oldest version that suits it.
+// The version that is written. Every earlier one is read.
 inline constexpr uint32_t kModelFormatVersion = 2;
 
 // What a store records beside a model. The checksum covers it; the content hash does not.
@@ -27,7 +27,8 @@ struct EncodedModel {
   std::string hash;  // The SHA-256 of the content, in hexadecimal.
 };
 
-// The same model and stamp always give the same bytes.
+// The same model and stamp always give the same bytes. A model that came from a file of an earlier
+// version, and has not been changed, keeps that content and so its hash.
 EncodedModel EncodeModel(const Model& model, const Stamp& stamp = {});
 
 struct DecodedModel {

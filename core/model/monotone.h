@@ -1,6 +1,9 @@
 #ifndef NSNT_CORE_MODEL_MONOTONE_H_
 #define NSNT_CORE_MODEL_MONOTONE_H_
 
+#include <optional>
+#include <vector>
+
 #include "absl/status/status.h"
 #include "core/data/schema.h"
 #include "core/model/predictor.h"
@@ -10,8 +13,10 @@ namespace nsnt {
 
 // INVALID_ARGUMENT unless the structure of `predictor`, which is otherwise sound, proves that it
 // follows `trends` between any two present values of a feature, whatever the rest of the row.
-// docs/model-format.md gives the proof that each shape needs.
 absl::Status CheckTrends(const Predictor& predictor, const Schema& schema, const Trends& trends);
+
+// A feature that has a trend and whose value one of `terms` reads, if there is one.
+std::optional<int> TrendInTerms(const std::vector<Term>& terms, const Trends& trends);
 
 }  // namespace nsnt
 

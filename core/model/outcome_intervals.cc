@@ -5,6 +5,7 @@
 
 #include "core/base/status_macros.h"
 #include "core/model/codec.h"
+#include "core/objective/meaning.h"
 
 namespace nsnt {
 namespace {
@@ -20,19 +21,13 @@ struct RowWithPrediction {
 
 }  // namespace
 
-double OutcomeIntervals::Spread(const Schema& schema, Table::RowView row, double prediction,
+double OutcomeIntervals::Spread(const Objective& objective, Table::RowView row, double prediction,
                                 double exposure) const {
   constexpr double kMostLogSpread = 700;
   double sum = log_spread;
   for (const Tree& tree : trees)
     sum += tree.leaves[tree.FindLeaf(RowWithPrediction{row, prediction})].scores[0].intercept;
-  return LossSpread(schema, prediction, exposure) * std::exp(std::min(sum, kMostLogSpread));
-}
-
-double LossSpread(const Schema& schema, double prediction, double exposure) {
-  if (!schema.HasLogLink()) return 1;
-  if (exposure == 0) return 0;
-  return std::sqrt(exposure) * std::pow(prediction / exposure, schema.loss_power / 2);
+  return LossSpread(objective, prediction, exposure) * std::exp(std::min(sum, kMostLogSpread));
 }
 
 Schema SpreadSchema(const Schema& schema) {
@@ -49,8 +44,7 @@ Schema SpreadSchema(const Schema& schema) {
 v1::StoredIntervals ToStored(const OutcomeIntervals& intervals) {
   v1::StoredIntervals stored;
   stored.set_log_spread(intervals.log_spread);
-  for (const Tree& tree : intervals.trees)
-    *stored.add_trees() = ToStored(tree, CategoryForm::kLists);
+  for (const Tree& tree : intervals.trees) *stored.add_trees() = ToStored(tree);
   stored.mutable_multiples()->Add(intervals.multiples.begin(), intervals.multiples.end());
   stored.set_never_negative(intervals.never_negative);
   return stored;
@@ -67,8 +61,7 @@ absl::StatusOr<OutcomeIntervals> FromStored(const v1::StoredIntervals& stored,
                              .never_negative = stored.never_negative()};
   const Schema spread = SpreadSchema(schema);
   for (const v1::StoredTree& tree : stored.trees()) {
-    NSNT_ASSIGN_OR_RETURN(intervals.trees.emplace_back(),
-                          FromStored(tree, spread, CategoryForm::kLists));
+    NSNT_ASSIGN_OR_RETURN(intervals.trees.emplace_back(), FromStored(tree, spread));
   }
   return intervals;
 }

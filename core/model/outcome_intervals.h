@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/data/table.h"
+#include "core/objective/objective.h"
 #include "core/tree/tree.h"
 #include "nsnt/v1/model.pb.h"
 
@@ -25,11 +26,9 @@ struct OutcomeIntervals {
 
   // How far the outcome of `row` tends to lie from `prediction`, up to a factor that all rows
   // share.
-  double Spread(const Schema& schema, Table::RowView row, double prediction, double exposure) const;
+  double Spread(const Objective& objective, Table::RowView row, double prediction,
+                double exposure) const;
 };
-
-// The part of a spread that the loss itself implies: 1 without a log link.
-double LossSpread(const Schema& schema, double prediction, double exposure);
 
 // The features of `schema`, then the prediction. One of too many categories becomes a blank.
 Schema SpreadSchema(const Schema& schema);

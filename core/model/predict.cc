@@ -7,6 +7,7 @@
 
 #include "core/base/advice.h"
 #include "core/base/decimal.h"
+#include "core/objective/meaning.h"
 #include "core/read/unusual.h"
 #include "core/tree/router.h"
 
@@ -55,8 +56,10 @@ PredictedBatch Predict(const Model& model, const Batch& batch, bool with_rule_id
   for (const v1::RowNote& error : batch.errors) {
     answers.leaves[error.row() - batch.first_row] = kNoLeaf;
   }
-  for (size_t row = 0; row < batch.exposures.size(); ++row)
-    answers.outputs.values[row] *= batch.exposures[row];
+  for (size_t row = 0; row < batch.exposures.size(); ++row) {
+    double& output = answers.outputs.values[row];
+    output = ForExposure(model.predictor.objective, output, batch.exposures[row]);
+  }
   PredictedBatch result{.form = form};
   v1::Predictions& predictions = result.predictions;
   predictions.mutable_prediction()->set_name(kPredictionName);
@@ -118,8 +121,9 @@ void AddIntervals(const Model& model, const Batch& batch, double multiple,
   lower.set_name("lower");
   upper.set_name("upper");
   for (size_t row = 0; const double prediction : predictions.prediction().numbers()) {
-    const double half = multiple * model.intervals.Spread(model.schema, batch.table.Row(row),
-                                                          prediction, batch.ExposureOf(row));
+    const double half =
+        multiple * model.intervals.Spread(model.predictor.objective, batch.table.Row(row),
+                                          prediction, batch.ExposureOf(row));
     // In this order the missing prediction of a bad row gives missing ends.
     const double least = model.intervals.never_negative ? std::min(prediction, 0.0) : -HUGE_VAL;
     lower.add_numbers(std::max(prediction - half, least));

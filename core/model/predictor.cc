@@ -13,21 +13,24 @@ void RaiseTo(double floor, ScoreMatrix& scores) {
 
 }  // namespace
 
+bool Predictor::IsConstantIn(int leaf) const {
+  const auto is_constant = [](const Formula& formula) { return formula.terms.empty(); };
+  return IsExact() && shape->Curves().items.empty() &&
+         std::ranges::all_of(tree.leaves[leaf].scores, is_constant);
+}
+
 ScoreMatrix Predictor::Scores(const Table& table) const {
   return Scores(table, AllRows(table.RowCount()));
 }
 
 ScoreMatrix Predictor::Scores(const Table& table, RowSpan rows) const {
-  if (!network) return LeavesAndScores(table, rows).scores;
-  ScoreMatrix scores = network->Scores(table, rows);
+  ScoreMatrix scores = shape->Scores(tree, table, rows);
   RaiseTo(floor, scores);
   return scores;
 }
 
 LeafAnswers Predictor::LeavesAndScores(const Table& table, RowSpan rows) const {
-  if (network) return {.leaves = FindLeaves(tree, table, rows), .scores = Scores(table, rows)};
-  LeafAnswers answers = EvaluateLeaves(tree, table, rows);
-  if (card) card->AddCurves(table, rows, answers.leaves, answers.scores);
+  LeafAnswers answers = shape->Evaluate(tree, table, rows);
   RaiseTo(floor, answers.scores);
   return answers;
 }

@@ -4,29 +4,27 @@
 #include <limits>
 #include <memory>
 
-#include "core/curve/scorecard.h"
 #include "core/data/table.h"
-#include "core/network/network.h"
+#include "core/model/shape.h"
 #include "core/objective/objective.h"
 #include "core/tree/router.h"
 #include "core/tree/tree.h"
 
 namespace nsnt {
 
-// The function from a row to its scores, in one of three shapes: a tree, a tree plus the network
-// grown from it, or a tree plus a scorecard's curves.
+// The function from a row to its scores.
 struct Predictor {
   Tree tree;
-  // Where set, it gives the scores, and the tree (whose leaves are then empty) only the rules.
-  std::shared_ptr<const Network> network;
-  // Where set, its curves are added to the tree's leaves, which are then constants: their points.
-  std::shared_ptr<const Scorecard> card;
+  std::shared_ptr<const Shape> shape = TreeShape();  // Never null.
   Objective objective;
   // The least score of a network or scorecard that predicts a number.
   double floor = -std::numeric_limits<double>::infinity();
 
   // Whether a row's rule and leaf alone, with the curves of a card, give its prediction.
-  bool IsExact() const { return network == nullptr; }
+  bool IsExact() const { return shape->IsExact(); }
+
+  // Whether all the rows of `leaf` get the same scores.
+  bool IsConstantIn(int leaf) const;
 
   // The scores of every row, or of `rows`. A row's scores do not depend on the other rows.
   ScoreMatrix Scores(const Table& table) const;

@@ -12,6 +12,7 @@
 #include "core/base/json.h"
 #include "core/explain/classes.h"
 #include "core/explain/rule_text.h"
+#include "core/objective/meaning.h"
 #include "core/present/score_text.h"
 
 namespace nsnt {
@@ -31,14 +32,7 @@ std::string PurposeText(const Schema& schema) {
                             : "the chance of " + schema.target + " = " + schema.classes.back());
   }
   if (schema.IsClassification()) return schema.target + ": " + LabelList(schema.classes);
-  if (!schema.HasLogLink()) return schema.target;
-  const std::string loss = schema.loss_power == 1 ? "Poisson loss"
-                           : schema.loss_power == 2
-                               ? "gamma loss"
-                               : "Tweedie loss of power " + FormatNumber(schema.loss_power);
-  return absl::StrCat(schema.target,
-                      schema.exposure.empty() ? "" : " for each row's " + schema.exposure,
-                      ", by the ", loss);
+  return NumberTargetText(schema.target, schema.exposure, schema.loss_power);
 }
 
 std::string DecidingText(const Model& model) {
@@ -54,14 +48,14 @@ std::string DecidingText(const Model& model) {
 }
 
 std::string ExactnessText(const Model& model) {
-  if (model.predictor.card) return "exact: a row's rule and the curves give its prediction";
+  if (!model.predictor.shape->Curves().items.empty()) {
+    return "exact: a row's rule and the curves give its prediction";
+  }
   if (model.predictor.IsExact()) return "exact: a row's rule alone gives its prediction";
-  const std::string share = Percent(std::max(0.0, model.report.rule_fidelity()));
-  return "only a guide, because a network makes each prediction: " +
-         (model.schema.IsClassification()
-              ? "rule and network agree on the class of " + share +
-                    " of rows, as classes were decided in training"
-              : "rules explain " + share + " of how its predictions vary");
+  const bool classes = model.schema.IsClassification();
+  return absl::StrCat("only a guide, because a network makes each prediction: ",
+                      AgreementText(model.report.rule_fidelity(), classes),
+                      classes ? ", as classes were decided in training" : "");
 }
 
 void AddDivisionRows(const v1::TrainingReport& report, std::vector<TextRow>& rows) {

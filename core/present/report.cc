@@ -151,8 +151,10 @@ std::string ImportanceSection(const v1::TrainingReport& report) {
 
 // Each plot beside the exact text of its curves.
 std::string CurvesSection(const Model& model) {
+  const std::optional<v1::Scorecard> card = RenderScorecard(model);
+  if (!card) return "";
   const svg::CurvePictures pictures = svg::PictureCurves(model);
-  const std::vector<std::string> lines = absl::StrSplit(RenderScorecard(model).text(), '\n');
+  const std::vector<std::string> lines = absl::StrSplit(card->text(), '\n');
   std::string markup = absl::StrCat(
       Element("h2", "Curves"),
       Element("p",
@@ -163,7 +165,7 @@ std::string CurvesSection(const Model& model) {
   auto line = lines.begin();
   for (size_t item = 0; item < pictures.plots.size(); ++item) {
     absl::StrAppend(&markup, "<div class=\"curve-row\">", pictures.plots[item], "<div>");
-    for (size_t score = 0; score < model.predictor.card->items[item].curves.size(); ++score)
+    for (int score = 0; score < model.predictor.objective.ScoreCount(); ++score)
       markup += html::Code(*line++);
     markup += "</div></div>\n";
   }
@@ -240,7 +242,7 @@ absl::StatusOr<std::string> ExportReport(const Model& model, const Provenance& s
       Element("h2", "How it was trained"), html::Table(OptionsTable(model.options)),
       html::Table(ColumnsTable(model.schema)), html::Table(ConstraintsTable(model)),
       TrainingSection(model), evaluated ? EvaluationSection(*evaluated) : "",
-      ImportanceSection(model.report), model.predictor.card ? CurvesSection(model) : "", rules);
+      ImportanceSection(model.report), CurvesSection(model), rules);
   NSNT_RETURN_IF_ERROR(CheckExportSize(body.size()));
   return html::Page(absl::StrCat("Model report: ", source.name, "@", source.version), body);
 }

@@ -1,5 +1,6 @@
 #include "core/present/score_text.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -88,6 +89,12 @@ std::string KindText(v1::ModelKind kind, bool exact) {
     default:
       return exact ? "exact tree" : "neural tree";
   }
+}
+
+std::string AgreementText(double fidelity, bool classes) {
+  const std::string share = Percent(std::max(0.0, fidelity));
+  return classes ? "rule and network agree on the class of " + share + " of rows"
+                 : "rules explain " + share + " of how its predictions vary";
 }
 
 std::string SampleRows(int64_t rows, v1::Sample sample) {

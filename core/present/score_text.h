@@ -32,6 +32,9 @@ TextTable TrainingScoresTable(const v1::TrainingReport& report, const v1::ModelS
 // Such as "plain tree".
 std::string KindText(v1::ModelKind kind, bool exact);
 
+// A clause on what a network's rule fidelity means.
+std::string AgreementText(double fidelity, bool classes);
+
 // Such as "25 held-out rows".
 std::string SampleRows(int64_t rows, v1::Sample sample);
 

@@ -1,5 +1,6 @@
 // The picture is an outline: a line for each node, indented under its parent, with the leaves'
 // answers in a column at the right. Unlike a layered drawing, it grows only downward.
+
 #include "core/present/svg.h"
 
 #include <algorithm>
@@ -16,7 +17,6 @@
 #include "core/base/status_macros.h"
 #include "core/explain/card.h"
 #include "core/explain/rule_text.h"
-#include "core/export/export.h"
 #include "core/export/limit.h"
 #include "core/model/condition.h"
 #include "core/present/svg_curves.h"
@@ -71,18 +71,11 @@ std::span<const double> TypicalOutputs(const v1::LeafEvidence& evidence) {
   return {evidence.typical_outputs().data(), static_cast<size_t>(evidence.typical_outputs_size())};
 }
 
-// Whether the rows of a leaf get different outputs.
-bool Varies(const Model& model, int leaf) {
-  const std::vector<Formula>& scores = model.predictor.tree.leaves[leaf].scores;
-  const auto is_constant = [](const Formula& formula) { return formula.terms.empty(); };
-  return scores.empty() || model.predictor.card || !std::ranges::all_of(scores, is_constant);
-}
-
 std::string AnswerText(const Model& model, int leaf) {
   const v1::LeafEvidence& evidence = model.evidence[leaf];
   const std::span<const double> outputs = TypicalOutputs(evidence);
   std::string text = absl::StrFormat("%-*s %s", RuleId(std::ssize(model.evidence) - 1).size(),
-                                     RuleId(leaf), Varies(model, leaf) ? "≈ " : "");
+                                     RuleId(leaf), model.predictor.IsConstantIn(leaf) ? "" : "≈ ");
   if (outputs.size() == 1) {
     text += FormatNumber(RoundToDigits(outputs[0], 4));
   } else {
@@ -98,16 +91,21 @@ std::string AnswerText(const Model& model, int leaf) {
 // It has no lines unless one formula gives the leaf's output.
 Label FormulaLabel(const Model& model, int leaf) {
   const std::vector<Formula>& scores = model.predictor.tree.leaves[leaf].scores;
-  if (!Varies(model, leaf) || scores.size() != 1) return {};
-  const bool card = model.predictor.card != nullptr;
-  std::string text;
-  if (model.evidence[leaf].typical_outputs_size() == 2) {
-    text = absl::StrCat("log-odds of ",
-                        LabelText(card ? PrintedClass(model, 0) : model.schema.classes[1]), ": ");
-  }
-  if (model.schema.HasLogLink()) text += "its logarithm: ";
-  text += card ? CardFormulaText(model, leaf, 0) : FormulaText(model.schema, scores[0]);
-  return MakeLabel(text, kAnswerColumns, kMostLabelLines);
+  if (model.predictor.IsConstantIn(leaf) || scores.size() != 1) return {};
+  const auto label = [&](int of_class, const std::string& formula) {
+    const std::string scale =
+        model.predictor.objective.PredictsClass()
+            ? absl::StrCat("log-odds of ", LabelText(model.schema.classes[of_class]), ": ")
+        : model.schema.HasLogLink() ? "its logarithm: "
+                                    : "";
+    return MakeLabel(scale + formula, kAnswerColumns, kMostLabelLines);
+  };
+  return model.predictor.shape->Visit(
+      [&] { return label(1, FormulaText(model.schema, scores[0])); },
+      [](const NetworkSpec&) { return Label{}; },
+      [&](const Scorecard&) {
+        return label(model.decision.positive_class, CardFormulaText(model, leaf, 0));
+      });
 }
 
 // The values that a sum fills in are left to the tooltip, so that its threshold comes last.
@@ -269,8 +267,7 @@ absl::StatusOr<std::string> ExportSvg(const Model& model) {
   const auto [title, note] = Heading(model);
   const Line& last = outline.lines.back();
   const int tree_height = last.middle + last.ExtraHeight() + kBoxHeight / 2 + kMargin;
-  const svg::Drawing curves =
-      model.predictor.card ? svg::DrawCurves(model, kMargin, tree_height) : svg::Drawing{};
+  const svg::Drawing curves = svg::DrawCurves(model, kMargin, tree_height);
   NSNT_RETURN_IF_ERROR(CheckExportSize(curves.elements.size()));
   const int width = kMargin + std::max({outline.right, kMargin + title.width, kMargin + note.width,
                                         curves.width});

@@ -136,7 +136,7 @@ std::string DrawPlot(const Plot& plot, PointRange range, int left, int top) {
 std::pair<std::vector<Plot>, PointRange> PlotsOf(const Model& model) {
   std::vector<Plot> plots;
   PointRange range;
-  for (const Scorecard::Item& item : model.predictor.card->items) {
+  for (const Scorecard::Item& item : model.predictor.shape->Curves().items) {
     const Feature& feature = model.schema.features[item.feature];
     std::vector<Curve> curves = item.curves;
     for (Curve& curve : curves) curve = Printed(model, std::move(curve));

@@ -14,7 +14,7 @@ struct Drawing {
   int height = 0;
 };
 
-// A small plot of each curve of the scorecard `model`, all on one scale of points. The drawing's
+// A small plot of each curve that `model` has, all on one scale of points. The drawing's
 // top left corner is at `left` and `top`.
 Drawing DrawCurves(const Model& model, int left, int top);
 

@@ -11,6 +11,7 @@
 #include "core/base/status_macros.h"
 #include "core/data/folds.h"
 #include "core/model/predict.h"
+#include "core/objective/meaning.h"
 #include "core/objective/rounds.h"
 #include "core/tree/cart.h"
 
@@ -49,7 +50,7 @@ Misses MissesOf(const Model& model, const Dataset& data, RowSpan rows) {
   for (size_t i = 0; i < rows.size(); ++i) {
     const double exposure = data.ExposureOf(rows[i]);
     misses.errors[i] = exposure * std::abs(data.target[rows[i]] - misses.predictions[i]);
-    misses.predictions[i] *= exposure;
+    misses.predictions[i] = ForExposure(model.predictor.objective, misses.predictions[i], exposure);
   }
   return misses;
 }
@@ -109,7 +110,7 @@ absl::Status FitSpread(const Model& model, const Dataset& data, RowSpan training
   const RowList rows = SampleRows(data, training, count, random.Fork(0));
   auto [predictions, errors] = MissesOf(model, data, rows);
   for (size_t i = 0; i < rows.size(); ++i)
-    errors[i] /= LossSpread(data.schema, predictions[i], data.ExposureOf(rows[i]));
+    errors[i] /= LossSpread(model.predictor.objective, predictions[i], data.ExposureOf(rows[i]));
   const double least = kSpread.least_error * std::reduce(errors.begin(), errors.end()) /
                        static_cast<double>(rows.size());
   if (!std::isnormal(least)) return absl::OkStatus();
@@ -150,8 +151,8 @@ absl::StatusOr<OutcomeIntervals> CalibrateIntervals(const Model& model, const Da
   NSNT_RETURN_IF_ERROR(FitSpread(model, data, parts.training, job, intervals));
   auto [predictions, scores] = MissesOf(model, data, rows);
   for (size_t i = 0; i < rows.size(); ++i) {
-    const double spread = intervals.Spread(data.schema, data.table.Row(rows[i]), predictions[i],
-                                           data.ExposureOf(rows[i]));
+    const double spread = intervals.Spread(model.predictor.objective, data.table.Row(rows[i]),
+                                           predictions[i], data.ExposureOf(rows[i]));
     scores[i] = std::fmin(scores[i] / spread, std::numeric_limits<double>::max());
   }
   intervals.multiples = KeptMultiples(std::move(scores));

@@ -127,16 +127,8 @@ v1::Outcome DescribeOutcome(const Dataset& data, const Objective& objective,
 // For a leaf that no row reaches: what its own formula, or else the network, makes of `rows`.
 v1::LeafEvidence DescribeEmptyLeaf(const Predictor& predictor, int leaf, const Table& table,
                                    RowSpan rows) {
-  rows = rows.first(std::min(kChunkRows, rows.size()));
-  if (!predictor.IsExact()) return DescribeOutputs(predictor, table, rows);
-  Predictor alone{.tree = Tree{.leaves = {predictor.tree.leaves[leaf]}},
-                  .objective = predictor.objective,
-                  .floor = predictor.floor};
-  if (predictor.card) {
-    alone.card = std::make_shared<Scorecard>(
-        Scorecard{.items = predictor.card->items, .weights = {predictor.card->weights[leaf]}});
-  }
-  return DescribeOutputs(alone, table, rows);
+  return DescribeOutputs(predictor.shape->OnlyLeaf(predictor, leaf), table,
+                         rows.first(std::min(kChunkRows, rows.size())));
 }
 
 // A predicted number or probability, and its row.

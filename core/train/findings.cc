@@ -9,6 +9,7 @@
 #include "core/base/printable.h"
 #include "core/explain/goal.h"
 #include "core/model/contributions.h"
+#include "core/model/network_contributions.h"
 #include "core/model/predict.h"
 #include "core/tree/summary.h"
 
@@ -80,9 +81,9 @@ void AddImportance(const Table& table, RowSpan rows, const Job& job, Model& mode
                                                       kFewestImportanceRows, kMostImportanceRows)));
   const Answers answers = Answer(model.predictor, table, sample);
   const std::vector<Path> paths = model.predictor.tree.Paths();
-  const ScoreMatrix contributions =
-      Contributions(*MakeAttributor(model, paths), table, sample, answers.leaves,
-                    ExplainedLabels(model, DefaultExplainedClass(model), table, sample), job);
+  const ScoreMatrix contributions = Contributions(
+      *model.predictor.shape->MakeAttributor(model, paths), table, sample, answers.leaves,
+      ExplainedLabels(model, DefaultExplainedClass(model), table, sample), job);
 
   std::vector<std::pair<double, int>> ranked;
   for (int feature = 0; feature < model.schema.FeatureCount(); ++feature) {

@@ -1,8 +1,6 @@
 #include "core/train/log_link.h"
 
 #include <cmath>
-#include <memory>
-#include <utility>
 
 #include "core/model/predict.h"
 #include "core/tree/summary.h"
@@ -15,9 +13,6 @@ double MeanTarget(const Dataset& data, RowSpan rows) {
   for (const RowIndex row : rows) target.Merge({data.weights[row], data.target[row]});
   return target.mean;
 }
-
-// Keeps printed scores short, and moves a prediction by 0.005% at most. It never reverses an order.
-double ToFourPlaces(double score) { return std::round(score * 1e4) / 1e4 + 0; }
 
 }  // namespace
 
@@ -34,17 +29,7 @@ void MatchTotal(const Dataset& data, RowSpan rows, Predictor& predictor) {
   for (size_t i = 0; i < rows.size(); ++i)
     predicted.Merge({data.weights[rows[i]], outputs.values[i]});
   const double shift = std::log(MeanTarget(data, rows)) - std::log(predicted.mean);
-  if (predictor.network) {
-    NetworkSpec spec = predictor.network->Spec();
-    spec.output.center += shift;
-    predictor.network = std::make_shared<Network>(std::move(spec));
-    return;
-  }
-  for (Leaf& leaf : predictor.tree.leaves) {
-    Formula& formula = leaf.scores[0];
-    for (double* number : {&formula.intercept, &formula.lower, &formula.upper})
-      *number = ToFourPlaces(*number + shift);
-  }
+  predictor = predictor.shape->Shifted(predictor, shift);
 }
 
 }  // namespace nsnt

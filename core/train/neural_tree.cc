@@ -36,10 +36,9 @@ absl::StatusOr<Tree> StartTree(const Problem& problem, const Dataset& data, RowS
 
 Fit ToFit(const Problem& problem, Tree tree, NetworkSpec spec) {
   for (Leaf& leaf : tree.leaves) leaf = {};
-  return {
-      .predictor = {.tree = std::move(tree),
-                    .network = std::make_shared<Network>(WithoutIdleConnections(std::move(spec))),
-                    .objective = problem.objective}};
+  return {.predictor = {.tree = std::move(tree),
+                        .shape = NetworkShape(WithoutIdleConnections(std::move(spec))),
+                        .objective = problem.objective}};
 }
 
 absl::StatusOr<Fit> FitPaperRecipe(const Problem& problem, const Job& job) {

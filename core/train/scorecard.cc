@@ -39,7 +39,7 @@ absl::StatusOr<Fit> FitScorecard(const Problem& problem, const Job& job) {
                            " varies too little for a curve's slope; give it in smaller units");
   }
   return Fit{.predictor = {.tree = std::move(fitted.tree),
-                           .card = std::make_shared<Scorecard>(std::move(fitted.card)),
+                           .shape = CardShape(std::move(fitted.card)),
                            .objective = problem.objective,
                            .floor = FloorOf(problem)}};
 }

@@ -87,7 +87,7 @@ absl::StatusOr<Fitted> FitModels(const Problem& problem, std::optional<TeacherAs
   Fitted fitted;
   NSNT_ASSIGN_OR_RETURN(fitted.fit, FitKind(problem, job.Part(0, middle)));
   if (const Predictor& fit = fitted.fit.predictor;
-      fit.network && !CheckNetwork(fit.network->Spec(), problem.data.schema).ok()) {
+      !fit.IsExact() && !fit.shape->Check(fit, problem.data.schema).ok()) {
     return InvalidArgument(
         "the network's weights grew too large for float32; give the table's largest numbers in "
         "larger units, or lower ",

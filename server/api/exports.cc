@@ -6,6 +6,7 @@
 #include "core/base/status_macros.h"
 #include "core/export/export.h"
 #include "core/present/report.h"
+#include "core/present/svg.h"
 
 namespace nsnt::server {
 namespace {

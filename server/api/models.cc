@@ -147,7 +147,7 @@ absl::StatusOr<v1::GetModelResponse> GetModel(Backend& backend,
   *response.mutable_schema() = ToProto(model.schema);
   *response.mutable_options() = model.options;
   *response.mutable_report() = model.report;
-  if (model.predictor.card) *response.mutable_scorecard() = RenderScorecard(model);
+  if (auto card = RenderScorecard(model)) *response.mutable_scorecard() = *std::move(card);
   if (std::isfinite(model.predictor.floor)) response.set_floor(model.predictor.floor);
   AddDecisionRule(model, response);
   AddTrendsAndCodes(model, response);

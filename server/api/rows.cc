@@ -96,7 +96,7 @@ absl::Status Record(Backend& backend, const ServedModel& served, const Batch& ba
 // How many rows to answer in one step, between which a call can be cancelled or found too large.
 size_t RowsPerStep(const ServedModel& served, const v1::PredictRequest& request) {
   const Model& model = *served.model;
-  if (request.reasons() > 0 && !model.predictor.card) return kExplanationsPerStep;
+  if (request.reasons() > 0 && !model.predictor.IsExact()) return kExplanationsPerStep;
   constexpr size_t kOutputsPerStep = 1 << 17;
   const size_t contributions = request.reasons() > 0 ? model.schema.features.size() : 0;
   return std::max<size_t>(1, kOutputsPerStep / (1 + model.schema.classes.size() + contributions));
@@ -118,13 +118,11 @@ size_t WorkPerRow(const ServedModel& served, const v1::PredictRequest& request) 
   const Model& model = *served.model;
   const Predictor& predictor = model.predictor;
   size_t work = kWorkPerCell * (model.schema.features.size() + model.schema.classes.size());
-  if (predictor.network) work += served.size.parameters();
-  if (predictor.card) {
-    work += kWorkPerCurve * predictor.card->items.size() * predictor.objective.ScoreCount();
-  }
+  if (!predictor.IsExact()) work += served.size.parameters();
+  work += kWorkPerCurve * predictor.shape->Curves().items.size() * predictor.objective.ScoreCount();
   if (request.has_interval()) work += kWorkPerCurve * model.intervals.trees.size();
   if (request.reasons() <= 0) return work;
-  if (predictor.network) return kQuickWork + 1;
+  if (!predictor.IsExact()) return kQuickWork + 1;
   // Reasons go over the row twice more: for its class, and for its contributions.
   return 3 * work + kWorkPerReason * request.reasons();
 }

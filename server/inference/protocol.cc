@@ -182,10 +182,7 @@ inference::ServerMetadataResponse ServerMetadata() {
 inference::ModelMetadataResponse ModelMetadata(const Backend& backend, const ServedModel& served) {
   inference::ModelMetadataResponse metadata;
   metadata.set_name(served.name);
-  const Predictor& predictor = served.model->predictor;
-  metadata.set_platform(predictor.network ? "nsnt_network"
-                        : predictor.card  ? "nsnt_scorecard"
-                                          : "nsnt_tree");
+  metadata.set_platform(absl::StrCat("nsnt_", served.model->predictor.shape->Name()));
   const VersionsPtr stored = backend.store->VersionsOf(served.name);
   for (const auto& [number, version] : stored->versions) {
     if (version.served) metadata.add_versions(absl::StrCat(number));

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/assess/metrics.h"
 #include "core/base/status_macros.h"
+#include "core/export/sql_rules.h"
 #include "server/runtime/files.h"
 #include "server/runtime/log.h"
 
@@ -130,7 +131,7 @@ ServedModel::ServedModel(std::string model_name, int number, DecodedModel decode
       model(std::move(decoded.model)),
       size(SizeOf(model->predictor)),
       labels(IndexLabels(model->schema.features)),
-      explainer(model),
+      explainer(model, RulesToSql(model->schema)),
       traffic(*model) {}
 
 absl::StatusOr<ServedPtr> ModelVersions::Resolve(const Reference& reference) const {

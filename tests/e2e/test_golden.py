@@ -7,6 +7,7 @@ scorecard.nsnt. Each NAME.csv holds a model's answers to rows.csv or odd-rows.cs
 
 import io
 
+import nsnt
 import pandas as pd
 import pytest
 from sample_models import GOLDEN
@@ -43,3 +44,25 @@ def test_an_old_file_keeps_its_hash_and_answers(server, name):
         atol=0,
     )
     assert len(server.nsnt("explain", name, rows, "--format", "json").json_lines()) == 6
+
+
+@pytest.mark.parametrize("name", HASHES)
+def test_an_old_file_keeps_its_hash_through_export_and_import(server, tmp_path, name):
+    server.nsnt("import", f"first-{name}", GOLDEN / f"{name}.nsnt")
+    server.nsnt("export", f"first-{name}", "--format", "model", "--output", tmp_path / "m.nsnt")
+    server.nsnt("import", f"second-{name}", tmp_path / "m.nsnt")
+    shown = server.nsnt("show", f"second-{name}", "--format", "json").json()
+    assert shown["summary"]["model"]["hash"] == HASHES[name]
+
+
+def test_the_threshold_of_a_version_1_file_can_be_moved(server):
+    server.nsnt("import", "moved", GOLDEN / "exact.nsnt")
+    with nsnt.Client(server.grpc) as client:
+        assert client.set_threshold("moved", 0.65).hash != HASHES["exact"]
+    predicted = pd.read_csv(
+        io.StringIO(server.nsnt("predict", "moved", GOLDEN / "rows.csv").stdout)
+    )
+    stored = pd.read_csv(GOLDEN / "exact.csv")
+    assert list(predicted["p_yes"]) == pytest.approx(list(stored["p_yes"]), rel=1e-12)
+    # The file's positive class is "no".
+    assert list(predicted["prediction"] == "no") == list(stored["p_no"] >= 0.65)

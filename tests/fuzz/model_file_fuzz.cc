@@ -13,6 +13,7 @@
 #include "core/model/import.h"
 #include "core/model/model_file.h"
 #include "core/model/predict.h"
+#include "core/present/svg.h"
 
 namespace nsnt {
 namespace {

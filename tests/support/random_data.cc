@@ -104,7 +104,7 @@ Dataset RandomDataset(const DataShape& shape, Random& random) {
   return data;
 }
 
-Tree RandomTree(const Dataset& data, const TreeShape& shape, Random& random) {
+Tree RandomTree(const Dataset& data, const RandomTreeOptions& shape, Random& random) {
   Tree tree;
   while (tree.LeafCount() < shape.leaves) {
     const int leaf = static_cast<int>(random.Below(tree.leaves.size()));

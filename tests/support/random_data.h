@@ -26,7 +26,7 @@ inline TrainingSet SetOf(const Dataset& data, RowSpan rows, RowSpan validation =
   return {data, ChooseObjective(data.schema), rows, validation};
 }
 
-struct TreeShape {
+struct RandomTreeOptions {
   int leaves = 8;
   int scores = 1;
   bool oblique = false;   // Some splits are oblique.
@@ -34,7 +34,7 @@ struct TreeShape {
 };
 
 // A tree with every kind of split. Some of its leaves may be unreachable.
-Tree RandomTree(const Dataset& data, const TreeShape& shape, Random& random);
+Tree RandomTree(const Dataset& data, const RandomTreeOptions& shape, Random& random);
 
 // The rows of `data`, then copies of them that sit on each axis threshold of `tree` and one ulp
 // either side, or hold an unseen category.

@@ -16,7 +16,7 @@ namespace {
 Model RandomTreeModel(const Dataset& data, Random& random) {
   const int classes = data.schema.ClassCount();
   const Objective objective = ChooseObjective(data.schema);
-  const TreeShape shape{
+  const RandomTreeOptions shape{
       .leaves = 10, .scores = objective.ScoreCount(), .oblique = true, .formulas = true};
   const Fit fit{.predictor = {.tree = RandomTree(data, shape, random), .objective = objective}};
   Model model{.schema = data.schema,
@@ -140,7 +140,7 @@ Model RandomScorecard(const Dataset& data, int rules, Random& random) {
       weights[random.Below(weights.size())] = weight;
     }
   }
-  predictor.card = std::make_shared<const Scorecard>(std::move(card));
+  predictor.shape = CardShape(std::move(card));
   Model model = WithFloorAndTrends(std::move(predictor), v1::MODEL_KIND_SCORECARD, data);
   if (schema.ClassCount() == 2) model.decision = {.positive_class = 0, .threshold = 0.3};
   model.reason_codes = {"A1", "A1", "B2"};
@@ -181,8 +181,14 @@ Model RandomLookupNetwork(const Dataset& data, Random& random) {
     for (const int source : {2, 3, 4}) unit.connections.push_back({inputs + source, 2 * weight()});
   }
   spec.layers = {std::move(curves), std::move(hidden), std::move(outputs)};
-  predictor.network = std::make_shared<const Network>(std::move(spec));
+  predictor.shape = NetworkShape(std::move(spec));
   return WithFloorAndTrends(std::move(predictor), v1::MODEL_KIND_NEURAL_TREE, data);
+}
+
+NetworkSpec NetworkOf(const Predictor& predictor) {
+  return predictor.shape->Visit([] { return NetworkSpec(); },
+                                [](const NetworkSpec& spec) { return spec; },
+                                [](const Scorecard&) { return NetworkSpec(); });
 }
 
 Table WithEdgeRows(const Dataset& data, const Predictor& predictor) {
@@ -191,8 +197,9 @@ Table WithEdgeRows(const Dataset& data, const Predictor& predictor) {
     if (!data.schema.features[feature].IsCategorical()) continue;
     edges.splits.push_back({.kind = Split::Kind::kCategory, .feature = feature});
   }
-  if (!predictor.card) return WithEdgeRows(data, edges);
-  for (const Scorecard::Item& item : predictor.card->items) {
+  const std::vector<Scorecard::Item>& items = predictor.shape->Curves().items;
+  if (items.empty()) return WithEdgeRows(data, edges);
+  for (const Scorecard::Item& item : items) {
     for (const Curve::Knot& knot : item.curves.front().knots) {
       edges.splits.push_back({.feature = item.feature, .threshold = knot.at});
     }

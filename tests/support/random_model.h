@@ -27,6 +27,9 @@ Model RandomScorecard(const Dataset& data, int rules, Random& random);
 // A network that reads categories through lookups.
 Model RandomLookupNetwork(const Dataset& data, Random& random);
 
+// Empty for a shape without a network.
+NetworkSpec NetworkOf(const Predictor& predictor);
+
 // WithEdgeRows, and then copies of rows that sit on each knot of a scorecard and one ulp either
 // side, or that hold an unseen category.
 Table WithEdgeRows(const Dataset& data, const Predictor& predictor);

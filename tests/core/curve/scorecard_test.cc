@@ -48,7 +48,7 @@ TEST(CurveBatchTest, EqualsAtOnEveryInstructionSet) {
 }
 
 double PlainScore(const Predictor& predictor, Table::RowView row, size_t score) {
-  const Scorecard& card = *predictor.card;
+  const Scorecard& card = predictor.shape->Curves();
   const int rule = predictor.tree.FindLeaf(row);
   double sum = predictor.tree.leaves[rule].scores[score].intercept;
   for (size_t item = 0; item < card.items.size(); ++item) {
@@ -63,7 +63,7 @@ TEST(ScorecardBatchTest, EqualsThePlainSumInAnyOrderOfRows) {
   int cards = 0;
   for (const SampleModel& sample : SampleModels()) {
     const Predictor& predictor = sample.model.predictor;
-    if (!predictor.card) continue;
+    if (predictor.shape->Curves().items.empty()) continue;
     ++cards;
     const Table& table = sample.rows;
     RowList rows = AllRows(table.RowCount());

@@ -115,8 +115,7 @@ TEST(Counterfactual, IsTheSmallestForPlainTreesAndNearlyAlwaysForTheRest) {
   int smallest = 0;
   for (const auto& [model, table] : Examples()) {
     const Tree& tree = model->predictor.tree;
-    const bool plain = model->predictor.IsExact() && !model->predictor.card &&
-                       tree.leaves[0].scores[0].terms.empty() &&
+    const bool plain = model->predictor.IsConstantIn(0) &&
                        std::ranges::count(tree.splits, Split::Kind::kOblique, &Split::kind) == 0;
     const Table rows = FirstRows(table, 40);
     for (const v1::Explanation& explanation :
@@ -177,12 +176,11 @@ TEST(Counterfactual, FindsTheOneCategoryOfThousandsThatReachesTheGoal) {
     curve.category_points.push_back(i == kBest ? 9 : i % 7);
   }
   const auto card = TreeModel(schema, {.leaves = {{{Formula{}}}}});
-  card->predictor.card =
-      std::make_shared<const Scorecard>(Scorecard{.items = {{0, {curve}}}, .weights = {{1}}});
+  card->predictor.shape = CardShape(Scorecard{.items = {{0, {curve}}}, .weights = {{1}}});
   const auto network = TreeModel(schema, {});
   const Input lookup{.kind = Input::Kind::kLookup,
                      .values = {curve.category_points.begin(), curve.category_points.end()}};
-  network->predictor.network = std::make_shared<const Network>(NetworkSpec{
+  network->predictor.shape = NetworkShape(NetworkSpec{
       .scales = {Scale{}}, .inputs = {lookup}, .layers = {{.units = {{.connections = {{0, 1}}}}}}});
   const Term term{.kind = Term::Kind::kCategory, .category = kBest, .coefficient = 9};
   const auto tree = TreeModel(schema, {.leaves = {{{{.terms = {term}}}}}});

@@ -9,11 +9,14 @@
 
 #include "core/explain/card.h"
 #include "core/explain/rule_text.h"
+#include "core/export/sql_rules.h"
 #include "core/export/sql_writer.h"
 #include "core/model/condition.h"
 #include "core/model/contributions.h"
+#include "core/model/network_contributions.h"
 #include "core/model/predict.h"
 #include "tests/core/explain/models.h"
+#include "tests/support/random_model.h"
 
 namespace nsnt {
 namespace {
@@ -41,7 +44,8 @@ TEST(Rules, EveryRowMeetsTheRuleOfItsLeafAndNoOther) {
 }
 
 TEST(Rules, MergeBoundsAndSayWhereMissingValuesGo) {
-  const Explainer explainer(LoanModel());
+  const auto model = LoanModel();
+  const Explainer explainer(model, RulesToSql(model->schema));
   EXPECT_EQ(explainer.RuleAt(0).text(), "age < 30");
   EXPECT_EQ(explainer.RuleAt(1).text(), "30 <= age < 45");
   EXPECT_EQ(explainer.RuleAt(2).text(), "age >= 45 or missing");
@@ -79,7 +83,7 @@ TEST(Rules, PrintEachKindOfSplit) {
 
 TEST(Rules, OfAScorecardPrintItsCurvesPointsAndWeights) {
   EXPECT_EQ(
-      RenderScorecard(*LoanCard()).text(),
+      RenderScorecard(*LoanCard()).value().text(),
       R"(curve("net income") = line through (0, -5), (100, 5), (101, 50), (102, 5), (102, 6))"
       "; missing: -1\n"
       R"(curve(region) = {north}: -2, {east, "it's \"far\""}: 0.5; unseen: 0.25; missing: 0)");
@@ -108,7 +112,7 @@ TEST(Explain, AgreesWithPredict) {
     for (const v1::Explanation& explanation : Explain(model, table)) {
       const int row = static_cast<int>(explanation.row());
       ASSERT_EQ(explanation.rule().id(), predicted.rule_ids(row));
-      ASSERT_EQ(explanation.exact(), model->predictor.network == nullptr);
+      ASSERT_EQ(explanation.exact(), NetworkOf(model->predictor).layers.empty());
       if (model->schema.classes.empty()) {
         ASSERT_EQ(explanation.prediction().number_value(), predicted.prediction().numbers(row));
         continue;

@@ -39,10 +39,10 @@ inline const std::vector<Example>& Examples() {
       const int classes = seed % 3 == 0 ? 0 : seed % 3 + 1;
       const Dataset data = RandomDataset({.rows = 60, .classes = classes}, random);
       const Objective objective = ChooseObjective(data.schema);
-      const TreeShape shape{.leaves = 12,
-                            .scores = objective.ScoreCount(),
-                            .oblique = seed / 3 % 2 == 1,
-                            .formulas = seed >= 6};
+      const RandomTreeOptions shape{.leaves = 12,
+                                    .scores = objective.ScoreCount(),
+                                    .oblique = seed / 3 % 2 == 1,
+                                    .formulas = seed >= 6};
       const Tree tree = RandomTree(data, shape, random);
       made.push_back({TreeModel(data.schema, tree, objective), WithEdgeRows(data, tree)});
     }
@@ -142,8 +142,8 @@ inline std::shared_ptr<Model> LoanCard() {
                      .missing_points = -1};
   const Curve region{.category_points = {0.5, 0.5, -2}, .unseen_points = 0.25};
   const std::shared_ptr<Model> model = TreeModel(LoanSchema(), tree);
-  model->predictor.card = std::make_shared<const Scorecard>(Scorecard{
-      .items = {{kIncome, {income}}, {kRegion, {region}}}, .weights = {{1, 1}, {2, 1}, {1, 1}}});
+  model->predictor.shape = CardShape(Scorecard{.items = {{kIncome, {income}}, {kRegion, {region}}},
+                                               .weights = {{1, 1}, {2, 1}, {1, 1}}});
   model->predictor.floor = -10;
   return model;
 }

@@ -37,7 +37,7 @@ TEST(TopReasonsTest, EqualsAStableSortOfTheAdverseSums) {
 
 TEST(BatchReasonsTest, EqualThoseOfEachRowExplainedAloneInBothForms) {
   for (const SampleModel& sample : SampleModels()) {
-    if (!sample.model.predictor.card) continue;
+    if (sample.model.predictor.shape->Curves().items.empty()) continue;
     const Explainer explainer(std::make_shared<Model>(sample.model));
     const Batch batch{.table = sample.rows};
     const auto explanations = explainer.Explain(batch, {}, Job()).value();

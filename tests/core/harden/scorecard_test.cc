@@ -43,9 +43,7 @@ FittedCard CardOf(const CardCase& given,
 }
 
 std::vector<double> CardScores(const FittedCard& fitted, const Table& table) {
-  return Predictor{.tree = fitted.tree, .card = std::make_shared<Scorecard>(fitted.card)}
-      .Scores(table)
-      .values;
+  return Predictor{.tree = fitted.tree, .shape = CardShape(fitted.card)}.Scores(table).values;
 }
 
 TEST(ScorecardTest, AnAdditiveTeacherGivesOneRuleAndLeavesUselessFeaturesOut) {

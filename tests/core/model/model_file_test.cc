@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <openssl/sha.h>
 
+#include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <functional>
@@ -13,6 +14,7 @@
 #include "core/base/random.h"
 #include "core/export/export.h"
 #include "core/model/predict.h"
+#include "core/present/svg.h"
 #include "nsnt/v1/model.pb.h"
 #include "tests/support/random_data.h"
 #include "tests/support/random_model.h"
@@ -40,6 +42,11 @@ std::string Sealed(const v1::ModelFile& file) {
   std::string bytes = file.SerializeAsString();
   bytes.resize(bytes.size() - SHA256_DIGEST_LENGTH);
   return bytes + Sha256(bytes);
+}
+
+std::string GoldenFile(const std::string& name) {
+  std::ifstream file("tests/golden/" + name + ".nsnt", std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
 }
 
 using Edit = std::function<void(v1::ModelContent&)>;
@@ -151,9 +158,7 @@ TEST(ModelFile, UnsoundTreeWithATrueChecksumIsRefused) {
 
 TEST(ModelFile, UnsoundLossOrIntervalsWithATrueChecksumAreRefused) {
   using Content = v1::ModelContent;
-  std::ifstream file("tests/golden/tariff.nsnt", std::ios::binary);
-  const absl::StatusOr<DecodedModel> tariff =
-      DecodeModel(std::string(std::istreambuf_iterator<char>(file), {}));
+  const absl::StatusOr<DecodedModel> tariff = DecodeModel(GoldenFile("tariff"));
   ASSERT_TRUE(tariff.ok()) << tariff.status();
   const auto tree = [](Content& c) { return c.mutable_intervals()->mutable_trees(0); };
   ExpectEachIsRefused(
@@ -256,33 +261,12 @@ TEST(ModelFile, UnsoundLookupWithATrueChecksumIsRefused) {
        [&](Content& c) { c.mutable_network()->set_centers(lookup(c)->feature(), -100); }});
 }
 
-TEST(ModelFile, Version2IsWrittenOnlyWhereNeededAndCannotPassForVersion1) {
-  EXPECT_EQ(FileOf(SampleModels()[0].model).format_version(), 1);
-  Model plain = SampleModels()[1].model;
-  plain.predictor = {.network = SampleModels()[7].model.predictor.network};
-  plain.schema = SampleModels()[7].model.schema;
-  plain.evidence.resize(1);
-  plain.evidence[0].set_support(1);
-  std::vector<Model> models(3, SampleModels()[0].model);
-  models[0] = plain;
-  models[1].reason_codes.assign(models[1].schema.features.size(), "A1");
-  models[2].trends.of_feature.assign(models[2].schema.features.size(), Trend::kFree);
-  models.push_back(SampleModels()[6].model);
-  for (const Model& model : models) {
-    v1::ModelFile file = FileOf(model);
-    EXPECT_EQ(file.format_version(), 2);
-    EXPECT_EQ(DecodeModel(Sealed(file)).status(), absl::OkStatus());
-    file.set_format_version(1);
-    EXPECT_TRUE(absl::IsDataLoss(DecodeModel(Sealed(file)).status()));
-  }
-}
-
 TEST(ModelFile, HashCoversTheCardFloorTrendsAndReasonCodes) {
   const Model& model = SampleModels()[6].model;
   std::vector<Model> others(4, model);
-  Scorecard card = *model.predictor.card;
+  Scorecard card = model.predictor.shape->Curves();
   card.items[0].curves[0].missing_points += 1;
-  others[0].predictor.card = std::make_shared<const Scorecard>(card);
+  others[0].predictor.shape = CardShape(card);
   others[1].predictor.floor -= 1;
   others[2].trends = {};
   others[3].reason_codes[0] = "Z9";
@@ -325,15 +309,36 @@ TEST(ModelFile, MoreCategoriesCostOnlyTheirLabels) {
                              [&](Content& c) { root(c)->add_right_categories(true); }});
 }
 
-TEST(ModelFile, ALoadedFileKeepsItsVersionAndHash) {
-  for (Model model : {CategoryChain(500), SampleModels()[0].model}) {
-    for (const uint32_t version : {1, 2}) {
-      model.format_version = version;
-      const EncodedModel first = EncodeModel(model);
-      EXPECT_EQ(FileOf(model).format_version(), version);
-      EXPECT_EQ(EncodeModel(*DecodeModel(first.bytes).value().model).bytes, first.bytes);
+TEST(ModelFile, AVersion1FileKeepsItsBytesUntilItsModelIsChanged) {
+  for (const char* name : {"cart", "oblique", "causal", "exact", "network", "network-classes"}) {
+    const std::string bytes = GoldenFile(name);
+    const DecodedModel decoded = DecodeModel(bytes).value();
+    Model model = *decoded.model;
+    EXPECT_EQ(FileOf(model).format_version(), 1) << name;
+    EXPECT_EQ(EncodeModel(model, decoded.stamp).bytes, bytes) << name;
+    model.decision.threshold = 0.125;
+    EXPECT_EQ(FileOf(model).format_version(), kModelFormatVersion) << name;
+    const Model changed = *DecodeModel(EncodeModel(model).bytes).value().model;
+    EXPECT_EQ(changed.decision.threshold, 0.125) << name;
+    for (int split = 0; split < model.predictor.tree.SplitCount(); ++split) {
+      EXPECT_EQ(changed.predictor.tree.splits[split].right_categories,
+                model.predictor.tree.splits[split].right_categories);
     }
   }
+}
+
+TEST(ModelFile, CategorySplitsMustSuitVersion1) {
+  using Content = v1::ModelContent;
+  const auto split = [](Content& c) {
+    return &*std::ranges::find(*c.mutable_tree()->mutable_splits(), v1::StoredSplit::KIND_CATEGORY,
+                               &v1::StoredSplit::kind);
+  };
+  const Model model = *DecodeModel(GoldenFile("cart")).value().model;
+  ASSERT_GT(std::ranges::count(model.predictor.tree.splits, Split::Kind::kCategory, &Split::kind),
+            0);
+  ExpectEachIsRefused(model, {[&](Content& c) { split(c)->add_right_categories(true); },
+                              [&](Content& c) { split(c)->clear_right_categories(); },
+                              [&](Content& c) { split(c)->add_listed_categories(0); }});
 }
 
 TEST(ModelFile, ChainTooLongToListItsRulesIsRefused) {

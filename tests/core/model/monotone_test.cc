@@ -58,11 +58,11 @@ TEST(Trends, AScorecardThatPassesHasNoReversal) {
     const Dataset data = RandomDataset({.rows = 40, .classes = seed % 2 * 2}, random);
     Model model = RandomScorecard(data, 4, random);
     ASSERT_EQ(CheckTrends(model.predictor, model.schema, model.trends), absl::OkStatus());
-    Scorecard card = *model.predictor.card;
+    Scorecard card = model.predictor.shape->Curves();
     auto& knots = card.items[random.Below(2)].curves[0].knots;
     if (seed % 3 == 0) knots[random.Below(knots.size())].points += random.Normal();
     if (seed % 3 == 1) model.predictor.tree.splits[0] = {.feature = 0};
-    model.predictor.card = std::make_shared<const Scorecard>(card);
+    model.predictor.shape = CardShape(card);
     tally.Add(model.predictor, model.trends, data);
   }
   EXPECT_GE(tally.passed, 20);
@@ -76,13 +76,13 @@ TEST(Trends, ANetworkThatPassesHasNoReversal) {
     const Dataset data = RandomDataset({.rows = 40, .classes = seed % 2 * 2}, random);
     Model model = RandomLookupNetwork(data, random);
     ASSERT_EQ(CheckTrends(model.predictor, model.schema, model.trends), absl::OkStatus());
-    NetworkSpec spec = model.predictor.network->Spec();
+    NetworkSpec spec = NetworkOf(model.predictor);
     const size_t which = random.Below(2);
     if (seed % 5 == 0) spec.layers[0].units[which].connections[seed % 2].weight *= -1;
     if (seed % 5 == 1) spec.layers[2].units[0].connections[which].weight *= -1;
     if (seed % 5 == 2) spec.layers[1].units[0].connections.push_back({seed % 4, 9});
     if (seed % 5 == 3) std::swap(spec.inputs[seed % 4].low, spec.inputs[seed % 4].high);
-    model.predictor.network = std::make_shared<const Network>(spec);
+    model.predictor.shape = NetworkShape(spec);
     tally.Add(model.predictor, model.trends, data);
   }
   EXPECT_EQ(tally.passed, 12);
@@ -94,7 +94,8 @@ TEST(Trends, ATreeThatPassesHasNoReversal) {
   for (int seed = 0; seed < 200; ++seed) {
     Random random(seed);
     const Dataset data = RandomDataset({.rows = 40, .numeric = 2, .categorical = 1}, random);
-    const TreeShape shape{.leaves = 4, .oblique = seed % 7 == 0, .formulas = seed % 11 == 0};
+    const RandomTreeOptions shape{
+        .leaves = 4, .oblique = seed % 7 == 0, .formulas = seed % 11 == 0};
     tally.Add({.tree = RandomTree(data, shape, random)},
               {.of_feature = {Trend::kRising, Trend::kFalling, Trend::kFree}}, data);
   }

@@ -12,6 +12,7 @@
 #include "core/tree/cart.h"
 #include "core/tree/router.h"
 #include "tests/support/random_data.h"
+#include "tests/support/random_model.h"
 #include "tests/support/simulation.h"
 
 namespace nsnt {
@@ -74,7 +75,7 @@ TEST(NeuralTreeTest, ManyCategoriesAreLookedUpRatherThanConnected) {
   const Dataset data = ManyCategories(3000, 300, 0.3, random);
   const Predictor predictor = FitNetwork(data, {});
   EXPECT_LT(Error(predictor, ManyCategories(1000, 300, 0, random)), 0.03);
-  const NetworkSpec& spec = predictor.network->Spec();
+  const NetworkSpec spec = NetworkOf(predictor);
   EXPECT_EQ(std::ranges::count(spec.inputs, Input::Kind::kCategory, &Input::kind), 0);
   const ScoreMatrix scores = predictor.Scores(data.table);
   for (size_t row = 0; row < 100; ++row) {
@@ -167,7 +168,7 @@ TEST(NeuralTreeTest, ExpertOptionsShapeTheKeptNetwork) {
   options.mutable_network()->set_leaf_contrast(0.25);
   options.mutable_network()->set_epochs(2);
   const Predictor predictor = FitNetwork(data, options);
-  NetworkSpec spec = predictor.network->Spec();
+  NetworkSpec spec = NetworkOf(predictor);
   ASSERT_EQ(predictor.tree.LeafCount(), 20);
   EXPECT_EQ(SplitLayer(spec).contrast, 3);
   EXPECT_EQ(LeafLayer(spec).contrast, 0.25);
@@ -217,7 +218,7 @@ TEST(PaperRecipeTest, HasThePapersShapeAndNothingAdded) {
   v1::TrainOptions options;
   options.set_recipe(v1::RECIPE_PAPER);
   const Predictor predictor = FitNetwork(data, options);
-  NetworkSpec spec = predictor.network->Spec();
+  NetworkSpec spec = NetworkOf(predictor);
   EXPECT_EQ(predictor.tree.Depth(), 12);
   ASSERT_EQ(spec.layers.size(), 3);
   EXPECT_EQ(SplitLayer(spec).contrast, 100);

@@ -168,11 +168,12 @@ TEST(Decision, BalancedRuleDividesByEachClassesShare) {
 // The figures come from SciPy.
 TEST(Intervals, MatchTheirDistributions) {
   for (const auto& [degrees, point] : {std::pair{1.0, 12.706205},
+                                       {2.5, 3.574655},
                                        {5.0, 2.570582},
                                        {6.0, 2.446912},
                                        {30.5, 2.040869},
                                        {1000.0, 1.962339}}) {
-    EXPECT_NEAR(StudentT975(degrees), point, 1e-4 * point);
+    EXPECT_NEAR(StudentT975(degrees), point, 1e-6 * point);
   }
   EXPECT_NEAR(WilsonInterval(0.3, 10).lower, 0.107791267, 1e-9);
   EXPECT_NEAR(WilsonInterval(0.3, 10).upper, 0.603221853, 1e-9);
@@ -245,8 +246,7 @@ TEST(EvidenceTest, AScorecardsEmptyRuleHasItsWeightedCurvesAndFloor) {
   predictor.tree.leaves[0].scores = {{.intercept = -1}};
   predictor.tree.SplitLeaf(0, {.threshold = 5});
   const Curve rising{.knots = {{0, 0}, {1, 2}}};
-  predictor.card = std::make_shared<Scorecard>(
-      Scorecard{.items = {{.curves = {rising}}}, .weights = {{1}, {3}}});
+  predictor.shape = CardShape(Scorecard{.items = {{.curves = {rising}}}, .weights = {{1}, {3}}});
   predictor.floor = 0;
   const v1::LeafEvidence empty = GatherEvidence(fit, data, {.training = {0, 1}})[1];
   EXPECT_EQ(empty.support(), 0);
