@@ -9,9 +9,28 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot be scraped."
 
+      # A pod that is gone has no series to be 0. Scaling down leaves some of each component.
+      - alert: NsntVanished
+        expr: |
+          count by (app_kubernetes_io_component) (last_over_time(up{app_kubernetes_io_name="nsnt"}[1d]))
+            unless count by (app_kubernetes_io_component) (up{app_kubernetes_io_name="nsnt"})
+          or absent(up{job="nsnt"} or up{app_kubernetes_io_name="nsnt"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: 'No {{ or $labels.app_kubernetes_io_component "nsnt" }} pod or server is left to scrape.'
+
+      # Clients avoid such a server, so it may have no failed calls to show.
+      - alert: NsntNotReady
+        expr: nsnt_ready == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot answer; nsnt health gives the cause."
+
       - alert: NsntServerErrors
         expr: |
-          sum by (instance) (rate(nsnt_requests_total{status=~"INTERNAL|UNKNOWN|DATA_LOSS"}[5m]))
+          sum by (instance) (rate(nsnt_requests_total{status=~"INTERNAL|UNKNOWN|DATA_LOSS|UNAVAILABLE"}[5m]))
             / sum by (instance) (rate(nsnt_requests_total[5m])) > 0.01
         for: 5m
         labels: {severity: critical}
@@ -29,12 +48,12 @@ groups:
 
       - alert: NsntSlowPredictions
         expr: |
-          histogram_quantile(0.99, sum by (instance, le)
-            (rate(nsnt_request_duration_seconds_bucket{method="Predict"}[5m]))) > 0.1
+          histogram_quantile(0.99, sum by (instance, method, le)
+            (rate(nsnt_request_duration_seconds_bucket{method=~"Predict|ModelInfer"}[5m]))) > 0.1
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "The 99th percentile of Predict on {{ $labels.instance }} is over 100 ms."
+          summary: "The 99th percentile of {{ $labels.method }} on {{ $labels.instance }} is over 100 ms."
 
       - alert: NsntStoreFault
         expr: nsnt_store_faults > 0

@@ -52,8 +52,53 @@ tests:
       - alertname: NsntSlowPredictions
         eval_time: 30m
         exp_alerts:
-          - exp_labels: {severity: warning, instance: bad}
+          - exp_labels: {severity: warning, instance: bad, method: Predict}
             exp_annotations: {summary: The 99th percentile of Predict on bad is over 100 ms.}
+      - {alertname: NsntVanished, eval_time: 30m, exp_alerts: []}
+
+  - interval: 1m
+    input_series:
+      - {series: 'nsnt_ready{instance="bad"}', values: 0x40}
+      - {series: 'nsnt_ready{instance="good"}', values: 1x28 0 1x10}
+      - {series: 'nsnt_requests_total{instance="bad",status="UNAVAILABLE"}', values: 0+10x40}
+      - {series: 'nsnt_request_duration_seconds_bucket{instance="bad",method="ModelInfer",le="0.1"}', values: 0+90x40}
+      - {series: 'nsnt_request_duration_seconds_bucket{instance="bad",method="ModelInfer",le="1"}', values: 0+100x40}
+      - {series: 'nsnt_request_duration_seconds_bucket{instance="bad",method="ModelInfer",le="+Inf"}', values: 0+100x40}
+    alert_rule_test:
+      - alertname: NsntNotReady
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: bad}
+            exp_annotations: {summary: bad cannot answer; nsnt health gives the cause.}
+      - alertname: NsntServerErrors
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: bad}
+            exp_annotations: {summary: Over 1% of the calls to bad fail through no fault of the caller.}
+      - alertname: NsntSlowPredictions
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: bad, method: ModelInfer}
+            exp_annotations: {summary: The 99th percentile of ModelInfer on bad is over 100 ms.}
+      - alertname: NsntVanished
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: No nsnt pod or server is left to scrape.}
+
+  # One serving pod is scaled away, and the only trainer goes.
+  - interval: 1m
+    input_series:
+      - {series: 'up{app_kubernetes_io_name="nsnt",app_kubernetes_io_component="serving",instance="a"}', values: 1x40}
+      - {series: 'up{app_kubernetes_io_name="nsnt",app_kubernetes_io_component="serving",instance="b"}', values: 1x10 stale}
+      - {series: 'up{app_kubernetes_io_name="nsnt",app_kubernetes_io_component="trainer",instance="c"}', values: 1x10 stale}
+    alert_rule_test:
+      - {alertname: NsntVanished, eval_time: 13m, exp_alerts: []}
+      - alertname: NsntVanished
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: critical, app_kubernetes_io_component: trainer}
+            exp_annotations: {summary: No trainer pod or server is left to scrape.}
 
   - interval: 1m
     input_series:
