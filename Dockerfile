@@ -15,10 +15,11 @@ RUN apt-get update -qq \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb /tmp/runtime-packages \
     && groupadd --gid 10001 nsnt \
     && useradd --uid 10001 --gid nsnt --home-dir /var/lib/nsnt nsnt \
-    && install -d -o nsnt -g nsnt /var/lib/nsnt
+    && install -d -m 770 -o nsnt -g nsnt /var/lib/nsnt
 COPY --from=build /src/build/bin/nsnt-server /src/build/bin/nsnt /usr/local/bin/
 
 USER 10001:10001
+# On these addresses the server starts only with tokens, mutual TLS or NSNT_ALLOW_ANONYMOUS.
 ENV NSNT_LISTEN=0.0.0.0:50051 NSNT_HTTP=0.0.0.0:8080 NSNT_METRICS=0.0.0.0:9464 \
     NSNT_STORE=/var/lib/nsnt
 VOLUME /var/lib/nsnt

@@ -5,8 +5,10 @@
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/security/credentials.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <future>
 #include <stop_token>
 #include <thread>
@@ -14,6 +16,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/cord.h"
+#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "core/base/status_macros.h"
 #include "nsnt/v1/service.grpc.pb.h"
@@ -25,9 +28,10 @@ using Stub = v1::TreeService::Stub;
 
 constexpr size_t kFilePartBytes = 256 << 10;
 
-constexpr char kServiceConfig[] = R"({
+// The parts of a service config.
+constexpr char kWatchHealth[] = R"("healthCheckConfig": {"serviceName": ""},)";
+constexpr char kBalanceAndRetry[] = R"(
   "loadBalancingConfig": [{"round_robin": {}}],
-  "healthCheckConfig": {"serviceName": ""},
   "methodConfig": [{
     "name": [
       {"service": "nsnt.v1.TreeService", "method": "Predict"},
@@ -43,7 +47,7 @@ constexpr char kServiceConfig[] = R"({
       {"service": "nsnt.v1.TreeService", "method": "FindDecisions"},
       {"service": "nsnt.v1.TreeService", "method": "ExportModel"}],
     "retryPolicy": {"maxAttempts": 3, "initialBackoff": "0.05s", "maxBackoff": "0.2s",
-                    "backoffMultiplier": 2, "retryableStatusCodes": ["UNAVAILABLE"]}}]})";
+                    "backoffMultiplier": 2, "retryableStatusCodes": ["UNAVAILABLE"]}}])";
 
 // The two libraries number their codes alike. ErrorStatus stands in for google.rpc.Status, which no
 // C++ package provides and of which a caller's program may link a copy of its own.
@@ -81,9 +85,10 @@ absl::Status CheckOptions(const ClientOptions& options) {
   return absl::OkStatus();
 }
 
-std::shared_ptr<grpc::Channel> CreateChannel(const ClientOptions& options) {
+std::shared_ptr<grpc::Channel> CreateChannel(const ClientOptions& options, bool watch_health) {
   grpc::ChannelArguments arguments;
-  arguments.SetServiceConfigJSON(kServiceConfig);
+  arguments.SetServiceConfigJSON(std::string("{") + (watch_health ? kWatchHealth : "") +
+                                 kBalanceAndRetry + "}");
   arguments.SetMaxReceiveMessageSize(-1);
   // Otherwise gRPC sends even loopback calls, with their rows, to whatever http_proxy names.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
@@ -106,6 +111,16 @@ std::shared_ptr<grpc::Channel> CreateChannel(const ClientOptions& options) {
   const bool list =
       absl::ascii_isdigit(options.server[0]) && absl::StrContains(options.server, ',');
   return grpc::CreateCustomChannel((list ? "ipv4:" : "") + options.server, credentials, arguments);
+}
+
+// A call may be retried, and the decision log tells a retry by its id.
+template <typename Request>
+Request WithRequestId(Request request) {
+  std::array<char, 12> bytes;
+  if (request.request_id().empty() && getentropy(bytes.data(), bytes.size()) == 0) {
+    request.set_request_id("r" + absl::BytesToHexString({bytes.data(), bytes.size()}));
+  }
+  return request;
 }
 
 // Sends each piece of `source` until it ends, the call does, or `stop` is requested.
@@ -162,8 +177,16 @@ absl::Status Converse(grpc::ClientContext& context,
 }  // namespace
 
 struct Client::Connection {
-  std::shared_ptr<grpc::Channel> channel;
-  std::unique_ptr<Stub> stub;
+  struct Replicas {
+    Replicas(const ClientOptions& options, bool watch_health)
+        : channel(CreateChannel(options, watch_health)), stub(v1::TreeService::NewStub(channel)) {}
+
+    std::shared_ptr<grpc::Channel> channel;
+    std::unique_ptr<Stub> stub;
+  };
+
+  Replicas ready;
+  Replicas all;  // Not connected until it is used.
   std::string token;
   std::chrono::milliseconds timeout;
 
@@ -171,9 +194,22 @@ struct Client::Connection {
     auto context = std::make_unique<grpc::ClientContext>();
     if (!token.empty()) context->AddMetadata("authorization", "Bearer " + token);
     if (timeout.count() > 0) {
-      context->set_deadline(gpr_time_from_millis(timeout.count(), GPR_TIMESPAN));
+      context->set_deadline(gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
+                                         gpr_time_from_millis(timeout.count(), GPR_TIMESPAN)));
     }
     return context;
+  }
+
+  // Where no replica is ready, one that is not can still answer some calls, and say why not others.
+  const Replicas& Choose(const grpc::ClientContext& context) const {
+    for (;;) {
+      const grpc_connectivity_state state = ready.channel->GetState(/*try_to_connect=*/true);
+      if (state == GRPC_CHANNEL_TRANSIENT_FAILURE) return all;
+      if (state == GRPC_CHANNEL_READY ||
+          !ready.channel->WaitForStateChange(state, context.raw_deadline())) {
+        return ready;
+      }
+    }
   }
 
   template <typename Request, typename Reply>
@@ -181,7 +217,9 @@ struct Client::Connection {
                                                           Reply*),
                              const Request& request) const {
     Reply reply;
-    NSNT_RETURN_IF_ERROR(FromGrpc((*stub.*method)(NewContext().get(), request, &reply)));
+    const auto context = NewContext();
+    NSNT_RETURN_IF_ERROR(
+        FromGrpc((*Choose(*context).stub.*method)(context.get(), request, &reply)));
     return reply;
   }
 };
@@ -190,28 +228,36 @@ Client::Client(std::shared_ptr<const Connection> connection) : connection_(std::
 
 absl::StatusOr<Client> Client::Create(const ClientOptions& options) {
   NSNT_RETURN_IF_ERROR(CheckOptions(options));
-  const std::shared_ptr<grpc::Channel> channel = CreateChannel(options);
-  return Client(std::make_shared<const Connection>(
-      Connection{channel, v1::TreeService::NewStub(channel), options.token, options.timeout}));
+  return Client(std::make_shared<const Connection>(Connection{{options, /*watch_health=*/true},
+                                                              {options, /*watch_health=*/false},
+                                                              options.token,
+                                                              options.timeout}));
 }
 
 absl::Status Client::CheckHealth() const {
-  // These two have the wire form of the health service's messages. Compiling health.proto in would
-  // clash with a program that has its own copy.
+  // The inference protocol's probe is asked, as it gives a cause. These two have the wire form of
+  // its messages: compiling its proto in would clash with a program that has its own copy.
   const google::protobuf::Empty request;
-  google::protobuf::Int32Value reply;
-  constexpr int kServing = 1;
+  google::protobuf::BoolValue ready;
 
   const auto context = connection_->NewContext();
   std::promise<grpc::Status> done;
   std::future<grpc::Status> status = done.get_future();
-  grpc::TemplatedGenericStub<google::protobuf::Empty, google::protobuf::Int32Value>(
-      connection_->channel)
-      .UnaryCall(context.get(), "/grpc.health.v1.Health/Check", {}, &request, &reply,
+  grpc::TemplatedGenericStub<google::protobuf::Empty, google::protobuf::BoolValue>(
+      connection_->Choose(*context).channel)
+      .UnaryCall(context.get(), "/inference.GRPCInferenceService/ServerReady", {}, &request, &ready,
                  [&](const grpc::Status& result) { std::exchange(done, {}).set_value(result); });
   NSNT_RETURN_IF_ERROR(FromGrpc(status.get()));
-  return reply.value() == kServing ? absl::OkStatus()
-                                   : absl::UnavailableError("the server is not serving");
+  if (ready.value()) return absl::OkStatus();
+  const auto& trailers = context->GetServerTrailingMetadata();
+  const auto cause = trailers.find("nsnt-unready");
+  v1::Advice advice;  // As a server's own errors have.
+  advice.set_message(cause == trailers.end()
+                         ? "the server is not ready"
+                         : std::string(cause->second.data(), cause->second.size()));
+  absl::Status unready = absl::UnavailableError(advice.message());
+  unready.SetPayload("type.googleapis.com/nsnt.v1.Advice", absl::Cord(advice.SerializeAsString()));
+  return unready;
 }
 
 absl::StatusOr<v1::TrainResponse> Client::Train(const v1::TrainRequest& request) const {
@@ -219,18 +265,18 @@ absl::StatusOr<v1::TrainResponse> Client::Train(const v1::TrainRequest& request)
 }
 
 absl::StatusOr<v1::PredictResponse> Client::Predict(const v1::PredictRequest& request) const {
-  return connection_->Call(&Stub::Predict, request);
+  return connection_->Call(&Stub::Predict, WithRequestId(request));
 }
 
 absl::StatusOr<v1::ExplainResponse> Client::Explain(const v1::ExplainRequest& request) const {
-  return connection_->Call(&Stub::Explain, request);
+  return connection_->Call(&Stub::Explain, WithRequestId(request));
 }
 
 absl::StatusOr<v1::TrainResponse> Client::TrainStream(
     const v1::TrainRequest& request, const TableSource& data, const TableSource& validation,
     const ReplySink<v1::TrainProgress>& on_progress) const {
   const auto context = connection_->NewContext();
-  const auto stream = connection_->stub->TrainStream(context.get());
+  const auto stream = connection_->Choose(*context).stub->TrainStream(context.get());
   const auto send = [&](const std::stop_token& stop) {
     NSNT_RETURN_IF_ERROR(SendTable(*stream, request, data, stop));
     return SendPieces(validation, stop, [&](v1::Table& piece) {
@@ -251,20 +297,24 @@ absl::StatusOr<v1::TrainResponse> Client::TrainStream(
 absl::Status Client::PredictStream(const v1::PredictRequest& request, const TableSource& data,
                                    const ReplySink<v1::PredictStreamResponse>& on_reply) const {
   const auto context = connection_->NewContext();
-  const auto stream = connection_->stub->PredictStream(context.get());
+  const auto stream = connection_->Choose(*context).stub->PredictStream(context.get());
   return Converse(
       *context, *stream,
-      [&](const std::stop_token& stop) { return SendTable(*stream, request, data, stop); },
+      [&](const std::stop_token& stop) {
+        return SendTable(*stream, WithRequestId(request), data, stop);
+      },
       on_reply);
 }
 
 absl::Status Client::ExplainStream(const v1::ExplainRequest& request, const TableSource& data,
                                    const ReplySink<v1::ExplainStreamResponse>& on_reply) const {
   const auto context = connection_->NewContext();
-  const auto stream = connection_->stub->ExplainStream(context.get());
+  const auto stream = connection_->Choose(*context).stub->ExplainStream(context.get());
   return Converse(
       *context, *stream,
-      [&](const std::stop_token& stop) { return SendTable(*stream, request, data, stop); },
+      [&](const std::stop_token& stop) {
+        return SendTable(*stream, WithRequestId(request), data, stop);
+      },
       on_reply);
 }
 
@@ -272,7 +322,7 @@ absl::StatusOr<v1::EvaluateResponse> Client::Evaluate(const v1::EvaluateRequest&
                                                       const TableSource& data) const {
   const auto context = connection_->NewContext();
   v1::EvaluateResponse reply;
-  const auto stream = connection_->stub->Evaluate(context.get(), &reply);
+  const auto stream = connection_->Choose(*context).stub->Evaluate(context.get(), &reply);
   absl::Status status;
   if (stream->Write(request)) {
     status = SendPieces(data, {}, [&](v1::Table& piece) {
@@ -325,7 +375,7 @@ absl::StatusOr<v1::DeleteModelResponse> Client::DeleteModel(
 absl::StatusOr<v1::ExportModelResponse> Client::ExportModel(
     const v1::ExportModelRequest& request) const {
   const auto context = connection_->NewContext();
-  const auto stream = connection_->stub->ExportModel(context.get(), request);
+  const auto stream = connection_->Choose(*context).stub->ExportModel(context.get(), request);
   v1::ExportModelResponse whole;
   for (v1::ExportModelResponse part; stream->Read(&part);) {
     if (part.has_model()) *whole.mutable_model() = part.model();
@@ -339,7 +389,7 @@ absl::StatusOr<v1::ImportModelResponse> Client::ImportModel(
     const v1::ImportModelRequest& request) const {
   const auto context = connection_->NewContext();
   v1::ImportModelResponse reply;
-  const auto stream = connection_->stub->ImportModel(context.get(), &reply);
+  const auto stream = connection_->Choose(*context).stub->ImportModel(context.get(), &reply);
   if (request.file().empty()) stream->Write(request);
   v1::ImportModelRequest part;
   part.set_name(request.name());
@@ -365,7 +415,7 @@ absl::StatusOr<v1::GetHistoryResponse> Client::GetHistory(
 absl::Status Client::FindDecisions(const v1::FindDecisionsRequest& request,
                                    const ReplySink<v1::FindDecisionsResponse>& on_reply) const {
   const auto context = connection_->NewContext();
-  const auto stream = connection_->stub->FindDecisions(context.get(), request);
+  const auto stream = connection_->Choose(*context).stub->FindDecisions(context.get(), request);
   absl::Status status;
   for (v1::FindDecisionsResponse reply; status.ok() && stream->Read(&reply);)
     status = on_reply(reply);

@@ -1,5 +1,4 @@
 # A server and a Prometheus that scrapes it: docker compose -f deploy/compose.yaml up --build
-# The ports are published on loopback only. Set tokens and TLS before you open them further.
 name: nsnt
 
 services:
@@ -11,6 +10,9 @@ services:
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     environment:
+      # Every caller is an admin, so the ports are published on loopback only. Before you open them
+      # further, replace this with NSNT_TOKENS, and set up TLS.
+      NSNT_ALLOW_ANONYMOUS: "true"
       # Keeps a web page from reaching the HTTP port under a name of its own. Localhost and
       # addresses always pass. Set the variable to list other names, or to nothing to admit all.
       NSNT_ALLOWED_HOSTS: ${NSNT_ALLOWED_HOSTS-nsnt,nsnt-nsnt-1,host.docker.internal}

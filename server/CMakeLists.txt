@@ -1,6 +1,7 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 
@@ -8,7 +9,7 @@ pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 file(GLOB sources CONFIGURE_DEPENDS api/*.cc decisions/*.cc monitoring/*.cc runtime/*.cc store/*.cc)
 add_library(nsnt_backend STATIC ${sources})
 target_link_libraries(nsnt_backend
-  PUBLIC nsnt_core nsnt_service
+  PUBLIC nsnt_core nsnt_service ZLIB::ZLIB
   PRIVATE nlohmann_json::nlohmann_json prometheus-cpp::core OpenSSL::Crypto)
 nsnt_compile_by_folder(nsnt_backend)
 

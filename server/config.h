@@ -1,6 +1,8 @@
 #ifndef NSNT_SERVER_CONFIG_H_
 #define NSNT_SERVER_CONFIG_H_
 
+#include <arpa/inet.h>
+
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -35,8 +37,11 @@ struct Address {
   int port = 0;
 
   bool IsOff() const { return host.empty(); }
+  // Any name but localhost could stand for any address.
   bool IsLoopback() const {
-    return host == "localhost" || host == "[::1]" || host.starts_with("127.");
+    in_addr number = {};
+    return host == "localhost" || host == "[::1]" ||
+           (host.starts_with("127.") && inet_pton(AF_INET, host.c_str(), &number) == 1);
   }
   std::string Text() const { return host + ":" + std::to_string(port); }
 };
@@ -50,6 +55,7 @@ struct Config {
   bool read_only = false;
   TlsFiles tls;
   std::string tokens_file;
+  bool allow_anonymous = false;
   std::vector<std::string> allowed_hosts;  // In lower case.
   std::string decisions;                   // The decision log's folder; empty for none.
   int decision_days = 0;                   // 0 keeps them for ever.

@@ -106,6 +106,8 @@ void AddSecurityFlags(FlagGroup flags, Config& config) {
       ->needs(cert);
   flags.Path("--tokens", config.tokens_file,
              R"(A file of lines "read TOKEN [NAME]" and "admin TOKEN [NAME]")");
+  flags.Switch("--allow-anonymous", config.allow_anonymous,
+               "Listen off loopback without tokens or mutual TLS: every caller is an admin");
   flags.Names("--allowed-hosts", config.allowed_hosts,
               "Answer HTTP only under these host names, localhost or an address");
 }

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
 #include "core/base/status_macros.h"
 #include "server/api/backend.h"
@@ -19,6 +20,7 @@
 #include "server/rpc/rpc_server.h"
 #include "server/runtime/files.h"
 #include "server/runtime/log.h"
+#include "server/store/permissions.h"
 
 namespace nsnt::server {
 namespace {
@@ -43,12 +45,30 @@ absl::StatusOr<Tokens> LoadTokens(const std::string& path) {
   return Tokens::Parse(text);
 }
 
+bool AdmitsAnyone(const Config& config) {
+  return config.tokens_file.empty() && config.tls.client_ca.empty();
+}
+
+absl::Status CheckPortsAreGuarded(const Config& config) {
+  if (!AdmitsAnyone(config) || config.allow_anonymous) return absl::OkStatus();
+  for (const auto& [flag, address] :
+       {std::pair("--listen", config.listen), std::pair("--http", config.http),
+        std::pair("--metrics", config.metrics)}) {
+    if (address.IsOff() || address.IsLoopback()) continue;
+    return absl::FailedPreconditionError(absl::StrCat(
+        flag, " ", address.Text(),
+        " is not a loopback address, and the server would admit anyone; set --tokens or "
+        "--tls-client-ca, or pass --allow-anonymous if the network keeps strangers out"));
+  }
+  return absl::OkStatus();
+}
+
 void WarnIfOpen(const Config& config, const Address& address) {
   if (address.IsOff() || address.IsLoopback()) return;
   const auto warn = [&](const std::string& message) {
     Log(Level::kWarning, "open_port", {{"address", address.Text()}, {"message", message}});
   };
-  if (config.tokens_file.empty() && config.tls.client_ca.empty()) {
+  if (AdmitsAnyone(config)) {
     warn("anyone who can reach this port can use the server; set --tokens or --tls-client-ca");
   }
   if (config.tls.cert.empty()) {
@@ -63,9 +83,14 @@ void RaiseDescriptorLimit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-void KeepHouseUntil(const sigset_t& signals, Backend& backend) {
+void KeepHouseUntil(const sigset_t& signals, Backend& backend, RpcServer& rpc) {
   constexpr timespec kInterval = {.tv_sec = 1};
+  bool was_ready = true;
   while (sigtimedwait(&signals, nullptr, &kInterval) < 0) {
+    // Health turns a second late, so that the retries of the call that met a fault learn its cause.
+    const bool ready = backend.Readiness().ok();
+    rpc.SetReady(std::exchange(was_ready, ready) || ready);
+    backend.metrics.SetReady(ready);
     Guarded([&] {
       if (TakeMemoryShortage()) backend.memory_holders.CutOffStalled();
       backend.store->Refresh();
@@ -84,11 +109,13 @@ void WaitForCallsToStopArriving(const Metrics& metrics, Clock::time_point deadli
 }
 
 absl::Status Serve(const Config& config) {
+  NSNT_RETURN_IF_ERROR(CheckPortsAreGuarded(config));
   const sigset_t stop_signals = BlockStopSignals();
   SetMemoryBudget(config.limits.max_memory);
   RaiseDescriptorLimit();
   NSNT_ASSIGN_OR_RETURN(Tokens tokens, LoadTokens(config.tokens_file));
   NSNT_ASSIGN_OR_RETURN(auto store, Store::Open(config.store, config.read_only));
+  if (!config.read_only) CloseStoreToOthers(config.store);
   std::unique_ptr<DecisionLog> decisions;
   if (!config.decisions.empty()) {
     NSNT_ASSIGN_OR_RETURN(decisions, DecisionLog::Open(config.decisions, config.decision_days));
@@ -116,12 +143,13 @@ absl::Status Serve(const Config& config) {
                              {"version", std::string(NSNT_VERSION)}});
   Log(Level::kInfo, "serving", facts);
 
-  KeepHouseUntil(stop_signals, backend);
+  KeepHouseUntil(stop_signals, backend, *rpc);
 
   const Clock::time_point start = Clock::now();
   const std::chrono::milliseconds allowed = std::chrono::seconds(config.drain_seconds);
   backend.stopping = true;
-  rpc->MarkUnready();
+  rpc->SetReady(false);
+  backend.metrics.SetReady(false);
   Log(Level::kInfo, "draining");
   WaitForCallsToStopArriving(backend.metrics, start + allowed / 4);
   if (http) http->StopAccepting();

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <map>
 #include <memory>
 #include <nlohmann/json.hpp>
 #include <string>
@@ -17,6 +18,8 @@
 #include "core/base/decimal.h"
 #include "core/base/json.h"
 #include "core/base/status_macros.h"
+#include "core/read/apostrophe.h"
+#include "core/read/read_settings.h"
 
 namespace nsnt::cli {
 namespace {
@@ -66,14 +69,22 @@ Record AnswerCells(const Record& record) {
   for (int rank = 0; const Record& reason : record.at("reasons")) {
     cells[absl::StrCat("reason_", ++rank)] = reason;
   }
+  for (const char* key : {"request_id", "request_row"}) {
+    if (record.contains(key)) cells[key] = record.at(key);
+  }
   return cells;
+}
+
+// Whether the cell for an id or label must start with one more apostrophe, to stay that text.
+bool NeedsApostrophe(const std::string& text) {
+  return DefuseFormula(text) != text || WithoutApostrophe(text) != text;
 }
 
 // Prints records as CSV. Versions may differ in their columns, so the header is known only at the
 // end, and until then the records wait in a temporary file.
 class DecisionTable {
  public:
-  explicit DecisionTable(bool raw) : raw_(raw) {}
+  DecisionTable(const Client& client, bool raw) : client_(client), raw_(raw) {}
 
   absl::Status Add(const std::string& line) {
     const Record record = Record::parse(line);
@@ -83,7 +94,7 @@ class DecisionTable {
     return absl::OkStatus();
   }
 
-  absl::Status PrintAll() const {
+  absl::Status PrintAll() {
     constexpr size_t kPrintBytes = 1 << 16;
     if (!spool_ || std::fseek(spool_.get(), 0, SEEK_SET) != 0) return CannotSpool();
     std::string csv = Header();
@@ -121,7 +132,41 @@ class DecisionTable {
     return absl::StrJoin(cells, ",") + "\n";
   }
 
-  std::string Row(const Record& record) const {
+  // Whether the version that made `record` has `label` in `column`. One that is deleted has none.
+  bool Knows(const Record& record, const std::string& column, const std::string& label) {
+    const Record& model = record.at("model");
+    v1::GetModelRequest request;
+    request.set_model(model.at("name").get<std::string>() + "@" + model.at("version").dump());
+    const auto [schema, added] = schemas_.try_emplace(request.model());
+    if (added) {
+      if (const auto reply = client_.GetModel(request); reply.ok())
+        schema->second = reply->schema();
+    }
+    return std::ranges::any_of(schema->second.features(), [&](const v1::Feature& feature) {
+      return feature.name() == column && std::ranges::count(feature.categories(), label) > 0;
+    });
+  }
+
+  // The text that the record's version reads as `label`. A text that it knows is read as itself.
+  std::string LabelText(const Record& record, const std::string& column, const std::string& label) {
+    if (!NeedsApostrophe(label) && (!IsGapMark(label) || Knows(record, column, label)))
+      return label;
+    std::string text = "'" + label;
+    while (Knows(record, column, text)) text.insert(1, " ");
+    return text;
+  }
+
+  std::string Row(const Record& record) {
+    Record answers = AnswerCells(record);
+    Record inputs = record.at("inputs");
+    if (!raw_) {
+      if (const std::string id = answers["id"].get<std::string>(); NeedsApostrophe(id))
+        answers["id"] = "'" + id;
+      for (const auto& input : inputs.items()) {
+        if (!input.value().is_string()) continue;
+        input.value() = LabelText(record, input.key(), input.value().get<std::string>());
+      }
+    }
     std::string row;
     const auto add = [&](const Record& cells, const std::vector<std::string>& names) {
       for (const std::string& name : names) {
@@ -131,16 +176,18 @@ class DecisionTable {
         row += ',';
       }
     };
-    add(AnswerCells(record), answers_);
-    add(record.at("inputs"), inputs_);
+    add(answers, answers_);
+    add(inputs, inputs_);
     row.back() = '\n';
     return row;
   }
 
+  const Client& client_;
   const bool raw_;
   const std::unique_ptr<FILE, int (*)(FILE*)> spool_{std::tmpfile(), std::fclose};
   std::vector<std::string> answers_ = {"id", "time", "caller", "version", "hash", "prediction"};
   std::vector<std::string> inputs_;
+  std::map<std::string, v1::Schema> schemas_;  // By NAME@VERSION.
 };
 
 }  // namespace
@@ -161,7 +208,7 @@ absl::Status History(const Client& client, const Arguments& arguments) {
 }
 
 absl::Status Decisions(const Client& client, const Arguments& arguments) {
-  DecisionTable table(arguments.raw);
+  DecisionTable table(client, arguments.raw);
   bool found = false;
   const auto on_reply = [&](const v1::FindDecisionsResponse& reply) -> absl::Status {
     if (reply.records().empty()) return absl::OkStatus();

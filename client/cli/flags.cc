@@ -60,13 +60,16 @@ FlagGroup ReadingFlags(Message& request) {
 }
 
 FlagGroup RowFlags(Message& request) {
-  return {"Rows",
-          FieldFlags(request, "row_options.",
-                     {{"keep", "COL", "Copy this column to the output"},
-                      {"id_column", "COL", "Each row's id in the output and the decision log"},
-                      {"strict", "", "An unseen category is an error, not a warning"},
-                      {"strict_inputs", "", "So are a new gap and a value well out of range"},
-                      {"skip_bad_rows", "", "Mark a bad row and go on; exit with 9"}})};
+  FlagGroup group = {
+      "Rows", FieldFlags(request, "row_options.",
+                         {{"keep", "COL", "Copy this column to the output"},
+                          {"id_column", "COL", "Each row's id in the output and the decision log"},
+                          {"strict", "", "An unseen category is an error, not a warning"},
+                          {"strict_inputs", "", "So are a new gap and a value well out of range"},
+                          {"skip_bad_rows", "", "Mark a bad row and go on; exit with 9"}})};
+  group.flags.push_back(FieldFlags(
+      request, "", {{"request_id", "ID", "Marks a repeat of this call in the decision log"}})[0]);
+  return group;
 }
 
 FlagGroup TrainBasics(Arguments& arguments) {

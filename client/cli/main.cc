@@ -54,7 +54,8 @@ ExitCode ExitCodeOf(const absl::Status& status) {
 
 void TellFailure(const absl::Status& status, const ClientOptions& connection) {
   const std::string message = WithFlags(status);
-  if (absl::IsUnavailable(status)) {
+  // A failure of the connection has none of the details that a server's error has.
+  if (absl::IsUnavailable(status) && !status.GetPayload("type.googleapis.com/nsnt.v1.Advice")) {
     Tell("error", absl::StrCat("no server answers at ", connection.server, " (", message, ")"));
     Tell("hint",
          "start one with nsnt-server, or name another with --server or NSNT_SERVER; "

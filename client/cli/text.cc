@@ -59,7 +59,11 @@ std::string PrintableLines(const std::string& text) {
 std::string CsvCell(std::string_view text) {
   std::string cell(text);
   // Some spreadsheets split at semicolons and tabs, which would start a new, undefused cell.
-  if (text.find_first_of(",\"\r\n;\t") == std::string_view::npos) return cell;
+  // Readers drop the spaces around a cell that has no quotes.
+  if (text.find_first_of(",\"\r\n;\t") == std::string_view::npos && !text.starts_with(' ') &&
+      !text.ends_with(' ')) {
+    return cell;
+  }
   return "\"" + absl::StrReplaceAll(cell, {{"\"", "\"\""}}) + "\"";
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
+#include "core/read/apostrophe.h"
 #include "core/read/scan.h"
 #include "core/read/unusual.h"
 
@@ -111,6 +112,10 @@ absl::Status Binder::Grow(size_t rows) {
 
 void Binder::KeepCell(size_t kept, const Cell& cell) {
   const bool is_id = options_.last_kept_is_id && kept + 1 == options_.keep.size();
+  if (is_id && origin_.IsCsv()) {
+    bound_.kept[kept].emplace_back(WithoutApostrophe(cell.text));
+    return;
+  }
   if (!is_id || cell.number != std::trunc(cell.number)) {
     bound_.kept[kept].push_back(AsText(cell));
     return;
@@ -244,13 +249,10 @@ double Binder::Read(const Cell& cell, const Spot& spot) {
 double Binder::ReadLabel(std::string_view text, const Spot& spot) {
   // A label that the model knows, such as NA, is never missing.
   if (const std::optional<int> code = labels_[spot.feature].FindExact(text)) return *code;
-  text = Trim(text);
+  const std::string_view cell = Trim(text);
+  text = origin_.IsCsv() ? Trim(WithoutApostrophe(cell)) : cell;
   if (const std::optional<int> code = labels_[spot.feature].Find(text)) return *code;
-  if (MissingOf(spot.feature).Has(text)) return kMissing;
-  // The command's CSV has an apostrophe before a label that a spreadsheet would run.
-  if (text.starts_with('\'') && text.find_first_of("=+-@") == 1) {
-    if (const auto code = labels_[spot.feature].FindExact(text.substr(1))) return *code;
-  }
+  if (MissingOf(spot.feature).Has(cell)) return kMissing;
   const std::string message = QuoteText(text) + " was not seen in training";
   if (options_.strict || options_.strict_inputs) return Fail(spot, message);
   bound_.warnings.push_back(NoteAt(spot, message));

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "core/base/advice.h"
+
 namespace nsnt::server {
 
 constexpr Pace::Seconds kPatience(5);
@@ -24,6 +26,12 @@ Backend::Backend(Config settings, Tokens accepted, std::unique_ptr<Store> opened
       deleter(1, config.limits.max_queued_calls),
       workers(2 * config.threads, config.limits.max_queued_calls, config.training_niceness / 2),
       express(2 * config.threads, config.limits.max_queued_calls) {}
+
+absl::Status CheckRequestId(const std::string& id) {
+  constexpr size_t kLongest = 128;
+  if (id.size() <= kLongest) return absl::OkStatus();
+  return InvalidArgument(Option("request_id"), " is longer than ", kLongest, " bytes");
+}
 
 void Identify(const ServedModel& served, v1::ModelVersion& version) {
   version.set_name(served.name);

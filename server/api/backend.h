@@ -7,6 +7,7 @@
 #include <exception>
 #include <memory>
 #include <new>
+#include <string>
 
 #include "absl/status/status.h"
 #include "nsnt/v1/service.pb.h"
@@ -31,6 +32,12 @@ struct Backend {
   Backend(Config settings, Tokens accepted, std::unique_ptr<Store> opened,
           std::unique_ptr<DecisionLog> log = nullptr);
 
+  // UNAVAILABLE, with a cause that anyone may be told, while the server cannot answer rows.
+  absl::Status Readiness() const {
+    if (stopping) return absl::UnavailableError("the server is stopping");
+    return decisions ? decisions->Health() : absl::OkStatus();
+  }
+
   const Config config;
   const Tokens tokens;
   const std::unique_ptr<Store> store;
@@ -48,6 +55,8 @@ struct Backend {
   WorkQueue workers;     // Long calls, at a low priority.
   WorkQueue express;     // Small gRPC calls, each for a slice of time.
 };
+
+absl::Status CheckRequestId(const std::string& id);
 
 void Identify(const ServedModel& served, v1::ModelVersion& version);
 

@@ -45,8 +45,7 @@ absl::Status DecisionDownload::Start(Backend& backend, const Request& request) {
   DecisionQuery query = {reference.name, reference.version, request.id()};
   NSNT_ASSIGN_OR_RETURN(query.since, ParseMoment(request.since(), "since"));
   NSNT_ASSIGN_OR_RETURN(query.until, ParseMoment(request.until(), "until"));
-  NSNT_ASSIGN_OR_RETURN(DecisionLog::Days days, backend.decisions->Files());
-  search_.emplace(std::move(days), query);
+  search_.emplace(backend.decisions->Folder(), query);
   return absl::OkStatus();
 }
 
@@ -77,11 +76,11 @@ absl::Status CheckNotInDecisionLog(const Backend& backend, const Reference& refe
     oldest = std::min(oldest, version.served ? version.served->stamp.created : absl::UnixEpoch());
   }
   if (marks.empty()) return absl::OkStatus();
-  NSNT_ASSIGN_OR_RETURN(DecisionLog::Days days, backend.decisions->Files());
   // The day allows for replicas whose clocks differ.
-  DecisionSearch search(std::move(days), {.name = reference.name,
-                                          .version = reference.version,
-                                          .since = std::max(since, oldest - absl::Hours(24))});
+  DecisionSearch search(backend.decisions->Folder(),
+                        {.name = reference.name,
+                         .version = reference.version,
+                         .since = std::max(since, oldest - absl::Hours(24))});
   for (;;) {
     NSNT_ASSIGN_OR_RETURN(const std::optional<std::string> record, search.Next(job));
     if (!record) return absl::OkStatus();

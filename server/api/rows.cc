@@ -84,10 +84,10 @@ void AddIds(Backend& backend, Answered<Response>& answered) {
 // The last step before a reply is sent.
 template <typename Response>
 absl::Status Record(Backend& backend, const ServedModel& served, const Batch& batch,
-                    const Answered<Response>& answered, const Caller& caller) {
+                    const Answered<Response>& answered, RecordedCall call) {
   if (backend.decisions) {
     NSNT_RETURN_IF_ERROR(backend.decisions->Append(
-        RecordLines(served.model->schema, batch, answered.leaves, caller.name, answered.reply)));
+        RecordLines(served.model->schema, batch, answered.leaves, call, answered.reply)));
   }
   served.traffic.Record(batch, answered.leaves);
   return absl::OkStatus();
@@ -184,6 +184,7 @@ template <typename Response, typename Request>
 absl::StatusOr<Response> AnswerTable(Backend& backend, const Request& request,
                                      const Caller& caller) {
   const Limits& limits = backend.config.limits;
+  NSNT_RETURN_IF_ERROR(CheckRequestId(request.request_id()));
   NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Fetch(request.model()));
   BatchReader reader(served->model->schema, request.row_options(), request.read(), limits.table,
                      &served->labels);
@@ -195,7 +196,8 @@ absl::StatusOr<Response> AnswerTable(Backend& backend, const Request& request,
   if (!answered.ok()) return answered.status();
   AddIds(backend, *answered);
   NSNT_RETURN_IF_ERROR(CheckReplySize(answered->reply.ByteSizeLong(), limits));
-  NSNT_RETURN_IF_ERROR(Record(backend, *served, batch, *answered, caller));
+  const RecordedCall call = {caller.name, request.request_id()};
+  NSNT_RETURN_IF_ERROR(Record(backend, *served, batch, *answered, call));
   return std::move(answered->reply);
 }
 
@@ -231,6 +233,7 @@ absl::Status RowStream<Request, Response>::Start(const Request& first) {
   settings_ = first;
   auto& settings = *settings_.mutable_part();
   settings.clear_data();
+  NSNT_RETURN_IF_ERROR(CheckRequestId(settings.request_id()));
   NSNT_ASSIGN_OR_RETURN(served_, backend_.store->Fetch(settings.model()));
   if constexpr (std::is_same_v<Request, v1::ExplainStreamRequest>) {
     NSNT_RETURN_IF_ERROR(served_->explainer.CheckOptions(settings.options()));
@@ -282,7 +285,8 @@ absl::StatusOr<Response> RowStream<Request, Response>::Next(const Caller& caller
     if (bytes < kReplyBytes / 4) {
       rows_per_reply_ = std::min(2 * rows_per_reply_, RowsPerStep(*served_, settings_.part()));
     }
-    NSNT_RETURN_IF_ERROR(Record(backend_, *served_, rows, answered, caller));
+    const RecordedCall call = {caller.name, settings_.part().request_id()};
+    NSNT_RETURN_IF_ERROR(Record(backend_, *served_, rows, answered, call));
     next_row_ += count;
     batch_.notices.clear();
     replied_ = true;

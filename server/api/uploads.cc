@@ -12,8 +12,6 @@
 namespace nsnt::server {
 namespace {
 
-constexpr size_t kLongestRequestId = 128;
-
 absl::Status CheckLimit(int64_t count, const char* what, int64_t limit, const char* flag) {
   if (count <= limit) return absl::OkStatus();
   return absl::ResourceExhaustedError(
@@ -68,9 +66,7 @@ absl::Status Training::CheckNotStopping() const {
 absl::Status Training::Start(const Request& first) {
   NSNT_RETURN_IF_ERROR(backend_.store->CheckWritable());
   NSNT_RETURN_IF_ERROR(CheckName(first.name()));
-  if (first.request_id().size() > kLongestRequestId) {
-    return InvalidArgument(Option("request_id"), " is longer than ", kLongestRequestId, " bytes");
-  }
+  NSNT_RETURN_IF_ERROR(CheckRequestId(first.request_id()));
   saved_ = backend_.store->VersionsOf(first.name())->FindRequest(first.request_id());
   if (saved_) return absl::OkStatus();
 

@@ -7,15 +7,17 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <chrono>
-#include <climits>
 #include <condition_variable>
 #include <random>
+#include <system_error>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "core/base/status_macros.h"
+#include "server/decisions/log_files.h"
 #include "server/decisions/record.h"
 #include "server/runtime/log.h"
 
@@ -23,8 +25,6 @@ namespace nsnt::server {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr char kLogExtension[] = ".jsonl";
 
 std::string DayOf(absl::Time time) { return RecordTime(time).substr(0, kDayLength); }
 
@@ -41,9 +41,14 @@ bool TryLock(const Descriptor& file) { return flock(file.Number(), LOCK_EX | LOC
 absl::Status CutUnfinishedLine(const Descriptor& file, const fs::path& path) {
   const off_t size = lseek(file.Number(), 0, SEEK_END);
   off_t end = size;
-  for (char last = 0; end > 0; --end) {
-    if (pread(file.Number(), &last, 1, end - 1) != 1) return FileError("read", path);
-    if (last == '\n') break;
+  std::array<char, 4096> block;
+  for (size_t line_end = std::string_view::npos; end > 0 && line_end == std::string_view::npos;) {
+    const off_t count = std::min<off_t>(end, block.size());
+    if (pread(file.Number(), block.data(), count, end - count) != count) {
+      return FileError("read", path);
+    }
+    line_end = std::string_view(block.data(), count).rfind('\n');
+    end -= count - static_cast<off_t>(line_end + 1);
   }
   if (end == size || ftruncate(file.Number(), end) == 0) return absl::OkStatus();
   return FileError("repair", path);
@@ -55,6 +60,13 @@ void LogFault(const absl::Status& status) {
 }
 
 }  // namespace
+
+bool DecisionLog::File::IsAtPath() const {
+  struct stat held = {};
+  struct stat named = {};
+  return fstat(descriptor.Number(), &held) == 0 && stat(path.c_str(), &named) == 0 &&
+         held.st_dev == named.st_dev && held.st_ino == named.st_ino;
+}
 
 DecisionLog::DecisionLog(fs::path folder, int days)
     : folder_(std::move(folder)), days_(days), id_prefix_(RandomIdPrefix()) {}
@@ -93,25 +105,33 @@ absl::Status DecisionLog::AppendAtOnce(std::span<char> bytes) {
     time.copy(&bytes[start + kTimeOffset], kTimeLength);
   }
   const absl::Status status = WriteLocked(time.substr(0, kDayLength), lines);
-  if (!std::exchange(failing_, !status.ok())) LogFault(status);
   if (status.ok()) return absl::OkStatus();
   return absl::UnavailableError(
       absl::StrCat("no answer is given, as it cannot be logged: ", status.message()));
 }
 
+absl::Status DecisionLog::Health() const {
+  const int error = failure_;
+  if (error == 0) return absl::OkStatus();
+  return absl::UnavailableError("the server cannot write its decision log: " +
+                                std::generic_category().message(error));
+}
+
 absl::Status DecisionLog::OpenLocked(const std::string& day) {
   file_.reset();
-  std::array<char, HOST_NAME_MAX + 1> host = {};
-  gethostname(host.data(), HOST_NAME_MAX);
   for (int number = 1;; ++number) {
-    fs::path path = folder_ / absl::StrCat(day, ".", host.data(), "-", number, kLogExtension);
-    constexpr mode_t kOwnerAndGroup = 0660;
-    Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, kOwnerAndGroup));
-    if (file.Number() < 0) return FileError("open", path);
+    fs::path path = LogPath(folder_, day, number);
+    // Log rotation may leave a file in this place that only root can write.
+    if (access(path.c_str(), F_OK) == 0 &&
+        (access(path.c_str(), W_OK) != 0 || !IsOwnLogFile(path))) {
+      continue;
+    }
+    NSNT_ASSIGN_OR_RETURN(Descriptor file, Descriptor::Open(path, O_RDWR | O_CREAT | O_APPEND));
     if (!TryLock(file)) {
       if (errno == EWOULDBLOCK) continue;
       return FileError("lock", path);
     }
+    CloseToOthers(path).IgnoreError();  // Tidy reports it.
     NSNT_RETURN_IF_ERROR(CutUnfinishedLine(file, path));
     NSNT_RETURN_IF_ERROR(SyncParent(path));
     file_ = std::make_shared<File>(File{day, std::move(path), std::move(file)});
@@ -120,20 +140,33 @@ absl::Status DecisionLog::OpenLocked(const std::string& day) {
 }
 
 absl::Status DecisionLog::WriteLocked(const std::string& day, std::string_view lines) {
-  if (!file_ || file_->day != day) NSNT_RETURN_IF_ERROR(OpenLocked(day));
-  if (unsynced_.empty() || unsynced_.back() != file_) unsynced_.push_back(file_);
-  if (WriteAll(file_->descriptor, lines)) return absl::OkStatus();
-  absl::Status status = FileError("write", file_->path);
-  if (!CutUnfinishedLine(file_->descriptor, file_->path).ok()) file_.reset();
+  absl::Status status = TryWriteLocked(day, lines);
+  const int error = status.ok() ? 0 : std::max(errno, 1);
+  if (failure_.exchange(error) == 0) LogFault(status);
+  if (!status.ok()) failed_bytes_ = lines.size();
+  const bool unfinished = !status.ok() || !lines.ends_with('\n');
+  if (unfinished && file_ && !CutUnfinishedLine(file_->descriptor, file_->path).ok()) file_.reset();
   return status;
+}
+
+absl::Status DecisionLog::TryWriteLocked(const std::string& day, std::string_view lines) {
+  // Checked at every write, since a file that was renamed may be compressed and deleted at once.
+  if (!file_ || file_->day != day || !file_->IsAtPath()) NSNT_RETURN_IF_ERROR(OpenLocked(day));
+  if (unsynced_.empty() || unsynced_.back() != file_) unsynced_.push_back(file_);
+  return WriteAll(file_->descriptor, lines) ? absl::OkStatus() : FileError("write", file_->path);
+}
+
+// No calls come to a server that is not ready, so it finds out by itself when it can write again.
+// The blanks end no line, and are cut off at once.
+void DecisionLog::Probe() {
+  const std::lock_guard lock(mutex_);
+  if (failure_ == 0 && file_ && file_->IsAtPath()) return;
+  WriteLocked(DayOf(absl::Now()), std::string(failure_ == 0 ? 0 : failed_bytes_, ' '))
+      .IgnoreError();
 }
 
 absl::Status DecisionLog::Sync() {
   std::unique_lock lock(mutex_);
-  // A file that someone has deleted is made anew.
-  if (struct stat state = {};
-      file_ && fstat(file_->descriptor.Number(), &state) == 0 && state.st_nlink == 0)
-    file_.reset();
   const std::vector<std::shared_ptr<const File>> files = std::exchange(unsynced_, {});
   lock.unlock();
   absl::Status status;
@@ -143,32 +176,22 @@ absl::Status DecisionLog::Sync() {
   return status;
 }
 
-absl::StatusOr<DecisionLog::Days> DecisionLog::Files() const {
-  absl::StatusOr<std::vector<std::string>> names = ListFolder(folder_);
-  if (!names.ok()) return absl::InternalError(names.status().message());
-  std::ranges::sort(*names);
-  Days days;
-  for (const std::string& name : *names) {
-    const std::string day = name.substr(0, kDayLength);
-    if (absl::CivilDay parsed;
-        name.ends_with(kLogExtension) && absl::ParseCivilTime(day, &parsed)) {
-      days[day].push_back(folder_ / name);
-    }
-  }
-  return days;
-}
-
 // Deletes old files, and repairs those whose replica has gone.
 absl::Status DecisionLog::Tidy() const {
-  NSNT_ASSIGN_OR_RETURN(const Days days, Files());
+  NSNT_ASSIGN_OR_RETURN(const LogDays days, ListLogFiles(folder_));
   const std::string first_kept = days_ == 0 ? "" : DayOf(absl::Now() - absl::Hours(24) * days_);
   absl::Status status;
   for (const auto& [day, paths] : days) {
     for (const fs::path& path : paths) {
+      if (!IsOwnLogFile(path)) continue;
       if (day < first_kept) {
         const absl::Status removed = RemoveFile(path);
         if (!absl::IsNotFound(removed)) status.Update(removed);
-      } else if (const auto file = Descriptor::Open(path, O_RDWR); file.ok() && TryLock(*file)) {
+        continue;
+      }
+      status.Update(CloseToOthers(path));
+      if (path.extension() != ".jsonl") continue;
+      if (const auto file = Descriptor::Open(path, O_RDWR); file.ok() && TryLock(*file)) {
         status.Update(CutUnfinishedLine(*file, path));
       }
     }
@@ -186,6 +209,7 @@ void DecisionLog::KeepUp(const std::stop_token& stop) {
         wake.wait_for(lock, stop, std::chrono::seconds(1), [&] { return stop.stop_requested(); });
     LogFault(Sync());
     if (last) return;
+    Probe();
     if (second % kSecondsBetweenTidying == 0) LogFault(Tidy());
   }
 }

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cstdint>
 #include <filesystem>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -34,15 +33,20 @@ class DecisionLog {
   // After an error, which is UNAVAILABLE, the log may hold some of them, each whole.
   absl::Status Append(std::string lines);
 
-  // The files of every replica, by day.
-  using Days = std::map<std::string, std::vector<std::filesystem::path>>;
-  absl::StatusOr<Days> Files() const;
+  // UNAVAILABLE from when a write fails until one succeeds, which is tried every second. The
+  // message names no path.
+  absl::Status Health() const;
+
+  const std::filesystem::path& Folder() const { return folder_; }
 
  private:
   struct File {
     std::string day;
     std::filesystem::path path;
     Descriptor descriptor;
+
+    // False once it has been renamed or deleted.
+    bool IsAtPath() const;
   };
 
   DecisionLog(std::filesystem::path folder, int days);
@@ -50,6 +54,8 @@ class DecisionLog {
   absl::Status AppendAtOnce(std::span<char> bytes);
   absl::Status OpenLocked(const std::string& day);
   absl::Status WriteLocked(const std::string& day, std::string_view lines);
+  absl::Status TryWriteLocked(const std::string& day, std::string_view lines);
+  void Probe();
   absl::Status Sync();
   absl::Status Tidy() const;
   void KeepUp(const std::stop_token& stop);
@@ -61,7 +67,8 @@ class DecisionLog {
   std::mutex mutex_;
   std::shared_ptr<const File> file_;
   std::vector<std::shared_ptr<const File>> unsynced_;
-  bool failing_ = false;
+  size_t failed_bytes_ = 0;       // Of the last write that failed.
+  std::atomic<int> failure_ = 0;  // The errno of the last write, or 0.
   std::jthread keeper_;
 };
 

@@ -17,9 +17,9 @@ namespace {
 // are written in place.
 class RecordWriter {
  public:
-  RecordWriter(const Schema& schema, const Batch& batch, std::string_view caller,
+  RecordWriter(const Schema& schema, const Batch& batch, RecordedCall call,
                const v1::ModelVersion& model)
-      : schema_(schema), batch_(batch), caller_(caller), model_(model) {
+      : schema_(schema), batch_(batch), call_(call), model_(model) {
     constexpr size_t kBytesPerRecord = 320;
     constexpr size_t kBytesPerInput = 28;
     json_.resize(batch.table.RowCount() *
@@ -27,14 +27,18 @@ class RecordWriter {
   }
 
   // Leaves the record open at the value of its prediction.
-  void Begin(std::string_view id) {
+  void Begin(size_t row, std::string_view id) {
     Put(R"({"time":")");
     std::fill_n(Extend(kTimeLength), kTimeLength, ' ');
     Put(R"(","model":{"name":)", model_.name());
     Put(R"(,"version":)", model_.version());
     Put(R"(,"hash":)", model_.hash());
     Put(R"(},"id":)", id);
-    Put(R"(,"caller":)", caller_);
+    Put(R"(,"caller":)", call_.caller);
+    if (!call_.request_id.empty()) {
+      Put(R"(,"request_id":)", call_.request_id);
+      Put(R"(,"request_row":)", static_cast<double>(batch_.first_row + row));
+    }
     Put(R"(,"prediction":)");
   }
 
@@ -127,7 +131,7 @@ class RecordWriter {
 
   const Schema& schema_;
   const Batch& batch_;
-  const std::string_view caller_;
+  const RecordedCall call_;
   const v1::ModelVersion& model_;
   std::string json_;
   size_t size_ = 0;  // Of the part of `json_` that is written.
@@ -147,6 +151,14 @@ std::string RecordTime(absl::Time time) {
                       "Z");
 }
 
+bool MayStartRecord(std::string_view bytes, const std::string& day) {
+  if (bytes.find_first_not_of(' ') == std::string_view::npos) return true;  // An unfinished probe.
+  const std::string form = R"({"time":")" + day + R"(T??:??:??.??????Z","model":{"name":")";
+  const auto fits = [](char wanted, char found) { return wanted == '?' || wanted == found; };
+  const auto [wanted, found] = std::ranges::mismatch(form, bytes, fits);
+  return wanted == form.end() || found == bytes.end();
+}
+
 std::string ModelMark(const std::string& name, int version) {
   return absl::StrCat(R"(","model":{"name":")", name, R"(","version":)",
                       version == 0 ? "" : absl::StrCat(version, ","));
@@ -155,12 +167,12 @@ std::string ModelMark(const std::string& name, int version) {
 std::string IdMark(std::string_view id) { return R"("},"id":)" + JsonString(id) + ","; }
 
 std::string RecordLines(const Schema& schema, const Batch& batch, std::span<const int> leaves,
-                        std::string_view caller, const v1::PredictResponse& reply) {
+                        RecordedCall call, const v1::PredictResponse& reply) {
   const v1::Predictions& all = reply.predictions();
-  RecordWriter writer(schema, batch, caller, reply.model());
+  RecordWriter writer(schema, batch, call, reply.model());
   for (int row = 0; row < std::ssize(leaves); ++row) {
     if (leaves[row] == kNoLeaf) continue;
-    writer.Begin(all.ids(row));
+    writer.Begin(row, all.ids(row));
     if (!all.prediction().numbers().empty()) {
       writer.Put("", all.prediction().numbers(row));
     } else {
@@ -180,12 +192,12 @@ std::string RecordLines(const Schema& schema, const Batch& batch, std::span<cons
 }
 
 std::string RecordLines(const Schema& schema, const Batch& batch, std::span<const int> leaves,
-                        std::string_view caller, const v1::ExplainResponse& reply) {
-  RecordWriter writer(schema, batch, caller, reply.model());
+                        RecordedCall call, const v1::ExplainResponse& reply) {
+  RecordWriter writer(schema, batch, call, reply.model());
   for (int row = 0; row < std::ssize(leaves); ++row) {
     if (leaves[row] == kNoLeaf) continue;
     const v1::Explanation& one = reply.explanations(row);
-    writer.Begin(one.id());
+    writer.Begin(row, one.id());
     if (one.prediction().has_number_value()) {
       writer.Put("", one.prediction().number_value());
     } else {

@@ -1,11 +1,10 @@
 #include "server/decisions/search.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
 #include "core/base/status_macros.h"
@@ -22,8 +21,15 @@ std::string_view TimeOf(std::string_view record) { return record.substr(kTimeOff
 // opened, so that a search ends however fast the log grows.
 class DecisionSearch::Cursor {
  public:
-  Cursor(std::filesystem::path path, Descriptor file)
-      : path_(std::move(path)), file_(std::move(file)), size_(lseek(file_.Number(), 0, SEEK_END)) {}
+  Cursor(const std::filesystem::path& path, LogReader file)
+      : first_name_(path.string().substr(0, path.string().rfind(".jsonl"))),
+        file_(std::move(file)) {
+    std::error_code unknown;  // The size is then the greatest there is.
+    if (gzdirect(file_.get()) != 0) unread_ = std::filesystem::file_size(path, unknown);
+  }
+
+  // What a file and its rotated copies have in common.
+  const std::string& FirstName() const { return first_name_; }
 
   // Empty at the end.
   std::string_view Line() const { return {block_.data() + line_, next_ - line_}; }
@@ -38,7 +44,7 @@ class DecisionSearch::Cursor {
         next_ = lines.find('\n', place);
         return absl::OkStatus();
       }
-      if (offset_ >= size_) return absl::OkStatus();
+      if (unread_ == 0) return absl::OkStatus();
       NSNT_RETURN_IF_ERROR(job.Check());
       NSNT_RETURN_IF_ERROR(ReadBlock());
     }
@@ -51,18 +57,18 @@ class DecisionSearch::Cursor {
     const size_t kept = filled_ - whole_;
     std::memmove(block_.data(), block_.data() + whole_, kept);
     block_.resize(std::max(block_.size(), kept + kBlockBytes));
-    const ssize_t count = pread(file_.Number(), block_.data() + kept, kBlockBytes, offset_);
-    if (count < 0) return FileError("read", path_);
-    offset_ = count == 0 ? size_ : offset_ + count;
+    const int count = gzread(file_.get(), block_.data() + kept, kBlockBytes);
+    if (count < 0)
+      return absl::DataLossError(std::string("cannot read ") + gzerror(file_.get(), nullptr));
+    unread_ -= count == 0 ? unread_ : std::min<uintmax_t>(count, unread_);
     filled_ = kept + count;
     whole_ = std::string_view(block_.data(), filled_).rfind('\n') + 1;
     return absl::OkStatus();
   }
 
-  std::filesystem::path path_;
-  Descriptor file_;
-  off_t size_;
-  off_t offset_ = 0;
+  std::string first_name_;
+  LogReader file_;
+  uintmax_t unread_ = UINTMAX_MAX;
   std::string block_;
   // Places in `block_`: the ends of the current line, of its whole lines and of its bytes.
   size_t line_ = 0;
@@ -71,16 +77,12 @@ class DecisionSearch::Cursor {
   size_t filled_ = 0;
 };
 
-DecisionSearch::DecisionSearch(DecisionLog::Days days, const DecisionQuery& query)
-    : days_(std::move(days)),
+DecisionSearch::DecisionSearch(std::filesystem::path folder, const DecisionQuery& query)
+    : folder_(std::move(folder)),
       model_mark_(ModelMark(query.name, query.version)),
       rarest_mark_(query.id.empty() ? model_mark_ : IdMark(query.id)),
       since_(query.since ? RecordTime(*query.since) : ""),
-      until_(query.until ? RecordTime(*query.until) : "~") {
-  std::erase_if(days_, [&](const auto& day) {
-    return day.first < since_.substr(0, kDayLength) || day.first > until_;
-  });
-}
+      until_(query.until ? RecordTime(*query.until) : "~") {}
 
 DecisionSearch::~DecisionSearch() = default;
 
@@ -96,17 +98,32 @@ absl::Status DecisionSearch::Advance(Cursor& cursor, const Job& job) const {
   return absl::OkStatus();
 }
 
-absl::Status DecisionSearch::OpenNextDay(const Job& job) {
-  cursors_.clear();
-  const auto day = days_.extract(days_.begin());
-  for (const std::filesystem::path& path : day.mapped()) {
-    absl::StatusOr<Descriptor> file = Descriptor::Open(path, O_RDONLY);
-    if (absl::IsNotFound(file.status())) continue;  // Its time was up.
-    NSNT_RETURN_IF_ERROR(file.status());
-    NSNT_RETURN_IF_ERROR(Advance(cursors_.emplace_back(path, *std::move(file)), job));
-    if (cursors_.back().Line().empty()) cursors_.pop_back();
+// Log rotation may rename a file at any time, so a day's files count only if the folder has not
+// changed between its listing and their opening.
+absl::StatusOr<bool> DecisionSearch::OpenNextDay(const Job& job) {
+  for (;;) {
+    NSNT_RETURN_IF_ERROR(job.Check());
+    cursors_.clear();
+    const auto day = days_.upper_bound(day_);
+    for (size_t index = 0; day != days_.end() && index < day->second.size(); ++index) {
+      absl::StatusOr<LogReader> file = OpenLogFile(day->second[index]);
+      if (absl::IsNotFound(file.status())) continue;
+      NSNT_RETURN_IF_ERROR(file.status());
+      cursors_.emplace_back(day->second[index], *std::move(file));
+    }
+    std::error_code ignored;  // The listing reports it.
+    const auto changed = std::filesystem::last_write_time(folder_, ignored);
+    if (std::exchange(listed_, changed) == changed) {
+      if (day == days_.end()) return false;
+      day_ = day->first;
+      for (Cursor& cursor : cursors_) NSNT_RETURN_IF_ERROR(Advance(cursor, job));
+      return true;
+    }
+    NSNT_ASSIGN_OR_RETURN(days_, ListLogFiles(folder_));
+    std::erase_if(days_, [&](const auto& listed) {
+      return listed.first < since_.substr(0, kDayLength) || listed.first > until_;
+    });
   }
-  return absl::OkStatus();
 }
 
 absl::StatusOr<std::optional<std::string>> DecisionSearch::Next(const Job& job) {
@@ -117,11 +134,14 @@ absl::StatusOr<std::optional<std::string>> DecisionSearch::Next(const Job& job) 
     const auto oldest = std::ranges::min_element(cursors_, {}, time);
     if (oldest != cursors_.end() && !oldest->Line().empty()) {
       std::string record(oldest->Line());
-      NSNT_RETURN_IF_ERROR(Advance(*oldest, job));
+      for (Cursor& cursor : cursors_) {
+        if (cursor.FirstName() != oldest->FirstName() || cursor.Line() != record) continue;
+        NSNT_RETURN_IF_ERROR(Advance(cursor, job));
+      }
       return record;
     }
-    if (days_.empty()) return std::nullopt;
-    NSNT_RETURN_IF_ERROR(OpenNextDay(job));
+    NSNT_ASSIGN_OR_RETURN(const bool opened, OpenNextDay(job));
+    if (!opened) return std::nullopt;
   }
 }
 

@@ -1,6 +1,7 @@
 #ifndef NSNT_SERVER_DECISIONS_SEARCH_H_
 #define NSNT_SERVER_DECISIONS_SEARCH_H_
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,7 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "core/base/job.h"
-#include "server/decisions/decision_log.h"
+#include "server/decisions/log_files.h"
 
 namespace nsnt::server {
 
@@ -21,10 +22,10 @@ struct DecisionQuery {
 };
 
 // Reads the records that match a query, the oldest first. It holds a block of each of one day's
-// files, however large they are.
+// files, however large they are. A record that is in a file and in its copy is given once.
 class DecisionSearch {
  public:
-  DecisionSearch(DecisionLog::Days days, const DecisionQuery& query);
+  DecisionSearch(std::filesystem::path folder, const DecisionQuery& query);
   ~DecisionSearch();
 
   // The next record, without its line end; unset after the last.
@@ -33,14 +34,18 @@ class DecisionSearch {
  private:
   class Cursor;
 
-  absl::Status OpenNextDay(const Job& job);
+  // False after the last day.
+  absl::StatusOr<bool> OpenNextDay(const Job& job);
   absl::Status Advance(Cursor& cursor, const Job& job) const;
 
-  DecisionLog::Days days_;
+  const std::filesystem::path folder_;
   const std::string model_mark_;
   const std::string rarest_mark_;
   const std::string since_;
   const std::string until_;
+  LogDays days_;
+  std::optional<std::filesystem::file_time_type> listed_;  // The folder's time, as of `days_`.
+  std::string day_;                                        // That of `cursors_`.
   std::vector<Cursor> cursors_;
 };
 

@@ -12,6 +12,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "core/base/status_macros.h"
 #include "core/data/text.h"
 #include "server/http/exchange.h"
@@ -30,6 +31,8 @@ int HttpStatus(absl::StatusCode code) {
       return 400;
     case absl::StatusCode::kUnauthenticated:
       return 401;
+    case absl::StatusCode::kPermissionDenied:
+      return 403;
     case absl::StatusCode::kNotFound:
       return 404;
     case absl::StatusCode::kResourceExhausted:
@@ -95,6 +98,11 @@ absl::StatusOr<std::string> ReadBody(Exchange& exchange, size_t limit) {
   return body;
 }
 
+bool IsLocalOrAddress(const std::string& name) {
+  return name == "localhost" || name.starts_with('[') ||
+         name.find_first_not_of("0123456789.") == std::string::npos;
+}
+
 // A web page can point its own name at 127.0.0.1 and so reach a loopback port through the user's
 // browser. Its requests still carry that name.
 absl::Status CheckHost(const Backend& backend, const httplib::Request& head) {
@@ -104,15 +112,29 @@ absl::Status CheckHost(const Backend& backend, const httplib::Request& head) {
   if (!unguarded && config.allowed_hosts.empty()) return absl::OkStatus();
   const std::string host = absl::AsciiStrToLower(head.get_header_value("Host"));
   const std::string name = host.substr(0, host.find(':'));
-  const bool is_address =
-      name.starts_with('[') || name.find_first_not_of("0123456789.") == std::string::npos;
-  if (is_address || name == "localhost" || std::ranges::count(config.allowed_hosts, name) > 0) {
+  if (IsLocalOrAddress(name) || std::ranges::count(config.allowed_hosts, name) > 0) {
     return absl::OkStatus();
   }
   return absl::FailedPreconditionError(
       "this port answers only as localhost, by its address or as one of the server's "
       "--allowed-hosts, not as " +
       QuoteText(name));
+}
+
+// Any web page can make its visitor's browser POST here, and so put rows in the decision log. The
+// browser then names that page's site. A proxy may have replaced the Host header.
+absl::Status CheckOrigin(const Config& config, const httplib::Request& head) {
+  const std::string origin = absl::AsciiStrToLower(head.get_header_value("Origin"));
+  if (head.method != "POST" || origin.empty()) return absl::OkStatus();
+  const std::string site(absl::StripPrefix(absl::StripPrefix(origin, "https://"), "http://"));
+  const std::string name = site.substr(0, site.find(':'));
+  if (site == absl::AsciiStrToLower(head.get_header_value("Host")) ||
+      (!IsLocalOrAddress(name) && std::ranges::count(config.allowed_hosts, name) > 0)) {
+    return absl::OkStatus();
+  }
+  return absl::PermissionDeniedError(
+      "a page of another Origin may not POST here; behind a proxy, list its name in the server's "
+      "--allowed-hosts");
 }
 
 // An error keeps any status that `response` was already given.
@@ -194,6 +216,7 @@ HttpResult Dispatcher::Call(const Route& route, HttpRequest request, Exchange& e
       caller.name,
       backend_.tokens.Check(exchange.head.get_header_value("Authorization"), Role::kRead));
   NSNT_RETURN_IF_ERROR(CheckHost(backend_, exchange.head));
+  NSNT_RETURN_IF_ERROR(CheckOrigin(backend_.config, exchange.head));
   NSNT_RETURN_IF_ERROR(AddArguments(route, exchange.head, request));
   exchange.memory_slot = backend_.memory_holders.TryTake(&exchange.pace);
   if (exchange.body != nullptr) {

@@ -181,14 +181,17 @@ HttpResult AnswerLive(Backend& /*backend*/, const HttpRequest& /*http*/, const J
 }
 
 HttpResult AnswerReady(Backend& backend, const HttpRequest& /*http*/, const Job& /*job*/) {
-  if (backend.stopping) return absl::UnavailableError("the server is stopping");
+  NSNT_RETURN_IF_ERROR(backend.Readiness());
   return HttpReply{R"({"ready":true})"};
 }
 
-HttpResult AnswerModelReady(Backend& backend, const HttpRequest& http, const Job& job) {
-  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, Find(backend, http));
-  NSNT_RETURN_IF_ERROR(AnswerReady(backend, http, job).status());
-  return HttpReply{absl::StrCat(R"({"name":)", JsonString(served->name), R"(,"ready":true})")};
+HttpResult AnswerModelReady(Backend& backend, const HttpRequest& http, const Job& /*job*/) {
+  const absl::StatusOr<ServedPtr> served = Find(backend, http);
+  if (absl::IsNotFound(served.status())) return served.status();
+  // The protocol says "not ready" with a status of 4xx.
+  if (!served.ok()) return absl::FailedPreconditionError(served.status().message());
+  NSNT_RETURN_IF_ERROR(backend.Readiness());
+  return HttpReply{absl::StrCat(R"({"name":)", JsonString((*served)->name), R"(,"ready":true})")};
 }
 
 HttpResult AnswerServer(Backend& /*backend*/, const HttpRequest& /*http*/, const Job& /*job*/) {

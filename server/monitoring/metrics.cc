@@ -94,6 +94,9 @@ auto& Register(Builder builder, prometheus::Registry& registry, const char* name
 
 struct Metrics::Series {
   prometheus::Registry registry;
+  prometheus::Gauge& ready =
+      Register(prometheus::BuildGauge(), registry, "nsnt_ready", "1 while the server can answer.")
+          .Add({});
   prometheus::Family<prometheus::Counter>& calls =
       Register(prometheus::BuildCounter(), registry, "nsnt_requests_total", "Finished calls.");
   prometheus::Family<prometheus::Histogram>& call_seconds =
@@ -148,6 +151,7 @@ void CallTimer::Record(absl::StatusCode code) {
 
 Metrics::Metrics(const Store& store) : store_(store), series_(std::make_unique<Series>()) {
   series_->trainings.Add({{"status", "OK"}});
+  SetReady(true);
 }
 
 Metrics::~Metrics() = default;
@@ -162,6 +166,8 @@ MethodMetrics& Metrics::AddMethod(const std::string& protocol, const std::string
   const std::lock_guard lock(methods_mutex_);
   return methods_.emplace_back(*this, protocol, method);
 }
+
+void Metrics::SetReady(bool ready) { series_->ready.Set(ready ? 1 : 0); }
 
 void Metrics::AddTrainings(int waiting, int running) {
   series_->waiting.Increment(waiting);

@@ -68,6 +68,7 @@ class Metrics {
   // Call it once for each method, at start-up. `protocol` is "grpc" or "http".
   MethodMetrics& AddMethod(const std::string& protocol, const std::string& method);
 
+  void SetReady(bool ready);
   void AddTrainings(int waiting, int running);
   void RecordTraining(absl::StatusCode code, double seconds);
 

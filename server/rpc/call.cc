@@ -40,7 +40,8 @@ class UnaryCall final : public Call<grpc::ServerUnaryReactor> {
 std::string Details(const absl::Status& status, const std::string& message) {
   constexpr size_t kMostWireBytes = 7000;
   const Advice advice(status);
-  if (advice.proto().options().empty()) return "";
+  // They also tell a client that UNAVAILABLE came from a server, and not from its connection.
+  if (advice.proto().options().empty() && !absl::IsUnavailable(status)) return "";
   v1::ErrorStatus details;
   details.set_code(static_cast<int>(status.code()));
   details.set_message(message);

@@ -81,7 +81,7 @@ absl::StatusOr<inference::ModelInferResponse> AnswerInfer(
 inference::ModelReadyResponse AnswerModelReady(Backend& backend,
                                                const inference::ModelReadyRequest& request) {
   inference::ModelReadyResponse response;
-  response.set_ready(!backend.stopping &&
+  response.set_ready(backend.Readiness().ok() &&
                      FindVersion(backend, request.name(), request.version()).ok());
   return response;
 }
@@ -118,7 +118,9 @@ class InferenceService final
 
   UnaryReactor* ServerReady(Context* context, const Bytes* /*request*/, Bytes* reply) override {
     inference::ServerReadyResponse answer;
-    answer.set_ready(!backend_.stopping);
+    const absl::Status ready = backend_.Readiness();
+    answer.set_ready(ready.ok());
+    if (!ready.ok()) context->AddTrailingMetadata("nsnt-unready", std::string(ready.message()));
     return AnswerProbe(*context, answer, *reply);
   }
 

@@ -12,6 +12,7 @@
 
 #include <future>
 #include <string>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
@@ -105,7 +106,10 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(Backend& backend) {
   return rpc;
 }
 
-void RpcServer::MarkUnready() { server_->GetHealthCheckService()->Shutdown(); }
+void RpcServer::SetReady(bool ready) {
+  if (std::exchange(ready_, ready) == ready) return;
+  server_->GetHealthCheckService()->SetServingStatus(ready);
+}
 
 void RpcServer::Stop(std::chrono::system_clock::time_point deadline) {
   const auto stopped = std::async(std::launch::async, [&] { server_->Shutdown(deadline); });

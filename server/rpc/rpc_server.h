@@ -26,8 +26,8 @@ class RpcServer {
 
   const Address& BoundAddress() const { return address_; }
 
-  // Health says NOT_SERVING from now on. Calls are still answered.
-  void MarkUnready();
+  // Sets what health says. Calls are taken either way.
+  void SetReady(bool ready);
 
   // Refuses new calls, and waits for those in flight; at `deadline` it cancels the rest.
   void Stop(std::chrono::system_clock::time_point deadline);
@@ -37,6 +37,7 @@ class RpcServer {
 
   Backend& backend_;
   Address address_;
+  bool ready_ = true;
   std::vector<std::unique_ptr<grpc::Service>> services_;
   std::unique_ptr<grpc::Server> server_;
 };

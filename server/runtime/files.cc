@@ -55,7 +55,7 @@ bool WriteAll(const Descriptor& file, std::string_view bytes) {
 }
 
 absl::StatusOr<Descriptor> Descriptor::Open(const fs::path& path, int flags) {
-  const int number = open(path.c_str(), flags | O_CLOEXEC, 0666);
+  const int number = open(path.c_str(), flags | O_CLOEXEC, 0660);
   if (number < 0) return FileError("open", path);
   return Descriptor(number);
 }
@@ -112,11 +112,22 @@ absl::Status RemoveFile(const fs::path& path) {
   return SyncParent(path);
 }
 
+absl::Status CloseToOthers(const fs::path& path) {
+  struct stat state = {};
+  // A link leads to someone else's file, and a sticky folder is meant for everyone.
+  if (lstat(path.c_str(), &state) != 0 || S_ISLNK(state.st_mode) ||
+      (state.st_mode & S_ISVTX) != 0 || (state.st_mode & S_IRWXO) == 0 ||
+      chmod(path.c_str(), state.st_mode & ALLPERMS & ~S_IRWXO) == 0) {
+    return absl::OkStatus();
+  }
+  return FileError("keep other users from", path);
+}
+
 absl::Status MakeFolders(const fs::path& folder) {
   std::error_code ignored;
   if (folder.empty() || fs::is_directory(folder, ignored)) return absl::OkStatus();
   NSNT_RETURN_IF_ERROR(MakeFolders(folder.parent_path()));
-  if (mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) return FileError("create", folder);
+  if (mkdir(folder.c_str(), 0770) != 0 && errno != EEXIST) return FileError("create", folder);
   return SyncParent(folder);
 }
 

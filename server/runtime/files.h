@@ -1,4 +1,5 @@
-// Reading files, and writing them so that a crash leaves the old content or the new.
+// Reading files, and writing them so that a crash leaves the old content or the new. What is
+// created is closed to all but its owner and group.
 #ifndef NSNT_SERVER_RUNTIME_FILES_H_
 #define NSNT_SERVER_RUNTIME_FILES_H_
 
@@ -41,6 +42,9 @@ absl::StatusOr<std::vector<std::string>> ListFolder(const std::filesystem::path&
 // Waits for the exclusive lock on `path`, unless `job` is cancelled. The lock lasts as long as the
 // result or the process.
 absl::StatusOr<Descriptor> LockFile(const std::filesystem::path& path, const Job& job);
+
+// Takes every permission from users who are neither the owner nor in the group.
+absl::Status CloseToOthers(const std::filesystem::path& path);
 
 // These return once the change is on disk. A failed WriteFile leaves no file.
 absl::Status WriteFile(const std::filesystem::path& path, std::string_view bytes);

@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 import web
-from harness import ROOT, environment, run, tool
+from harness import BIN, ROOT, environment, run, tool
 from serving import eventually
 
 DEPLOY = ROOT / "deploy"
@@ -122,6 +122,28 @@ def test_a_leaving_replica_serves_until_any_client_has_looked_again(applied):
     between_look_ups = max(look_up_seconds, jitter * int(env["NSNT_MAX_CONNECTION_SECONDS"]))
     assert program == "sleep" and int(seconds) > dns_cache_seconds + between_look_ups
     assert pod["terminationGracePeriodSeconds"] > int(seconds) + int(env["NSNT_DRAIN_SECONDS"])
+
+
+def test_a_pod_needs_tokens_and_is_not_restarted_for_being_unready(applied):
+    for name in ["nsnt-serving", "nsnt-trainer"]:
+        (container,) = pod_of(applied, name)["spec"]["containers"]
+        variables = {entry["name"] for entry in container["env"]}
+        assert "NSNT_TOKENS" in variables and "NSNT_ALLOW_ANONYMOUS" not in variables
+        assert container["livenessProbe"]["httpGet"]["path"] == "/v2/health/live"
+
+
+def test_the_image_starts_only_with_a_guard_and_compose_publishes_on_loopback():
+    image = dict(re.findall(r"(NSNT_\w+)=(\S+)", (ROOT / "Dockerfile").read_text()))
+
+    def refusal(env):
+        """No server can open this store, so it stops before it binds a port."""
+        return run(BIN / "nsnt-server", "--store=/dev/null/store", env=env, code=1).stderr
+
+    assert "--allow-anonymous" in refusal(image)
+    config = [tool("docker-compose"), "-f", DEPLOY / "compose.yaml", "config", "--format=json"]
+    service = run(*config).json()["services"]["nsnt"]
+    assert "--store" in refusal(image | service["environment"])
+    assert {port["host_ip"] for port in service["ports"]} == {"127.0.0.1"}
 
 
 @pytest.mark.parametrize(

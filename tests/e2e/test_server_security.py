@@ -1,10 +1,11 @@
 """Only the right callers get in, and the log keeps their secrets."""
 
 import shlex
+import shutil
 
 import grpc
 import pytest
-from harness import BIN, run
+from harness import BIN, run, tool
 from serving import Caller, Code, health, refused, step_table
 from web import call
 
@@ -78,6 +79,7 @@ def test_the_log_holds_no_value_and_no_token(api, guarded):
         caller.Predict(request, metadata=bearer("private"))
     log = guarded.log_path.read_text()
     assert "version_saved" in log and len(guarded.events()) == log.count("\n")
+    assert "open_port" not in log
     assert not any(secret in log for secret in ["private", READ, ADMIN])
 
 
@@ -88,11 +90,93 @@ def test_a_bad_tokens_file_stops_the_server_rather_than_opening_it(tmp_path, tex
     assert "admin TOKEN" in log and "private" not in log
 
 
-def test_listening_openly_draws_a_warning(start_server, guarded):
-    server = start_server("--listen=0.0.0.0:0")
+@pytest.fixture(scope="module")
+def isolated():
+    """The start of a command that runs in a network of its own, which nothing can reach."""
+    command = [tool("unshare"), "-rn"]
+    if run(*command, "true", code=None).returncode != 0:
+        pytest.skip("needs a private network namespace, from unshare -rn")
+    return command
+
+
+@pytest.mark.parametrize("flag", ["--listen", "--http", "--metrics"])
+@pytest.mark.parametrize("host", ["0.0.0.0", "[::]", "127.example.com", "127.0.0.1.test"])
+def test_off_loopback_it_refuses_to_admit_anyone(isolated, tmp_path, flag, host):
+    # With this store, a server that got past the check would fail for another reason.
+    command = [BIN / "nsnt-server", f"{flag}={host}:0", "--store=/dev/null/store"]
+    said = run(*isolated, *command, cwd=tmp_path, code=1).stderr
+    assert f"{flag} {host}:0" in said and "--tokens" in said and "--allow-anonymous" in said
+
+
+def test_encryption_alone_is_no_guard(isolated, keys):
+    flags = ["--tls-cert=server.crt", "--tls-key=server.key", "--store=/dev/null/store"]
+    command = [*isolated, BIN / "nsnt-server", "--listen=0.0.0.0:0", *flags]
+    assert "--allow-anonymous" in run(*command, cwd=keys, code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "warned"),
+    [
+        ("--allow-anonymous", ["--tokens", "--tls-cert"]),
+        ("--tokens=tokens", ["--tls-cert"]),
+        ("--tls-cert=server.crt --tls-key=server.key --tls-client-ca=friend.crt", []),
+    ],
+)
+def test_a_guard_or_consent_opens_the_port(isolated, start_server, keys, tmp_path, flags, warned):
+    (shutil.copytree(keys, tmp_path / "keys") / "tokens").write_text(f"read {READ}\n")
+    program, *words = [*isolated, BIN / "nsnt-server", "--listen=0.0.0.0:0", "--http=off"]
+    words += ["--metrics=0.0.0.0:0", *flags.split()]
+    server = start_server(*words, program=program, cwd=tmp_path / "keys")
     warnings = [event["message"] for event in server.events() if event["event"] == "open_port"]
-    assert len(warnings) == 2 and "--tokens" in warnings[0] and "--tls-cert" in warnings[1]
-    assert "open_port" not in guarded.log_path.read_text()
+    assert all(flag in warning for flag, warning in zip(warned, warnings, strict=True))
+
+
+def test_a_page_of_another_origin_cannot_post(api, start_server, tmp_path):
+    server = start_server("--decisions", tmp_path, "--allowed-hosts=proxy.test,localhost")
+    Caller(api, server.channel).train("m")
+
+    def status(origin):
+        body = {"rows": [{"x": 1, "colour": "red"}]}
+        return call(server, "/v1/models/m/predict", body, {"Origin": origin})[0]
+
+    foreign = ["https://pages.example", "null", "http://127.0.0.1:1", "http://localhost:1"]
+    foreign += [f"http://{server.http}.example", "https://proxy.test.example"]
+    assert {status(origin) for origin in foreign} == {403}
+    assert server.nsnt("decisions", "m").csv_rows() == []
+    assert status(f"http://{server.http}") == status("https://proxy.test") == 200
+
+
+def open_to_others(folder):
+    return [path for path in [folder, *folder.rglob("*")] if path.stat().st_mode & 0o007]
+
+
+def test_other_users_cannot_read_the_store_or_the_log(api, start_server, tmp_path):
+    store, log = tmp_path / "store", tmp_path / "log"
+    server = start_server("--decisions", log, store=store, umask=0)
+    caller = Caller(api, server.channel)
+    caller.train("m")
+    caller.predict("m")
+    assert open_to_others(store) == open_to_others(log) == []
+    assert all(path.stat().st_mode & 0o040 for path in store.rglob("*")), "a group may share it"
+
+    # As the first release left them.
+    for path in [store, *store.rglob("*")]:
+        path.chmod(0o755 if path.is_dir() else 0o644)
+    start_server("--read-only", store=store)
+    assert len(open_to_others(store)) == len(list(store.rglob("*"))) + 1
+    start_server(store=store)
+    assert open_to_others(store) == []
+
+
+def test_a_folder_that_holds_more_than_a_store_stays_open(api, start_server, tmp_path):
+    (tmp_path / "site").mkdir()
+    for name in ["index.json", "page.html"]:
+        (tmp_path / "site" / name).touch()
+    others = [tmp_path, *tmp_path.rglob("*")]
+    for path in others:
+        path.chmod(0o755)
+    Caller(api, start_server(store=tmp_path).channel).train("m")
+    assert sorted(open_to_others(tmp_path)) == sorted(others)
 
 
 def list_over_tls(api, server, keys, identity=None):

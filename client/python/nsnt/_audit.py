@@ -25,6 +25,7 @@ def _answer(record: dict[str, Any]) -> dict[str, Any]:
         **{f"p_{label['class_name']}": label["probability"] for label in record["probabilities"]},
         "rule_id": record["rule_id"],
         **{f"reason_{rank}": reason for rank, reason in enumerate(record["reasons"], 1)},
+        **{key: record[key] for key in ("request_id", "request_row") if key in record},
     }
 
 

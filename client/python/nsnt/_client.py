@@ -15,7 +15,7 @@ import pandas as pd
 
 from . import _audit, _connection, _outside_tree, _tables, _validation
 from ._advice import worded, worded_notes
-from ._connection import Connection, File, Settings
+from ._connection import Connection, File, Settings, new_request_id
 from ._errors import InputError, NsntWarning, RefusedError
 from ._local import Folders, PrivateConnection, SharedConnection
 from ._messages import Message, new, plain
@@ -159,6 +159,7 @@ class Client:
         explained_class: Any = None,
         keep: Sequence[str] = (),
         id_column: str | None = None,
+        request_id: str | None = None,
         strict: bool = False,
         strict_inputs: bool = False,
         skip_bad_rows: bool = False,
@@ -173,11 +174,13 @@ class Client:
         `explained_class` (by default the positive one) or a higher number. `interval`, such as 0.9,
         adds lower and upper, which hold the row's own outcome with that probability. `id_column`
         adds id, under which a decision log keeps the row; without it, such a log makes the ids.
+        Give a repeat of a call the same `request_id`, and the log shows it to be one.
         """
         model, table = self._bind(model, data)
         first = new(
             "PredictRequest",
             model=model,
+            request_id=request_id or new_request_id(),
             row_options={
                 "keep": keep,
                 "id_column": id_column,
@@ -214,6 +217,7 @@ class Client:
         dialect: Dialect | None = None,
         keep: Sequence[str] = (),
         id_column: str | None = None,
+        request_id: str | None = None,
         strict: bool = False,
         strict_inputs: bool = False,
         skip_bad_rows: bool = False,
@@ -224,6 +228,7 @@ class Client:
         first = new(
             "ExplainRequest",
             model=model,
+            request_id=request_id or new_request_id(),
             row_options={
                 "keep": keep,
                 "id_column": id_column,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 import grpc
 
 from ._advice import worded_error
-from ._errors import InputError, from_rpc
+from ._errors import InputError, NsntError, UnavailableError, from_rpc
 from ._messages import CLASSES, METHODS, Message, new
 
 File = str | os.PathLike[str]
@@ -22,9 +23,8 @@ _RETRIED = ["PredictStream", "ExplainStream", "Evaluate", "ListModels", "GetMode
 _RETRIED += ["GetHistory", "FindDecisions", "ExportModel"]
 
 _SERVICE_CONFIG = {
-    # Spread calls over a name's replicas, and leave out those that are draining.
+    # Spread calls over a name's replicas.
     "loadBalancingConfig": [{"round_robin": {}}],
-    "healthCheckConfig": {"serviceName": ""},
     "methodConfig": [
         {
             "name": [{"service": "nsnt.v1.TreeService", "method": name} for name in _RETRIED],
@@ -38,10 +38,11 @@ _SERVICE_CONFIG = {
         }
     ],
 }
+_ONLY_READY = {"healthCheckConfig": {"serviceName": ""}}
+_NONE_READY = "backend unhealthy"  # What gRPC says of a call that it then sends nowhere.
 
 _CHANNEL_OPTIONS = {
     "grpc.max_receive_message_length": -1,
-    "grpc.service_config": json.dumps(_SERVICE_CONFIG),
     # Otherwise gRPC sends even loopback calls, with their rows, to whatever http_proxy names.
     "grpc.enable_http_proxy": 0,
     # Follows a rolling update, in which gRPC's default of 30 seconds leaves only old addresses.
@@ -70,8 +71,13 @@ class Settings:
     timeout: float | None = None
 
 
-def _open_channel(settings: Settings) -> grpc.Channel:
-    options = list(_CHANNEL_OPTIONS.items())
+def new_request_id() -> str:
+    """A call may be retried, and the decision log tells a retry by its id."""
+    return "r" + secrets.token_hex(12)
+
+
+def _open_channel(settings: Settings, config: dict[str, Any]) -> grpc.Channel:
+    options = [*_CHANNEL_OPTIONS.items(), ("grpc.service_config", json.dumps(config))]
     files = [settings.tls_ca, settings.client_key, settings.client_cert]
     if not (settings.tls or settings.tls_server_name or any(files)):
         return grpc.insecure_channel(settings.server, options)
@@ -90,7 +96,9 @@ class Connection:
         if not (token.isascii() and token.isprintable()):
             raise InputError("a token must be printable ASCII on one line")
         self._metadata = [("authorization", f"Bearer {token}")] if token else []
-        self._channel = _open_channel(settings)
+        self._channel = _open_channel(settings, _SERVICE_CONFIG | _ONLY_READY)
+        # Also to replicas that are not ready. It is not connected until it is used.
+        self._any_channel = _open_channel(settings, _SERVICE_CONFIG)
 
     def recipe(self) -> object:
         """What a pickle keeps in order to connect again, which is never a secret."""
@@ -98,6 +106,7 @@ class Connection:
 
     def close(self) -> None:
         self._channel.close()
+        self._any_channel.close()
 
     def call(self, name: str, /, **fields: Any) -> Message:
         """Makes a unary call."""
@@ -106,6 +115,38 @@ class Connection:
 
     def stream(self, name: str, requests: Iterable[Message]) -> Generator[Message, None, None]:
         """Makes a call of any shape. Closing the iterator cancels it."""
+        try:
+            try:
+                yield from self._stream(self._channel, name, requests)
+            except grpc.RpcError as error:
+                if (
+                    error.code() != grpc.StatusCode.UNAVAILABLE
+                    or _NONE_READY not in error.details()
+                ):
+                    raise
+                # A server that is not ready still answers some calls, if they can be sent again.
+                if not isinstance(requests, list):
+                    raise self._why_unready() from None
+                yield from self._stream(self._any_channel, name, requests)
+        except grpc.RpcError as error:
+            raise self._failure(error) from None
+
+    def _why_unready(self) -> NsntError:
+        probe = self._any_channel.unary_unary("/inference.GRPCInferenceService/ServerReady")
+        _, call = probe.with_call(b"", timeout=self.settings.timeout)
+        trailers = dict(call.trailing_metadata() or ())
+        return UnavailableError(trailers.get("nsnt-unready", "the server was not ready; try again"))
+
+    def _failure(self, error: grpc.RpcError) -> NsntError:
+        # A failure of the connection has none of the details that a server's error has.
+        answered = "grpc-status-details-bin" in dict(error.trailing_metadata() or ())
+        return from_rpc(
+            error.code(), *worded_error(error), None if answered else self.settings.server
+        )
+
+    def _stream(
+        self, channel: grpc.Channel, name: str, requests: Iterable[Message]
+    ) -> Generator[Message, None, None]:
         failures: list[Exception] = []
 
         def guarded() -> Iterator[Message]:
@@ -117,7 +158,7 @@ class Connection:
                 failures.append(failure)
                 raise
 
-        start = self._channel.stream_stream(
+        start = channel.stream_stream(
             f"/nsnt.v1.TreeService/{name}",
             request_serializer=lambda message: message.SerializeToString(),
             response_deserializer=CLASSES[METHODS[name].output_type.lstrip(".")].FromString,
@@ -125,9 +166,9 @@ class Connection:
         replies = start(guarded(), timeout=self.settings.timeout, metadata=self._metadata)
         try:
             yield from replies
-        except grpc.RpcError as error:
+        except grpc.RpcError:
             if failures:
                 raise failures[0] from None
-            raise from_rpc(error.code(), *worded_error(error), self.settings.server) from None
+            raise
         finally:
             replies.cancel()

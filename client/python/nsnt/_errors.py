@@ -42,7 +42,7 @@ class RefusedError(NsntError):
 
 
 class UnavailableError(NsntError, ConnectionError):
-    """The server cannot be reached, or did not answer in time."""
+    """The server cannot be reached, is not ready, or did not answer in time."""
 
 
 class NsntWarning(UserWarning):
@@ -64,12 +64,12 @@ _BY_CODE: dict[grpc.StatusCode, type[NsntError]] = {
 
 
 def from_rpc(
-    code: grpc.StatusCode, message: str, options: tuple[Option, ...], server: str
+    code: grpc.StatusCode, message: str, options: tuple[Option, ...], silent_server: str | None
 ) -> NsntError:
     kind = _BY_CODE.get(code, NsntError)
-    if kind is UnavailableError:
+    if kind is UnavailableError and silent_server:
         advice = "check the address, the TLS settings and the timeout"
-        return kind(f"no answer from {server} ({advice}): {message}")
+        return kind(f"no answer from {silent_server} ({advice}): {message}")
     error = kind(message)
     error.options = options
     return error

@@ -39,8 +39,9 @@ spec:
             grpc: {port: 50051}
             periodSeconds: 5
             timeoutSeconds: 3
+          # gRPC health also fails on a full disk, which a restart would not mend.
           livenessProbe:
-            grpc: {port: 50051}
+            httpGet: {path: /v2/health/live, port: http}
             periodSeconds: 20
             timeoutSeconds: 5
           lifecycle:
