@@ -8,7 +8,7 @@ declare -A groups=(
     protobuf-compiler-grpc grpc-proto libabsl-dev libeigen3-dev libhwy-dev libssl-dev
     libboost1.81-dev
     prometheus-cpp-dev libcivetweb-dev zlib1g-dev libcsv-dev libutf8proc-dev libcli11-dev
-    nlohmann-json3-dev libcpp-httplib-dev libonnx-dev"
+    nlohmann-json3-dev libboost-dev libonnx-dev"
   [test]="dpkg-dev file libgtest-dev libgmock-dev python3-pytest python3-grpcio
     python3-protobuf python3-sklearn python3-pandas openssl
     python3-pip python3-wheel"

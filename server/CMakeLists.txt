@@ -2,8 +2,7 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+find_package(Boost 1.74 CONFIG REQUIRED)
 
 # Everything but the ports. It calls nothing in gRPC, so ThreadSanitizer and libFuzzer can use it.
 file(GLOB sources CONFIGURE_DEPENDS api/*.cc decisions/*.cc monitoring/*.cc runtime/*.cc store/*.cc)
@@ -24,7 +23,10 @@ add_executable(nsnt-server ${sources})
 target_compile_definitions(nsnt-server PRIVATE NSNT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(nsnt-server
   PRIVATE nsnt_backend nsnt_health nsnt_inference gRPC::grpc++_reflection absl::synchronization
-          CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL PkgConfig::httplib)
+          CLI11::CLI11 nlohmann_json::nlohmann_json OpenSSL::SSL Boost::headers)
 nsnt_compile_by_folder(nsnt-server)
 # CLI11 is slow to optimise, and runs once.
 set_source_files_properties(flags.cc PROPERTIES COMPILE_OPTIONS -O0)
+# Beast is slow to compile, so it stays out of the unit of its folder.
+set_source_files_properties(http/port.cc PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_DEFINITIONS BOOST_ASIO_NO_DEPRECATED)

@@ -16,7 +16,6 @@
 #include "server/api/backend.h"
 #include "server/flags.h"
 #include "server/http/dispatcher.h"
-#include "server/http/metrics_port.h"
 #include "server/rpc/rpc_server.h"
 #include "server/runtime/files.h"
 #include "server/runtime/log.h"

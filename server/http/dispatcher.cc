@@ -1,49 +1,23 @@
 #include "server/http/dispatcher.h"
 
 #include <algorithm>
-#include <atomic>
-#include <chrono>
-#include <future>
 #include <map>
 #include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/status_macros.h"
 #include "core/data/text.h"
-#include "server/http/exchange.h"
 #include "server/http/routes.h"
-#include "server/runtime/give_way.h"
 #include "server/runtime/quotas.h"
 #include "server/runtime/time_slice.h"
 
 namespace nsnt::server {
 namespace {
-
-int HttpStatus(absl::StatusCode code) {
-  switch (code) {
-    case absl::StatusCode::kInvalidArgument:
-    case absl::StatusCode::kFailedPrecondition:
-      return 400;
-    case absl::StatusCode::kUnauthenticated:
-      return 401;
-    case absl::StatusCode::kPermissionDenied:
-      return 403;
-    case absl::StatusCode::kNotFound:
-      return 404;
-    case absl::StatusCode::kResourceExhausted:
-      return 413;
-    case absl::StatusCode::kCancelled:
-    case absl::StatusCode::kUnavailable:
-      return 503;
-    default:
-      return 500;
-  }
-}
 
 // The request with the placeholders of `pattern` filled in, if `path` fits it.
 std::optional<HttpRequest> Match(const std::string& pattern, const std::string& path) {
@@ -61,8 +35,8 @@ std::optional<HttpRequest> Match(const std::string& pattern, const std::string& 
   return request;
 }
 
-absl::Status AddArguments(const Route& route, const httplib::Request& head, HttpRequest& request) {
-  for (const auto& [name, value] : head.params) {
+absl::Status AddArguments(const Route& route, const HttpHead& head, HttpRequest& request) {
+  for (const auto& [name, value] : head.Query()) {
     if (!IsUtf8(name) || !IsUtf8(value))
       return absl::InvalidArgumentError("the query is not UTF-8");
     if (std::ranges::count(route.query, name) == 0) {
@@ -70,32 +44,8 @@ absl::Status AddArguments(const Route& route, const httplib::Request& head, Http
     }
     request.arguments[name] = value;
   }
-  for (const std::string& name : route.headers) {
-    request.arguments[name] = head.get_header_value(name);
-  }
+  for (const std::string& name : route.headers) request.arguments[name] = head.Header(name);
   return absl::OkStatus();
-}
-
-// The limit counts the bytes after any chunks and compression are undone.
-absl::StatusOr<std::string> ReadBody(Exchange& exchange, size_t limit) {
-  std::string body;
-  if (!exchange.body_unread) return body;
-  size_t stated = 0;
-  bool too_large =
-      absl::SimpleAtoi(exchange.head.get_header_value("Content-Length"), &stated) && stated > limit;
-  exchange.connection.Allow(2 * limit);  // Room for the framing of chunks.
-  const bool whole = !too_large && (*exchange.body)([&](const char* bytes, size_t size) {
-    too_large = body.size() + size > limit;
-    if (!too_large) body.append(bytes, size);
-    return !too_large;
-  });
-  if (too_large) {
-    return absl::ResourceExhaustedError(absl::StrCat(
-        "the body is over ", limit, " bytes (the server's --max-message-bytes); send fewer rows"));
-  }
-  if (!whole) return absl::InvalidArgumentError("the body is cut short or wrongly encoded");
-  exchange.body_unread = false;
-  return body;
 }
 
 bool IsLocalOrAddress(const std::string& name) {
@@ -105,12 +55,12 @@ bool IsLocalOrAddress(const std::string& name) {
 
 // A web page can point its own name at 127.0.0.1 and so reach a loopback port through the user's
 // browser. Its requests still carry that name.
-absl::Status CheckHost(const Backend& backend, const httplib::Request& head) {
+absl::Status CheckHost(const Backend& backend, const HttpHead& head) {
   const Config& config = backend.config;
   const bool unguarded =
       config.http.IsLoopback() && backend.tokens.IsOpen() && config.tls.cert.empty();
   if (!unguarded && config.allowed_hosts.empty()) return absl::OkStatus();
-  const std::string host = absl::AsciiStrToLower(head.get_header_value("Host"));
+  const std::string host = absl::AsciiStrToLower(head.Header("Host"));
   const std::string name = host.substr(0, host.find(':'));
   if (IsLocalOrAddress(name) || std::ranges::count(config.allowed_hosts, name) > 0) {
     return absl::OkStatus();
@@ -123,12 +73,12 @@ absl::Status CheckHost(const Backend& backend, const httplib::Request& head) {
 
 // Any web page can make its visitor's browser POST here, and so put rows in the decision log. The
 // browser then names that page's site. A proxy may have replaced the Host header.
-absl::Status CheckOrigin(const Config& config, const httplib::Request& head) {
-  const std::string origin = absl::AsciiStrToLower(head.get_header_value("Origin"));
-  if (head.method != "POST" || origin.empty()) return absl::OkStatus();
+absl::Status CheckOrigin(const Config& config, const HttpHead& head) {
+  const std::string origin = absl::AsciiStrToLower(head.Header("Origin"));
+  if (head.verb != "POST" || origin.empty()) return absl::OkStatus();
   const std::string site(absl::StripPrefix(absl::StripPrefix(origin, "https://"), "http://"));
   const std::string name = site.substr(0, site.find(':'));
-  if (site == absl::AsciiStrToLower(head.get_header_value("Host")) ||
+  if (site == absl::AsciiStrToLower(head.Header("Host")) ||
       (!IsLocalOrAddress(name) && std::ranges::count(config.allowed_hosts, name) > 0)) {
     return absl::OkStatus();
   }
@@ -137,136 +87,121 @@ absl::Status CheckOrigin(const Config& config, const httplib::Request& head) {
       "--allowed-hosts");
 }
 
-// An error keeps any status that `response` was already given.
-void Respond(HttpResult result, httplib::Response& response) {
-  if (!result.ok()) {
-    if (response.status < 400) response.status = HttpStatus(result.status().code());
-    if (response.status == 401) response.set_header("WWW-Authenticate", "Bearer");
-    SetError(result.status(), response);
-    return;
+// A call to a route that needs a token: it is admitted and read on the port's thread, and answered
+// on one of a pool.
+class RouteCall : public std::enable_shared_from_this<RouteCall> {
+ public:
+  RouteCall(Backend& backend, const Route& route, MethodMetrics& metrics, HttpCall& call,
+            HttpRequest request)
+      : backend_(backend),
+        route_(route),
+        call_(call),
+        request_(std::move(request)),
+        timer_(std::in_place, metrics) {}
+
+  void Start() {
+    if (const absl::Status admitted = Admit(); !admitted.ok()) return Fail(admitted);
+    call_.ReadBody(Limit(), [self = shared_from_this()](absl::StatusOr<std::string> body) {
+      if (absl::IsAborted(body.status())) return self->FailAsBusy(body.status());
+      body.ok() ? self->Submit(*std::move(body)) : self->Fail(body.status());
+    });
   }
-  response.status = 200;
-  response.body = std::move(result->body);
-  response.set_header("Content-Type", result->content_type);
-  for (const auto& [name, value] : result->headers) {
-    response.headers.erase(name);  // A route's own header replaces the port's default.
-    response.set_header(name, value);
+
+ private:
+  size_t Limit() const { return backend_.config.limits.max_message_bytes; }
+  std::string Encoding() const { return call_.Head().Header("Content-Encoding"); }
+
+  absl::Status Admit() {
+    const HttpHead& head = call_.Head();
+    NSNT_ASSIGN_OR_RETURN(caller_.name,
+                          backend_.tokens.Check(head.Header("Authorization"), Role::kRead));
+    NSNT_RETURN_IF_ERROR(CheckHost(backend_, head));
+    NSNT_RETURN_IF_ERROR(CheckOrigin(backend_.config, head));
+    return AddArguments(route_, head, request_);
   }
-}
+
+  void Submit(std::string body) {
+    request_.body = std::move(body);
+    caller_.cancelled = [this] { return call_.CallerHasGone(); };
+    const bool small =
+        !route_.long_call && request_.body.size() <= kSmallMessageBytes && Encoding().empty();
+    WorkQueue& pool = small ? backend_.express : backend_.workers;
+    const absl::Status queued = pool.Submit(this, [self = shared_from_this()] { self->Answer(); });
+    if (!queued.ok()) FailAsBusy(queued);
+  }
+
+  void Answer() {
+    HttpReply reply;
+    const absl::Status status = Guarded([&]() -> absl::Status {
+      NSNT_RETURN_IF_ERROR(caller_.Check());
+      NSNT_ASSIGN_OR_RETURN(request_.body,
+                            Decompress(std::move(request_.body), Encoding(), Limit()));
+      NSNT_ASSIGN_OR_RETURN(reply, route_.answer(backend_, request_, caller_));
+      return absl::OkStatus();
+    });
+    status.ok() ? End(status.code(), std::move(reply)) : Fail(status);
+  }
+
+  void Fail(const absl::Status& error) { End(error.code(), ErrorReply(error)); }
+
+  void FailAsBusy(const absl::Status& error) {
+    End(absl::StatusCode::kResourceExhausted, ErrorReply(429, error));
+  }
+
+  void End(absl::StatusCode code, HttpReply reply) {
+    timer_->Record(code);
+    timer_.reset();
+    call_.Reply(std::move(reply));
+  }
+
+  Backend& backend_;
+  const Route& route_;
+  HttpCall& call_;
+  HttpRequest request_;
+  std::optional<CallTimer> timer_;
+  Caller caller_;
+};
 
 class Dispatcher {
  public:
-  explicit Dispatcher(Backend& backend);
+  explicit Dispatcher(Backend& backend) : backend_(backend) {
+    for (const std::vector<Route>& routes : {JsonRoutes(), InferenceRoutes(), PageRoutes()}) {
+      routes_.insert(routes_.end(), routes.begin(), routes.end());
+    }
+    for (const Route& route : routes_) {
+      if (route.method.empty() || metrics_.contains(route.method)) continue;
+      metrics_[route.method] = &backend.metrics.AddMethod("http", route.method);
+    }
+  }
 
-  void Serve(Exchange& exchange) const;
+  void operator()(HttpCall& call) const {
+    const std::string& verb = call.Head().verb;
+    const std::string path = call.Head().Path();
+    for (const Route& route : routes_) {
+      std::optional<HttpRequest> request = Match(route.path, path);
+      if (!request || !IsUtf8(path)) continue;
+      if (route.verb != (verb == "HEAD" ? "GET" : verb)) {
+        HttpReply refusal = ErrorReply(405, "this path takes only " + route.verb);
+        refusal.headers["Allow"] = route.verb;
+        call.Reply(std::move(refusal));
+      } else if (route.method.empty()) {
+        HttpResult result = route.answer(backend_, *request, {});
+        call.Reply(result.ok() ? *std::move(result) : ErrorReply(result.status()));
+      } else {
+        std::make_shared<RouteCall>(backend_, route, *metrics_.at(route.method), call,
+                                    *std::move(request))
+            ->Start();
+      }
+      return;
+    }
+    call.Reply(ErrorReply(404, "there is no such path; GET /v1/models lists the models"));
+  }
 
  private:
-  struct Entry {
-    Route route;
-    MethodMetrics* metrics;  // Null for a public route.
-  };
-
-  using Work = std::function<absl::Status(const Caller&)>;
-
-  HttpResult Call(const Route& route, HttpRequest request, Exchange& exchange) const;
-  absl::Status RunOnWorker(const Work& work, Caller caller, Exchange& exchange) const;
-
   Backend& backend_;
-  std::vector<Entry> entries_;
+  std::vector<Route> routes_;
+  std::map<std::string, MethodMetrics*> metrics_;
 };
-
-Dispatcher::Dispatcher(Backend& backend) : backend_(backend) {
-  std::map<std::string, MethodMetrics*> metrics = {{"", nullptr}};
-  for (const std::vector<Route>& routes : {JsonRoutes(), InferenceRoutes(), PageRoutes()}) {
-    for (const Route& route : routes) {
-      if (!metrics.contains(route.method)) {
-        metrics[route.method] = &backend.metrics.AddMethod("http", route.method);
-      }
-      entries_.push_back({route, metrics[route.method]});
-    }
-  }
-}
-
-void Dispatcher::Serve(Exchange& exchange) const {
-  const httplib::Request& head = exchange.head;
-  httplib::Response& response = *exchange.response;
-  for (const auto& [route, metrics] : entries_) {
-    std::optional<HttpRequest> request = Match(route.path, head.path);
-    if (!request || !IsUtf8(head.path)) continue;
-    if (route.verb != (head.method == "HEAD" ? "GET" : head.method)) {
-      response.status = 405;
-      response.set_header("Allow", route.verb);
-      SetError(absl::StrCat("this path takes only ", route.verb), response);
-    } else if (metrics == nullptr) {
-      Respond(route.answer(backend_, *request, {}), response);
-    } else {
-      CallTimer timer(*metrics);
-      HttpResult result = Call(route, *std::move(request), exchange);
-      timer.Record(result.status().code());
-      Respond(std::move(result), response);
-    }
-    return;
-  }
-  Respond(absl::NotFoundError("there is no such path; GET /v1/models lists the models"), response);
-}
-
-HttpResult Dispatcher::Call(const Route& route, HttpRequest request, Exchange& exchange) const {
-  Caller caller;
-  NSNT_ASSIGN_OR_RETURN(
-      caller.name,
-      backend_.tokens.Check(exchange.head.get_header_value("Authorization"), Role::kRead));
-  NSNT_RETURN_IF_ERROR(CheckHost(backend_, exchange.head));
-  NSNT_RETURN_IF_ERROR(CheckOrigin(backend_.config, exchange.head));
-  NSNT_RETURN_IF_ERROR(AddArguments(route, exchange.head, request));
-  exchange.memory_slot = backend_.memory_holders.TryTake(&exchange.pace);
-  if (exchange.body != nullptr) {
-    const absl::Status read = Guarded([&]() -> absl::Status {
-      NSNT_ASSIGN_OR_RETURN(request.body,
-                            ReadBody(exchange, backend_.config.limits.max_message_bytes));
-      return absl::OkStatus();
-    });
-    exchange.response->status = 200;  // httplib sets 400 for any failure to read.
-    NSNT_RETURN_IF_ERROR(read);
-  }
-  HttpReply reply;
-  const Work work = [&](const Caller& job) {
-    return Guarded([&]() -> absl::Status {
-      NSNT_ASSIGN_OR_RETURN(reply, route.answer(backend_, request, job));
-      return absl::OkStatus();
-    });
-  };
-  std::optional<absl::Status> status;
-  if (request.body.size() > kSmallMessageBytes) {
-    if (!HasMemoryFor(0, kShareForModestWork)) return OutOfMemory();
-  } else if (!route.long_call) {
-    status = WithinTimeSlice(caller, work);
-  }
-  NSNT_RETURN_IF_ERROR(status ? *status : RunOnWorker(work, caller, exchange));
-  return reply;
-}
-
-absl::Status Dispatcher::RunOnWorker(const Work& work, Caller caller, Exchange& exchange) const {
-  std::atomic<bool> gone = false;
-  caller.cancelled = [&] {
-    GiveWayToSmallCalls(backend_.metrics.CallsStarted());
-    return gone.load();
-  };
-  // The task shares the promise, which must outlive the call that fulfils it.
-  const auto promise = std::make_shared<std::promise<absl::Status>>();
-  std::future<absl::Status> done = promise->get_future();
-  absl::Status queued =
-      backend_.workers.Submit(&caller, [&, promise] { promise->set_value(work(caller)); });
-  if (!queued.ok()) {
-    exchange.response->status = 429;
-    return queued;
-  }
-  while (done.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
-    if (!exchange.connection.CallerHasGone()) continue;
-    gone = true;
-    if (backend_.workers.Withdraw(&caller)) return caller.Check();
-  }
-  return done.get();
-}
 
 }  // namespace
 
@@ -276,9 +211,22 @@ absl::StatusOr<std::unique_ptr<HttpPort>> ServeHttp(Backend& backend) {
   const Config& config = backend.config;
   const size_t connections =
       std::min(kSpareConnections + config.limits.max_queued_calls, UsableDescriptors() / 4);
+  const size_t held_bytes =
+      std::max<int64_t>(config.limits.max_memory / 8, config.limits.max_message_bytes);
   return HttpPort::Start(
-      {config.http, "--http", config.tls, connections,
-       [dispatcher = Dispatcher(backend)](Exchange& exchange) { dispatcher.Serve(exchange); }});
+      {config.http, "--http", config.tls, connections, held_bytes, Dispatcher(backend)});
+}
+
+// prometheus-cpp's Exposer is not used, because it takes up to two seconds to stop.
+absl::StatusOr<std::unique_ptr<HttpPort>> ServeMetrics(const Metrics& metrics,
+                                                       const Address& address) {
+  constexpr size_t kConnections = 64;
+  const auto serve = [&metrics](HttpCall& call) {
+    call.Reply(call.Head().Path() == "/metrics"
+                   ? HttpReply{metrics.Text(), "text/plain; version=0.0.4; charset=utf-8"}
+                   : ErrorReply(404, "this port serves only /metrics"));
+  };
+  return HttpPort::Start({address, "--metrics", {}, kConnections, /*held_bytes=*/0, serve});
 }
 
 }  // namespace nsnt::server

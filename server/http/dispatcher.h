@@ -13,6 +13,10 @@ namespace nsnt::server {
 // workers and metrics. `backend` must outlive the result.
 absl::StatusOr<std::unique_ptr<HttpPort>> ServeHttp(Backend& backend);
 
+// Serves GET /metrics, in plain HTTP and without a token. `metrics` must outlive the result.
+absl::StatusOr<std::unique_ptr<HttpPort>> ServeMetrics(const Metrics& metrics,
+                                                       const Address& address);
+
 }  // namespace nsnt::server
 
 #endif  // NSNT_SERVER_HTTP_DISPATCHER_H_

@@ -1,258 +1,410 @@
+// The only file that includes Boost, which is slow to compile.
 #include "server/http/port.h"
 
-#include <httplib.h>
-#include <sys/socket.h>
+#include <fcntl.h>
+#include <poll.h>
 
+#include <algorithm>
 #include <atomic>
-#include <condition_variable>
+#include <cstdint>
 #include <exception>
-#include <mutex>
+#include <optional>
 #include <set>
-#include <string>
+#include <sstream>
 #include <thread>
 #include <utility>
 
+// These follow <utility>, which Boost 1.74 uses without including it.
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/ssl.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http.hpp>
+
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_split.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "core/base/status_macros.h"
-#include "server/http/exchange.h"
-#include "server/http/listener.h"
-#include "server/runtime/files.h"
 #include "server/runtime/log.h"
 
 namespace nsnt::server {
 namespace {
 
-using TlsContext = std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)>;
+namespace asio = boost::asio;
+namespace http = boost::beast::http;
+using asio::ip::tcp;
+using boost::system::error_code;
+using Clock = std::chrono::steady_clock;
 
-constexpr Pace::Seconds kConnectionPatience(1);
 constexpr size_t kHeadBytes = 64 << 10;
+constexpr size_t kTargetBytes = 8 << 10;
+constexpr size_t kSmallBodyBytes = 16 << 10;
+constexpr std::chrono::seconds kIdleLimit(75);  // Outlasts the 60 that proxies commonly wait.
+// Within a request or reply, each byte buys its caller a millisecond. It is cut off once it is
+// kStallLimit behind, or kCrowdedLimit if another caller waits for its place.
+constexpr std::chrono::seconds kStallLimit(10);
+constexpr std::chrono::seconds kCrowdedLimit(1);
+constexpr std::chrono::seconds kLingerLimit(2);
+constexpr std::chrono::milliseconds kSweepInterval(100);
 
-// The request that this thread is serving; httplib gives its handlers no other way to it.
-thread_local Exchange* current_exchange = nullptr;
+class Connection;
 
-// Null without a certificate.
-absl::StatusOr<TlsContext> LoadTls(const TlsFiles& files) {
-  if (files.cert.empty()) return TlsContext(nullptr, SSL_CTX_free);
-  TlsContext tls(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
-  bool loaded = SSL_CTX_set_min_proto_version(tls.get(), TLS1_2_VERSION) == 1 &&
-                SSL_CTX_use_certificate_chain_file(tls.get(), files.cert.c_str()) == 1 &&
-                SSL_CTX_use_PrivateKey_file(tls.get(), files.key.c_str(), SSL_FILETYPE_PEM) == 1;
-  if (!files.client_ca.empty()) {
-    constexpr unsigned char kSessionContext[] = "nsnt";  // Resuming a verified session needs one.
-    SSL_CTX_set_session_id_context(tls.get(), kSessionContext, sizeof kSessionContext);
-    SSL_CTX_set_verify(tls.get(), SSL_VERIFY_PEER | SSL_VERIFY_FAIL_IF_NO_PEER_CERT, nullptr);
-    loaded = loaded && SSL_CTX_load_verify_file(tls.get(), files.client_ca.c_str()) == 1;
-  }
-  if (loaded) return tls;
-  return absl::InvalidArgumentError(
-      "cannot serve HTTPS; check that the TLS files are PEM and match");
-}
-
-// httplib decodes a header's value as if it were a URL, which would turn a token's %41 into A.
-httplib::Headers RawHeaders(const std::string& head) {
-  httplib::Headers headers;
-  for (const absl::string_view line : absl::StrSplit(head.substr(head.find('\n')), '\n')) {
-    const size_t colon = line.find(':');
-    if (colon == absl::string_view::npos) continue;
-    headers.emplace(line.substr(0, colon), absl::StripAsciiWhitespace(line.substr(colon + 1)));
-  }
-  return headers;
-}
-
-// An accepted socket, which stays open for as long as anything could cut it off.
-struct Visitor {
-  explicit Visitor(int number)
-      : socket(std::make_shared<Descriptor>(number)),
-        pace([open = socket] { shutdown(open->Number(), SHUT_RDWR); }) {}
-
-  const std::shared_ptr<Descriptor> socket;
-  Pace pace;
-  Slots::Slot slot;
+// What the connections of one port share. Only the port's thread uses it.
+struct PortState {
+  HttpPort::Settings settings;
+  std::optional<asio::ssl::context> tls;
+  asio::io_context loop{1};
+  std::set<std::shared_ptr<Connection>> connections;
+  size_t held_bytes = 0;
+  bool accepting = false;  // If not, no connection is kept for another request.
+  bool closing = false;
 };
 
-// Hands over each connection as soon as it is accepted.
-class Acceptor final : public httplib::Server {
+class Connection final : public HttpCall, public std::enable_shared_from_this<Connection> {
  public:
-  explicit Acceptor(std::function<void(int socket)> adopt) : adopt_(std::move(adopt)) {
-    new_task_queue = [this] {
-      ::listen(svr_sock_, SOMAXCONN);  // httplib leaves room for five waiting connections.
-      return new NoQueue;
-    };
+  Connection(PortState& port, tcp::socket socket) : port_(port), socket_(std::move(socket)) {}
+
+  void Start() {
+    error_code ignored;
+    socket_.set_option(tcp::no_delay(true), ignored);
+    if (!port_.tls) return AwaitRequest();
+    tls_.emplace(socket_, *port_.tls);
+    tls_->async_handshake(asio::ssl::stream_base::server,
+                          [self = shared_from_this()](const error_code& error) {
+                            error ? self->Close() : self->AwaitRequest();
+                          });
+  }
+
+  const HttpHead& Head() const override { return head_; }
+  bool CallerHasGone() const override { return gone_; }
+
+  void ReadBody(size_t limit, BodyHandler then) override {
+    Enter(Phase::kBody);
+    body_limit_ = limit;
+    on_body_ = std::move(then);
+    if (parser_->content_length().value_or(0) > limit) return EndBody(BodyTooLarge(limit));
+    if (parser_->is_done() || absl::AsciiStrToLower(head_.Header("Expect")) != "100-continue") {
+      return Parse();
+    }
+    output_ = "HTTP/1.1 100 Continue\r\n\r\n";
+    Write(0, &Connection::Parse);
+  }
+
+  void Reply(HttpReply reply) override {
+    asio::post(port_.loop, [self = shared_from_this(), reply = std::move(reply)]() mutable {
+      self->Send(std::move(reply));
+    });
+  }
+
+  // How long it has been kept waiting by its caller.
+  Clock::duration Lag() const {
+    return phase_ == Phase::kServing ? Clock::duration::zero() : Clock::now() - since_;
+  }
+
+  // Closes it if its time is up, or if its caller has hung up on a request that is being served.
+  void Check() {
+    pollfd watched = {.fd = socket_.native_handle(), .events = POLLRDHUP};
+    const bool idle = phase_ == Phase::kIdle;
+    const auto limit = idle ? kIdleLimit : phase_ == Phase::kLinger ? kLingerLimit : kStallLimit;
+    error_code ignored;
+    if (Lag() > limit || (idle && port_.closing && socket_.available(ignored) == 0) ||
+        (phase_ == Phase::kServing && poll(&watched, 1, 0) > 0)) {
+      Close();
+    }
+  }
+
+  // A request that is being served keeps the connection in the port until its reply.
+  void Close() {
+    const auto self = shared_from_this();
+    gone_ = true;
+    error_code ignored;
+    socket_.close(ignored);
+    if (on_body_) EndBody(absl::CancelledError("the body did not arrive"));
+    if (phase_ == Phase::kServing) return;
+    Hold(0);
+    port_.connections.erase(self);
   }
 
  private:
-  // While `adopt_` waits for room, further callers wait in the kernel and hold no descriptor.
-  struct NoQueue final : httplib::TaskQueue {
-    void enqueue(std::function<void()> task) override { task(); }
-    void shutdown() override {}
-  };
+  enum class Phase { kHandshake, kIdle, kHead, kBody, kServing, kReply, kLinger };
+  using Step = void (Connection::*)();
+  using Transferred = std::function<void(const error_code&, size_t)>;
 
-  bool process_and_close_socket(int socket) override {
-    adopt_(socket);
-    return true;
+  void Enter(Phase phase) {
+    phase_ = phase;
+    since_ = Clock::now();
   }
 
-  const std::function<void(int)> adopt_;
+  void Hold(size_t bytes) { port_.held_bytes += bytes - std::exchange(held_bytes_, bytes); }
+
+  // Calls `then` with the bytes that a read or write has moved, unless the connection has ended.
+  Transferred After(std::function<void(size_t)> then) {
+    return [this, self = shared_from_this(), then = std::move(then)](const error_code& error,
+                                                                     size_t bytes) {
+      if (error || gone_) return Close();
+      if (phase_ != Phase::kLinger) {
+        since_ = std::min(Clock::now(), since_ + std::chrono::milliseconds(bytes));
+      }
+      then(bytes);
+    };
+  }
+
+  void Read() {
+    const asio::mutable_buffer room = input_.prepare(phase_ == Phase::kBody ? 64 << 10 : 4 << 10);
+    const Transferred done = After([this](size_t bytes) {
+      input_.commit(bytes);
+      Parse();
+    });
+    tls_ ? tls_->async_read_some(room, done) : socket_.async_read_some(room, done);
+  }
+
+  // Sends `output_` from `start` on.
+  void Write(size_t start, Step next) {
+    if (start == output_.size()) return (this->*next)();
+    const asio::const_buffer rest(&output_[start], output_.size() - start);
+    const Transferred done = After([=, this](size_t bytes) { Write(start + bytes, next); });
+    tls_ ? tls_->async_write_some(rest, done) : socket_.async_write_some(rest, done);
+  }
+
+  void AwaitRequest() {
+    Enter(Phase::kIdle);
+    Hold(0);
+    std::string().swap(output_);
+    head_ = {};
+    parser_.emplace();
+    parser_->header_limit(kHeadBytes);
+    parser_->body_limit(UINT64_MAX);  // ReadBody sets the limit, once the caller is known.
+    Parse();
+  }
+
+  // Reads until the head is whole or, after ReadBody, the body.
+  void Parse() {
+    if (phase_ == Phase::kIdle && input_.size() > 0) Enter(Phase::kHead);
+    const bool in_body = phase_ == Phase::kBody;
+    const auto whole = [&] { return in_body ? parser_->is_done() : parser_->is_header_done(); };
+    error_code error;
+    while (!error && !whole() && input_.size() > 0) {
+      input_.consume(parser_->put(input_.data(), error));
+    }
+    const bool malformed = error && (error != http::error::need_more || input_.size() > kHeadBytes);
+    if (!in_body) {
+      if (malformed) return Send(ErrorReply(400, "the request is malformed or too long"));
+      return whole() ? Serve() : Read();
+    }
+    std::string& body = parser_->get().body();
+    Hold(body.size());
+    if (malformed) return EndBody(absl::InvalidArgumentError("the body's chunks are malformed"));
+    if (body.size() > body_limit_) return EndBody(BodyTooLarge(body_limit_));
+    if (body.size() > kSmallBodyBytes && port_.held_bytes > port_.settings.held_bytes) {
+      return EndBody(
+          absl::AbortedError("too many large requests are in progress; try again later"));
+    }
+    whole() ? EndBody(std::move(body)) : Read();
+  }
+
+  void Serve() {
+    const auto text = [](const auto& view) { return std::string(view.data(), view.size()); };
+    const auto& request = parser_->get();
+    head_ = {text(request.method_string()), text(request.target())};
+    for (const auto& field : request) {
+      head_.headers.emplace(absl::AsciiStrToLower(text(field.name_string())), text(field.value()));
+    }
+    if (head_.target.size() > kTargetBytes) return Send(ErrorReply(414, "the path is too long"));
+    Enter(Phase::kServing);
+    port_.settings.serve(*this);
+  }
+
+  void EndBody(absl::StatusOr<std::string> body) {
+    Enter(Phase::kServing);
+    std::string().swap(parser_->get().body());
+    if (!body.ok()) Hold(0);
+    std::exchange(on_body_, nullptr)(std::move(body));
+  }
+
+  void Send(HttpReply reply) {
+    Enter(Phase::kReply);
+    if (gone_) return Close();
+    // What is left of an unread body must not be taken for the next request.
+    const bool keep = parser_->is_done() && parser_->keep_alive() && port_.accepting;
+    http::response_header<> head;
+    head.result(reply.status);
+    head.set(http::field::connection, keep ? "keep-alive" : "close");
+    head.set(http::field::content_type, reply.content_type);
+    head.set(http::field::content_length, std::to_string(reply.body.size()));
+    head.set(http::field::cache_control, "no-store");
+    head.set("X-Content-Type-Options", "nosniff");
+    head.set("Content-Security-Policy",
+             "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; "
+             "connect-src 'self'; base-uri 'none'; frame-ancestors 'none'");
+    for (const auto& [name, value] : reply.headers) head.set(name, value);
+    std::ostringstream text;
+    text << head;
+    if (head_.verb == "HEAD") reply.body.clear();
+    output_ = text.str() + std::move(reply.body);
+    Hold(output_.size());
+    Write(0, keep ? &Connection::AwaitRequest : &Connection::Linger);
+  }
+
+  // Ends the sending, then discards input for a moment: closing a socket with unread input would
+  // reset it, and the caller could lose the reply.
+  void Linger() {
+    Enter(Phase::kLinger);
+    const auto discard = [this, self = shared_from_this()](const error_code& /*error*/) {
+      error_code ignored;
+      socket_.shutdown(tcp::socket::shutdown_send, ignored);
+      Discard();
+    };
+    tls_ ? tls_->async_shutdown(discard) : discard({});
+  }
+
+  void Discard() {
+    socket_.async_read_some(input_.prepare(64 << 10), After([this](size_t) { Discard(); }));
+  }
+
+  PortState& port_;
+  tcp::socket socket_;
+  std::optional<asio::ssl::stream<tcp::socket&>> tls_;
+  Phase phase_ = Phase::kHandshake;
+  Clock::time_point since_ = Clock::now();
+  std::atomic<bool> gone_ = false;
+  boost::beast::flat_buffer input_;
+  std::optional<http::request_parser<http::string_body>> parser_;
+  HttpHead head_;
+  size_t body_limit_ = 0;
+  BodyHandler on_body_;
+  std::string output_;
+  size_t held_bytes_ = 0;
 };
 
-// httplib reads and writes the HTTP. This class runs the connections, so that it can bound, cancel
-// and drain them.
-class Port final : public HttpPort, httplib::Server {
+class Port final : public HttpPort {
  public:
-  Port(Settings settings, TlsContext tls)
-      : settings_(std::move(settings)),
-        tls_(std::move(tls)),
-        slots_(settings_.connections, kConnectionPatience) {
-    set_default_headers({{"Content-Security-Policy",
-                          "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; "
-                          "connect-src 'self'; base-uri 'none'; frame-ancestors 'none'"},
-                         {"X-Content-Type-Options", "nosniff"},
-                         {"Cache-Control", "no-store"}});
-    SetHandlers();
-  }
-
+  explicit Port(Settings settings) : state_{std::move(settings)} {}
   ~Port() override { Stop({}); }
 
+  absl::Status LoadTls() try {
+    const TlsFiles& files = state_.settings.tls;
+    if (files.cert.empty()) return absl::OkStatus();
+    asio::ssl::context& tls = state_.tls.emplace(asio::ssl::context::tls_server);
+    SSL_CTX_set_min_proto_version(tls.native_handle(), TLS1_2_VERSION);
+    tls.use_certificate_chain_file(files.cert);
+    tls.use_private_key_file(files.key, asio::ssl::context::pem);
+    if (files.client_ca.empty()) return absl::OkStatus();
+    tls.load_verify_file(files.client_ca);
+    tls.set_verify_mode(asio::ssl::verify_peer | asio::ssl::verify_fail_if_no_peer_cert);
+    constexpr unsigned char kSessionContext[] = "nsnt";  // Resuming a verified session needs one.
+    SSL_CTX_set_session_id_context(tls.native_handle(), kSessionContext, sizeof kSessionContext);
+    return absl::OkStatus();
+  } catch (const boost::system::system_error&) {
+    return absl::InvalidArgumentError(
+        "cannot serve HTTPS; check that the TLS files are PEM and match");
+  }
+
   absl::Status Listen() {
-    auto acceptor = std::make_unique<Acceptor>([this](int socket) { Adopt(socket); });
-    NSNT_ASSIGN_OR_RETURN(
-        listener_, HttpListener::Start(std::move(acceptor), settings_.address, settings_.flag));
-    address_ = listener_->BoundAddress();
+    Address& address = state_.settings.address;
+    const std::string host(absl::StripSuffix(absl::StripPrefix(address.host, "["), "]"));
+    error_code error;
+    for (const auto& found :
+         tcp::resolver(state_.loop)
+             .resolve(host, std::to_string(address.port), tcp::resolver::passive, error)) {
+      try {
+        acceptor_ = tcp::acceptor(state_.loop, found.endpoint());
+        break;
+      } catch (const boost::system::system_error& failure) {
+        error = failure.code();
+      }
+    }
+    if (!acceptor_.is_open()) {
+      return absl::UnavailableError(absl::StrCat("cannot listen on ", address.Text(), ": ",
+                                                 error.message(), "; give ", state_.settings.flag,
+                                                 " another address"));
+    }
+    fcntl(acceptor_.native_handle(), F_SETFD, FD_CLOEXEC);
+    address.port = acceptor_.local_endpoint().port();
+    Sweep();
+    thread_ = std::thread([this] { Run(); });
     return absl::OkStatus();
   }
 
-  Address BoundAddress() const override { return address_; }
+  Address BoundAddress() const override { return state_.settings.address; }
 
-  void StopAccepting() override {
-    closing_ = true;
-    listener_.reset();
-  }
+  void StopAccepting() override { BeginClosing(std::chrono::system_clock::time_point::max()); }
 
   void Stop(std::chrono::system_clock::time_point deadline) override {
-    StopAccepting();
-    std::unique_lock lock(mutex_);
-    const auto idle = [&] { return visitors_.empty(); };
-    if (changed_.wait_until(lock, deadline, idle)) return;
-    for (const auto& visitor : visitors_) visitor->pace.cut_off();
-    changed_.wait(lock, idle);
+    if (!thread_.joinable()) return;
+    BeginClosing(deadline);
+    thread_.join();
   }
 
  private:
-  using Request = httplib::Request;
-  using Response = httplib::Response;
-
-  void Serve(const httplib::ContentReader* body, Response& response) const {
-    current_exchange->body = body;
-    current_exchange->response = &response;
-    settings_.serve(*current_exchange);
-  }
-
-  void SetHandlers() {
-    // Only a handler of this form can read a body piece by piece.
-    Post("/", [this](const Request&, Response& response, const httplib::ContentReader& body) {
-      Serve(&body, response);
-    });
-    set_pre_routing_handler([this](const Request& request, Response& response) {
-      if (request.method == "POST") return HandlerResponse::Unhandled;
-      Serve(nullptr, response);
-      return HandlerResponse::Handled;
-    });
-    set_error_handler(Handler([](const Request&, Response& response) {
-      if (response.body.empty()) SetError("the request is malformed or too long", response);
-    }));
-    set_post_routing_handler([this](const Request&, Response& response) {
-      response.headers.erase("Keep-Alive");
-      current_exchange->last = current_exchange->body_unread || closing_ || crowded_;
-      if (current_exchange->last && !response.has_header("Connection")) {
-        response.set_header("Connection", "close");
+  // An exception ends one step of one connection, which then times out.
+  void Run() {
+    while (!state_.loop.stopped()) {
+      try {
+        state_.loop.run();
+      } catch (const std::exception&) {
+        Log(Level::kError, "internal_error");
       }
+    }
+  }
+
+  void BeginClosing(std::chrono::system_clock::time_point deadline) {
+    asio::post(state_.loop, [this, deadline] {
+      state_.closing = true;
+      deadline_ = deadline;
+      error_code ignored;
+      acceptor_.close(ignored);
+      timer_.cancel();
     });
   }
 
-  // Keeps the head for the exchange, and hides from httplib what it would act on by itself: the
-  // path, ranges, forms (curl's default type) and compression, which it does at the slowest level.
-  static void TakeHead(Request& request) {
-    current_exchange->head = request;
-    current_exchange->head.headers = RawHeaders(current_exchange->connection.TakeHead());
-    current_exchange->body_unread =
-        request.has_header("Transfer-Encoding") ||
-        (request.has_header("Content-Length") && request.get_header_value("Content-Length") != "0");
-    request.path.assign(1, '/');
-    request.ranges.clear();
-    request.headers.erase("Content-Type");
-    request.headers.erase("Accept-Encoding");
-  }
-
-  void Converse(Visitor& visitor) {
-    Connection connection(visitor.socket->Number(), tls_.get(), visitor.pace);
-    const auto give_way = [this] { return closing_.load(); };
-    for (bool open = true; open && connection.AwaitRequest(give_way);) {
-      Exchange exchange{.connection = connection, .pace = visitor.pace};
-      current_exchange = &exchange;
-      connection.Allow(kHeadBytes);
-      bool caller_closes = false;
-      open = process_request(connection, /*close_connection=*/false, caller_closes, TakeHead) &&
-             !caller_closes && !exchange.last;
-      current_exchange = nullptr;
-      if (exchange.body_unread) connection.Linger();
+  // While the port is full, further callers wait in the kernel and hold no descriptor.
+  void Accept() {
+    auto& connections = state_.connections;
+    if (connections.size() >= state_.settings.connections) {
+      const auto slowest = std::ranges::max(connections, {}, &Connection::Lag);
+      if (slowest->Lag() > kCrowdedLimit) slowest->Close();
     }
+    if (state_.closing || connections.size() >= state_.settings.connections) return;
+    acceptor_.async_accept([this](const error_code& error, tcp::socket socket) {
+      state_.accepting = false;
+      if (error) return;  // The next sweep tries again.
+      fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
+      const auto connection = std::make_shared<Connection>(state_, std::move(socket));
+      state_.connections.insert(connection);
+      connection->Start();
+      Accept();
+    });
+    state_.accepting = true;
   }
 
-  void Release(const std::shared_ptr<Visitor>& visitor) {
-    visitor->slot.reset();
-    const std::lock_guard lock(mutex_);
-    visitors_.erase(visitor);
-    changed_.notify_all();
-  }
-
-  // A failure ends this connection alone.
-  template <typename Work>
-  static bool Survives(const Work& work) {
-    try {
-      work();
-      return true;
-    } catch (const std::exception&) {
-      Log(Level::kError, "internal_error");
-      return false;
+  // The port's one timer. The loop ends with it.
+  void Sweep() {
+    if (state_.closing && state_.connections.empty()) return;
+    timer_.expires_after(kSweepInterval);
+    timer_.async_wait([this](const error_code& /*cancelled*/) { Sweep(); });
+    const bool late = state_.closing && std::chrono::system_clock::now() >= deadline_;
+    for (auto next = state_.connections.begin(); next != state_.connections.end();) {
+      const std::shared_ptr<Connection> connection = *next++;  // It may leave the set.
+      late ? connection->Close() : connection->Check();
     }
+    if (!state_.accepting) Accept();
+    if (state_.closing && state_.connections.empty()) timer_.cancel();
   }
 
-  void Adopt(int socket) {
-    const auto visitor = std::make_shared<Visitor>(socket);
-    std::unique_lock lock(mutex_);
-    while (!(visitor->slot = slots_.TryTake(&visitor->pace)) && !closing_) {
-      crowded_ = true;
-      changed_.wait_for(lock, std::chrono::milliseconds(20));
-    }
-    crowded_ = false;
-    visitors_.insert(visitor);
-    lock.unlock();
-    const auto attend = [this, visitor] {
-      Survives([&] { Converse(*visitor); });
-      OPENSSL_thread_stop();  // Now, as the process may exit as soon as the socket is released.
-      Release(visitor);
-    };
-    if (!Survives([&] { std::thread(attend).detach(); })) Release(visitor);
-  }
-
-  const Settings settings_;
-  const TlsContext tls_;
-  Slots slots_;
-  Address address_;
-  std::unique_ptr<HttpListener> listener_;
-  std::atomic<bool> closing_ = false;
-  std::atomic<bool> crowded_ = false;  // A caller is waiting for room.
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::set<std::shared_ptr<Visitor>> visitors_;
+  PortState state_;
+  tcp::acceptor acceptor_{state_.loop};
+  asio::steady_timer timer_{state_.loop};
+  std::chrono::system_clock::time_point deadline_;
+  std::thread thread_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<HttpPort>> HttpPort::Start(Settings settings) {
-  NSNT_ASSIGN_OR_RETURN(TlsContext tls, LoadTls(settings.tls));
-  auto port = std::make_unique<Port>(std::move(settings), std::move(tls));
+  auto port = std::make_unique<Port>(std::move(settings));
+  NSNT_RETURN_IF_ERROR(port->LoadTls());
   NSNT_RETURN_IF_ERROR(port->Listen());
   return port;
 }

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "server/api/backend.h"
+#include "server/http/message.h"
 
 namespace nsnt::server {
 
@@ -24,19 +25,13 @@ struct HttpRequest {
   }
 };
 
-struct HttpReply {
-  std::string body;
-  const char* content_type = "application/json";
-  std::map<std::string, std::string> headers;
-};
-
 using HttpResult = absl::StatusOr<HttpReply>;
 
 struct Route {
   std::string verb;
   std::string path;  // Such as /v1/models/{model}.
   // Its `method` in the metrics. A route without one is public, uncounted and must be instant; the
-  // rest need a token, and must be repeatable, as one may be moved to the workers.
+  // rest need a token.
   std::string method;
   std::function<HttpResult(Backend&, const HttpRequest&, const Caller&)> answer;
   std::vector<std::string> query;    // The parameters that it takes; others are refused.

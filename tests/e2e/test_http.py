@@ -3,13 +3,14 @@
 import contextlib
 import gzip
 import json
-import socket
+import select
 import ssl
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 from harness import BIN, PATIENCE_SECONDS, run
-from serving import eventually, files_of, metric
+from serving import eventually, files_of, metric, open_socket
 from web import answer, call, connect, receive, send, train_on_loans
 
 ROW = {"age": 41, "income": None, "debt_ratio": 0.9, "region": "south", "offer": 0}
@@ -32,8 +33,7 @@ def server(start_module_server, store):
 
 def raw_exchange(server, request):
     """All that the server sends before it closes the connection."""
-    host, port = server.http.split(":")
-    with socket.create_connection((host, int(port)), PATIENCE_SECONDS) as caller:
+    with open_socket(server.http) as caller:
         caller.sendall(request)
         return caller.makefile("rb").read()
 
@@ -157,6 +157,69 @@ def test_an_unread_body_is_not_taken_for_a_request(server):
     body = b"GET /v1/models HTTP/1.1\r\n\r\n"
     reply = raw_exchange(server, b"POST /absent HTTP/1.1\r\nContent-Length: 27\r\n\r\n" + body)
     assert reply.count(b"HTTP/1.1") == 1 and b"Connection: close" in reply
+
+
+def test_a_damaged_body_is_refused(server):
+    packed = gzip.compress(json.dumps({"rows": [ROW]}).encode())
+    for body, encoding in [(packed[:-9], "gzip"), (b"{}", "gzip"), (packed, "zstd")]:
+        status, reply = call(server, PREDICT, body, {"Content-Encoding": encoding})
+        assert status == 400 and "ncod" in reply["error"]
+    head = f"POST {PREDICT} HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n".encode()
+    for chunks in [b"zz\r\n", b"1;" + b"x" * 200_000]:
+        assert raw_exchange(server, head + chunks).startswith(b"HTTP/1.1 400")
+
+
+def test_requests_may_follow_each_other_on_one_connection(server):
+    requests = b"HEAD /v2/health/live HTTP/1.1\r\n\r\nGET /v1/models HTTP/1.1\r\n\r\n"
+    replies = raw_exchange(server, requests + b"GET /v2/health/live HTTP/1.0\r\n\r\n")
+    _, head, listing, live = replies.split(b"HTTP/1.1 200 OK\r\n")
+    assert b"Content-Length: 13\r\n" in head and head.endswith(b"\r\n\r\n")
+    assert b'"risk"' in listing and live.endswith(b'\r\n\r\n{"live":true}')
+
+
+def test_a_caller_that_asks_first_is_told_whether_to_send_its_body(server):
+    body = json.dumps({"rows": [ROW]}).encode()
+    head = f"POST {PREDICT} HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n".encode()
+    assert raw_exchange(server, head % 100_001).startswith(b"HTTP/1.1 413")
+    with open_socket(server.http) as caller, caller.makefile("rb") as replies:
+        caller.sendall(head % len(body))
+        assert replies.readline() + replies.readline() == b"HTTP/1.1 100 Continue\r\n\r\n"
+        caller.sendall(body)
+        assert replies.readline() == b"HTTP/1.1 200 OK\r\n"
+
+
+def test_a_caller_that_falls_silent_in_a_request_is_cut_off(server):
+    starts = ["GET /v1/mod", f"POST {PREDICT} HTTP/1.1\r\nContent-Length: 9\r\n\r\n{{"]
+    with open_socket(server.http) as in_head, open_socket(server.http) as in_body:
+        for caller, start in zip([in_head, in_body], starts, strict=True):
+            caller.sendall(start.encode())
+        assert in_head.recv(1) == in_body.recv(1) == b""
+    eventually(lambda: metric(server, "nsnt_requests_in_flight") == 0)
+
+
+def test_unfinished_bodies_are_bounded_and_leave_room_for_small_calls(start_server, store):
+    server = start_server("--max-memory", 512 << 20, store=store)  # An eighth is for bodies.
+    head = f"POST {PREDICT} HTTP/1.1\r\nContent-Length: {60 << 20}\r\n\r\n".encode()
+    with open_socket(server.http) as first, open_socket(server.http) as second:
+        first.sendall(head + bytes(59 << 20))
+        second.sendall(head + bytes(6 << 20))
+        (refused, *_), _, _ = select.select([first, second], [], [], PATIENCE_SECONDS)
+        assert refused.recv(12) == b"HTTP/1.1 429"
+        answer(server, PREDICT, {"rows": [ROW]})
+    assert eventually(lambda: call(server, PREDICT, b" " * (6 << 20))[0] == 400)
+
+
+def test_connections_take_no_threads(server):
+    def threads():
+        return len(list(Path(f"/proc/{server.process.pid}/task").iterdir()))
+
+    before = threads()
+    with contextlib.ExitStack() as idle:
+        for _ in range(100):
+            connection = idle.enter_context(contextlib.closing(connect(server)))
+            send(connection, "/v2")
+            assert receive(connection)[0] == 200
+        assert threads() < before + 10
 
 
 def test_idle_connections_give_way_to_a_new_caller(server):
