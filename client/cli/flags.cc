@@ -52,21 +52,24 @@ FlagGroup ReadingFlags(Message& request) {
                {"decimal", ".|,", "The decimal mark. Default: found from the file"},
                {"encoding", "NAME", "The character set, as iconv names it. Default: UTF-8"},
                {"no_header", "", "There is no header; columns are column1, column2, ..."},
-               {"missing_values", "TEXT", "Means missing, in place of NA, null, ? and so on",
+               {"missing_values", "TEXT", "Also means missing; '' makes NA and the like labels",
                 "--missing"},
                {"missing_in", "COL=VALUE", "Also means missing, in this column only"},
                {"date_order", "", "How to read a date such as 01/02/2024"},
+               {"century_start", "YEAR", "Two-digit years lie in the hundred years from this one"},
                {"exact_labels", "", "Letter case and spaces tell labels apart"}})};
 }
 
 FlagGroup RowFlags(Message& request) {
   FlagGroup group = {
-      "Rows", FieldFlags(request, "row_options.",
-                         {{"keep", "COL", "Copy this column to the output"},
-                          {"id_column", "COL", "Each row's id in the output and the decision log"},
-                          {"strict", "", "An unseen category is an error, not a warning"},
-                          {"strict_inputs", "", "So are a new gap and a value well out of range"},
-                          {"skip_bad_rows", "", "Mark a bad row and go on; exit with 9"}})};
+      "Rows",
+      FieldFlags(request, "row_options.",
+                 {{"keep", "COL", "Copy this column to the output"},
+                  {"id_column", "COL", "Each row's id in the output and the decision log"},
+                  {"strict", "", "An unseen category is an error, not a warning"},
+                  {"strict_inputs", "", "So are a new gap and a value well out of range"},
+                  {"allow_out_of_range", "", "Answer a number over 20 times any in training"},
+                  {"skip_bad_rows", "", "Mark a bad row and go on; exit with 9"}})};
   group.flags.push_back(FieldFlags(
       request, "", {{"request_id", "ID", "Marks a repeat of this call in the decision log"}})[0]);
   return group;

@@ -1,13 +1,11 @@
 #include "client/cli/io.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -66,46 +64,55 @@ struct Input {
   }
 };
 
-// Whether the next byte of a pipe is gzip's first. It stays in the pipe.
-bool PipesGzip(int pipe_end) {
-  std::array<int, 2> copy{};
-  if (pipe(copy.data()) != 0) return false;
-  char byte = 0;
-  const bool peeked = tee(pipe_end, copy[1], 1, 0) == 1 && read(copy[0], &byte, 1) == 1;
-  for (const int end : copy) close(end);
-  return peeked && byte == 0x1f;
-}
-
-// Reads through zlib, which passes plain text on as it is. But zlib waits for a full buffer, which
-// would hold back the answers to a slow pipe, so plain text in a pipe goes around it.
+// A table's bytes, inflated if they are gzipped. gzread would do both, but it waits for a full
+// buffer, which would hold back the answers to a slow pipe.
 class TableInput {
  public:
   explicit TableInput(Input input) : input_(std::move(input)) {}
+  TableInput(const TableInput&) = delete;
+  TableInput& operator=(const TableInput&) = delete;
+  ~TableInput() { inflateEnd(&zlib_); }
+
+  bool Ready() const { return zlib_.avail_in > 0 || input_.Ready(); }
 
   // Empty at the end.
   absl::StatusOr<std::string> Read() {
-    const int descriptor = fileno(input_.file.get());
-    if (!std::exchange(started_, true) && (input_.Size() > 0 || PipesGzip(descriptor))) {
-      zlib_ = {gzdopen(dup(descriptor), "rb"), gzclose};
-      if (zlib_ == nullptr) return Failure("read " + input_.name);
+    constexpr int kGzipWindow = MAX_WBITS + 16;
+    std::string text;
+    while (text.empty()) {
+      if (zlib_.avail_in == 0) {
+        NSNT_ASSIGN_OR_RETURN(bytes_, input_.Read());
+        if (offset_ == 0) gzipped_ = bytes_.starts_with('\x1f');
+        if (offset_ == 0 && gzipped_) result_ = inflateInit2(&zlib_, kGzipWindow);
+        offset_ += bytes_.size();
+        if (!gzipped_ || (bytes_.empty() && result_ == Z_STREAM_END)) return std::move(bytes_);
+        zlib_.next_in = reinterpret_cast<Bytef*>(bytes_.data());
+        zlib_.avail_in = bytes_.size();
+      }
+      if (result_ == Z_STREAM_END) inflateReset(&zlib_);  // Files may have been joined.
+      text.resize(kPieceBytes);
+      zlib_.next_out = reinterpret_cast<Bytef*>(text.data());
+      zlib_.avail_out = text.size();
+      result_ = inflate(&zlib_, Z_SYNC_FLUSH);
+      if (result_ != Z_OK && result_ != Z_STREAM_END) {
+        return absl::InvalidArgumentError(input_.name +
+                                          " is a gzip file that is damaged or cut short");
+      }
+      text.resize(text.size() - zlib_.avail_out);
     }
-    if (zlib_ == nullptr) return input_.Read();
-    std::string bytes(kPieceBytes, '\0');
-    bytes.resize(gzfread(bytes.data(), 1, bytes.size(), zlib_.get()));
-    int error = Z_OK;
-    gzerror(zlib_.get(), &error);
-    if (error == Z_OK) return bytes;
-    if (error == Z_ERRNO) return Failure("read " + input_.name);
-    return absl::InvalidArgumentError(input_.name + " is a gzip file that is damaged or cut short");
+    return text;
   }
 
-  // How far into a regular file it is.
-  double Offset() const { return static_cast<double>(gzoffset(zlib_.get())); }
+  // How far into the file it is.
+  double Offset() const { return static_cast<double>(offset_); }
 
  private:
   Input input_;
-  bool started_ = false;
-  std::shared_ptr<gzFile_s> zlib_;
+  std::string bytes_;  // The last that were read.
+  size_t offset_ = 0;
+  bool gzipped_ = false;
+  z_stream zlib_{};
+  int result_ = Z_OK;
 };
 
 }  // namespace
@@ -113,18 +120,18 @@ class TableInput {
 absl::StatusOr<TableSource> OpenCsv(const std::string& path,
                                     std::function<void(double)> on_progress) {
   NSNT_ASSIGN_OR_RETURN(const Input input, Input::Open(path));
-  return [input, table = TableInput(input), size = input.Size(),
+  return [input, table = std::make_shared<TableInput>(input), size = input.Size(),
           on_progress = std::move(on_progress),
           done = size_t{0}]() mutable -> absl::StatusOr<std::optional<v1::Table>> {
     v1::Table piece;
-    if (!input.Ready()) return piece;
-    NSNT_ASSIGN_OR_RETURN(*piece.mutable_csv(), table.Read());
+    if (!table->Ready()) return piece;
+    NSNT_ASSIGN_OR_RETURN(*piece.mutable_csv(), table->Read());
     done += piece.csv().size();
     if (done == 0) {
       return absl::InvalidArgumentError(input.name + " is empty; a table needs a header and rows");
     }
     if (piece.csv().empty()) return std::nullopt;
-    if (on_progress && size > 0) on_progress(table.Offset() / static_cast<double>(size));
+    if (on_progress && size > 0) on_progress(table->Offset() / static_cast<double>(size));
     return piece;
   };
 }

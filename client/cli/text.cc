@@ -11,16 +11,12 @@
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "core/base/decimal.h"
+#include "core/base/utf8.h"
 
 namespace nsnt::cli {
 namespace {
 
 constexpr size_t kLineWidth = 100;
-
-// Characters, not bytes.
-size_t Width(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
-}
 
 // Whether what follows a leading sign is only more signs, or a number such as 1,250.5, $3 or 1e-5.
 bool IsHarmless(std::string_view rest) {
@@ -88,7 +84,7 @@ std::string Tabulate(const std::vector<TextRow>& rows, std::string_view alignmen
   for (const TextRow& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], Width(Printable(row[column])));
+      widths[column] = std::max(widths[column], CountColumns(Printable(row[column])));
     }
   }
   std::string text;
@@ -97,7 +93,7 @@ std::string Tabulate(const std::vector<TextRow>& rows, std::string_view alignmen
     for (size_t column = 0; column < row.size(); ++column) {
       if (widths[column] == 0) continue;
       const std::string cell = Printable(row[column]);
-      const std::string padding(widths[column] - Width(cell), ' ');
+      const std::string padding(widths[column] - CountColumns(cell), ' ');
       const bool right = alignment[std::min(column, alignment.size() - 1)] == 'r';
       absl::StrAppend(&line, right ? padding : cell, right ? cell : padding, "  ");
     }
@@ -111,7 +107,7 @@ std::string Paragraph(std::string_view text, size_t indent, size_t hanging) {
   std::string line(indent, ' ');
   bool started = false;
   for (const std::string& word : UnbrokenWords(Printable(text))) {
-    if (started && Width(line) + 1 + Width(word) > kLineWidth) {
+    if (started && CountColumns(line) + 1 + CountColumns(word) > kLineWidth) {
       absl::StrAppend(&result, line, "\n");
       line = std::string(std::max(indent, hanging), ' ') + word;
     } else {

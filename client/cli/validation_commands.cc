@@ -8,6 +8,7 @@
 #include "client/cli/io.h"
 #include "client/cli/model_text.h"
 #include "client/cli/text.h"
+#include "client/cli/wording.h"
 #include "core/base/decimal.h"
 #include "core/base/json.h"
 #include "core/base/status_macros.h"
@@ -22,7 +23,11 @@ absl::StatusOr<v1::EvaluateResponse> UploadAndEvaluate(const Client& client,
   const ProgressBar bar;
   NSNT_ASSIGN_OR_RETURN(const TableSource data,
                         OpenCsv(file, [&](double share) { bar.Show("uploading", share); }));
-  return client.Evaluate(request, data);
+  NSNT_ASSIGN_OR_RETURN(v1::EvaluateResponse reply, client.Evaluate(request, data));
+  for (const v1::RowNote& note : reply.assessment().warnings()) {
+    Tell("warning", WithFlags(note).message());
+  }
+  return reply;
 }
 
 Evaluated ViewOf(const v1::EvaluateResponse& reply) {

@@ -91,6 +91,8 @@ absl::StatusOr<Assessed> Assess(ModelOnTable subject, const AssessOptions& optio
   if (options.costs) {
     NSNT_ASSIGN_OR_RETURN(*found.mutable_cutoff(), ChooseCutoff(scored, *options.costs));
   }
+  found.mutable_warnings()->Add(table.warnings.begin(), table.warnings.end());
+  found.mutable_notices()->Add(table.notices.begin(), table.notices.end());
   AddNotices(scored, found);
   NSNT_RETURN_IF_ERROR(job.Check());
   return result;

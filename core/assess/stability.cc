@@ -87,6 +87,7 @@ bool BinsFit(const v1::FeatureBins& bins, const Feature& feature) {
 }
 
 std::string BinText(const v1::FeatureBins& bins, const Feature& feature, int bin) {
+  if (bin == BinCountOf(bins)) return "unseen labels";
   if (bin == BinCountOf(bins) - 1) return "missing";
   if (feature.IsCategorical()) {
     return bin < bins.categories_size() ? CellText(feature, bins.categories(bin)) : "other labels";
@@ -109,11 +110,33 @@ std::string BinText(const v1::FeatureBins& bins, const Feature& feature, int bin
   return last ? edge(bin - 1) + " and over" : absl::StrCat(edge(bin - 1), " to under ", edge(bin));
 }
 
+// The share of `cells` with a label unseen in training, beyond what chance could explain. New rows
+// bring new labels about as often as a training row had its label to itself (Good and Turing), and
+// at most the labels without a bin of their own did.
+double ExcessUnseenShare(const Feature& feature, const v1::FeatureBins& bins, int64_t training_rows,
+                         const std::vector<double>& cells) {
+  if (!feature.IsCategorical()) return 0;
+  const auto share = [](auto count, auto rows) {
+    return static_cast<double>(count) / std::max(1.0, static_cast<double>(rows));
+  };
+  const double by_chance =
+      share(std::ssize(feature.categories) - bins.categories_size(), training_rows);
+  return std::max(0.0, share(std::ranges::count(cells, kUnseenCategory), cells.size()) -
+                           std::max(0.0, by_chance));
+}
+
+// The `unseen` share leaves the bin of other labels for a last one, which was empty in training.
 v1::FeatureShift ShiftOf(const Feature& feature, const v1::FeatureBins& bins,
-                         const std::vector<double>& shares) {
+                         std::vector<double> shares, double unseen) {
+  std::vector<double> trained(bins.shares().begin(), bins.shares().end());
+  if (unseen > 0) {
+    shares[bins.categories_size()] -= unseen;
+    shares.push_back(unseen);
+    trained.push_back(0);
+  }
   std::vector<double> terms(shares.size());
   for (int bin = 0; bin < std::ssize(shares); ++bin) {
-    const double before = std::max(kLeastBinShare, bins.shares(bin));
+    const double before = std::max(kLeastBinShare, trained[bin]);
     const double now = std::max(kLeastBinShare, shares[bin]);
     terms[bin] = (now - before) * std::log(now / before);
   }
@@ -122,7 +145,7 @@ v1::FeatureShift ShiftOf(const Feature& feature, const v1::FeatureBins& bins,
   shift.set_feature(feature.name);
   shift.set_psi(std::accumulate(terms.begin(), terms.end(), 0.0));
   shift.set_bin(BinText(bins, feature, largest));
-  shift.set_training_share(bins.shares(largest));
+  shift.set_training_share(trained[largest]);
   shift.set_share(shares[largest]);
   return shift;
 }
@@ -156,7 +179,9 @@ absl::StatusOr<std::vector<v1::FeatureShift>> MeasureShifts(const Model& model, 
   for (int index = 0; index < bins.size(); ++index) {
     NSNT_RETURN_IF_ERROR(job.Check());
     shifts.push_back(
-        ShiftOf(features[index], bins[index], BinShares(bins[index], data, index, rows)));
+        ShiftOf(features[index], bins[index], BinShares(bins[index], data, index, rows),
+                ExcessUnseenShare(features[index], bins[index], model.report.training_rows(),
+                                  data.table.columns[index])));
   }
   std::ranges::stable_sort(shifts, std::greater<>(), &v1::FeatureShift::psi);
   return shifts;

@@ -7,6 +7,7 @@
 #include "absl/strings/cord.h"
 #include "core/base/decimal.h"
 #include "core/base/printable.h"
+#include "core/base/utf8.h"
 
 namespace nsnt {
 namespace {
@@ -25,7 +26,8 @@ Advice Mention(const char* field, const std::string& words, google::protobuf::Va
 }
 
 bool IsBetweenCharacters(const std::string& text, int64_t at) {
-  return at <= std::ssize(text) && (text[at] & 0xc0) != 0x80;
+  if (at >= std::ssize(text)) return at == std::ssize(text);
+  return FirstCharacter(std::string_view(text).substr(at)).code_point >= 0;
 }
 
 }  // namespace

@@ -28,7 +28,14 @@ struct Part {
 // Takes the pieces of a date off the front of a text.
 class Scanner {
  public:
-  explicit Scanner(std::string_view text) : rest_(text.data(), text.size()) {}
+  Scanner(std::string_view text, int century_start)
+      : rest_(text.data(), text.size()), century_start_(century_start) {}
+
+  // `year` with its century.
+  Part InFull(Part year) const {
+    if (year.digits != 2) return year;
+    return {.value = century_start_ + (year.value + 100 - century_start_ % 100) % 100, .digits = 4};
+  }
 
   bool Done() const { return rest_.empty(); }
 
@@ -66,11 +73,11 @@ class Scanner {
 
  private:
   absl::string_view rest_;
+  int century_start_;
 };
 
 std::optional<int64_t> DaysOf(Part year, Part month, Part day) {
-  if (year.digits == 2) year.value += year.value < 69 ? 2000 : 1900;
-  if ((year.digits != 2 && year.digits != 4) || year.value == 0) return std::nullopt;
+  if (year.digits != 4 || year.value == 0) return std::nullopt;
   if (month.digits > 2 || day.digits == 0 || day.digits > 2) return std::nullopt;
   const absl::CivilDay date(year.value, month.value, day.value);
   if (date.month() != month.value || date.day() != day.value) return std::nullopt;
@@ -85,14 +92,15 @@ std::optional<int64_t> ScanDays(Scanner& scanner, DateOrder order) {
   const char second_mark = scanner.Separator();
   const std::optional<Part> third = scanner.DatePart();
   if (!second || !third || mark == 0 || second_mark == 0) return std::nullopt;
-  if (first->digits == 0) return DaysOf(*third, *first, *second);
+  const Part last_as_year = scanner.InFull(*third);
+  if (first->digits == 0) return DaysOf(last_as_year, *first, *second);
   if (second->digits > 0 && (mark != second_mark || mark == ' ')) return std::nullopt;
   if (first->digits == 4) return DaysOf(*first, *second, *third);
-  if (second->digits == 0) return DaysOf(*third, *second, *first);
+  if (second->digits == 0) return DaysOf(last_as_year, *second, *first);
   // 1.2.10 is a version or a section more often than a date.
   if (mark != '/' && third->digits == 2 && first->digits + second->digits < 4) return std::nullopt;
-  return order == DateOrder::kDayFirst ? DaysOf(*third, *second, *first)
-                                       : DaysOf(*third, *first, *second);
+  return order == DateOrder::kDayFirst ? DaysOf(last_as_year, *second, *first)
+                                       : DaysOf(last_as_year, *first, *second);
 }
 
 // Minutes ahead of UTC.
@@ -159,14 +167,14 @@ std::string FormatDate(double days) {
                           absl::FromUnixMicros(micros), absl::UTCTimeZone());
 }
 
-std::optional<double> ParseDate(std::string_view text, DateOrder order) {
-  Scanner scanner(text);
+std::optional<double> ParseDate(std::string_view text, DateOrder order, int century_start) {
+  Scanner scanner(text, century_start);
   const std::optional<double> date = WithTime(ScanDays(scanner, order), scanner);
-  return date ? date : ParseShortDate(text);
+  return date ? date : ParseShortDate(text, century_start);
 }
 
-std::optional<double> ParseShortDate(std::string_view text) {
-  Scanner scanner(text);
+std::optional<double> ParseShortDate(std::string_view text, int century_start) {
+  Scanner scanner(text, century_start);
   const std::optional<Part> first = scanner.DatePart();
   if (!first) return std::nullopt;
   const char mark = scanner.Separator();
@@ -183,8 +191,10 @@ std::optional<double> ParseShortDate(std::string_view text) {
   if (!second) return std::nullopt;
   if (!scanner.Done()) {
     if (mark != 0 || second->digits > 0) return std::nullopt;
-    return WithTime(DaysOf(scanner.Digits(4), *second, *first), scanner);
+    return WithTime(DaysOf(scanner.InFull(scanner.Digits(4)), *second, *first), scanner);
   }
+  // After a space, as in Mar 15, two digits are as likely a day.
+  if (first->digits == 0 && (parted || mark == 0)) second = scanner.InFull(*second);
   const Part year = first->digits == 4 ? *first : *second;
   const Part month = first->digits == 4 ? *second : *first;
   return month.digits == 0 || (parted && month.digits == 2) ? FirstOfMonth(year, month)

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/data/table.h"
+#include "nsnt/v1/data.pb.h"
 
 namespace nsnt {
 
@@ -22,6 +23,8 @@ struct LabelledTable {
   std::vector<Group> groups;  // In the order of their labels, the empty one last.
   std::string weight_column;  // Each name may be empty.
   std::string by_column;
+  std::vector<v1::RowNote> warnings;  // Of inputs unlike those of training, summed by column.
+  std::vector<std::string> notices;   // Of lines that are no rows.
 };
 
 }  // namespace nsnt

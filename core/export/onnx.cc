@@ -304,8 +304,10 @@ absl::StatusOr<std::string> ExportOnnx(const Model& model, const Provenance& sou
   if (!predictor.objective.PredictsClass()) {
     Value numbers = graph.Op("Squeeze", {outputs, graph.Constant(Integers{1})});
     if (!model.schema.exposure.empty()) {
-      numbers = graph.Op(
-          "Mul", {numbers, graph.Input(names[model.schema.features.size()], OnnxGraph::kDouble)});
+      const Value exposure = graph.Input(names[model.schema.features.size()], OnnxGraph::kDouble);
+      const Value valid = graph.Op("GreaterOrEqual", {exposure, graph.Constant(Doubles{0})});
+      numbers = graph.Op("Where", {valid, graph.Op("Mul", {numbers, exposure}),
+                                   graph.Constant(Doubles{kMissing})});
     }
     graph.Output(kPredictionName, numbers, OnnxGraph::kDouble);
   } else {

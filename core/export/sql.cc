@@ -338,7 +338,9 @@ absl::StatusOr<std::string> ExportSql(const Model& model, const Provenance& sour
 
   Texts outputs = AddOutputs(model.predictor.objective.link, scores, query);
   if (!model.schema.exposure.empty()) {
-    outputs[0] += " * " + absl::Substitute(syntax.number, syntax.Identifier(model.schema.exposure));
+    outputs[0] +=
+        absl::Substitute(" * CASE WHEN $0 >= 0 THEN $0 END",
+                         absl::Substitute(syntax.number, syntax.Identifier(model.schema.exposure)));
   }
   const Texts probabilities = outputs;
   if (model.predictor.objective.PredictsClass()) {

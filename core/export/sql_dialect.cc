@@ -17,8 +17,11 @@ namespace {
 constexpr SqlSyntax kSqlite = {
     .dialect = v1::SQL_DIALECT_SQLITE,
     .product = "SQLite",
-    .number = "CAST($0 AS DOUBLE PRECISION)",
-    .number_or_flag = "CAST($0 AS DOUBLE PRECISION)",
+    // Any column may hold text, and a cast makes 0 of one without a number, such as '' or NA.
+    .number = "CASE WHEN $0 GLOB '*[0-9]*' THEN CAST($0 AS REAL) END",
+    .number_or_flag =
+        "CASE WHEN $0 GLOB '*[0-9]*' THEN CAST($0 AS REAL)"
+        " WHEN $0 LIKE 'true' THEN 1.0 WHEN $0 LIKE 'false' THEN 0.0 END",
     // SQLite's clock stops at milliseconds, so the fraction of a second is read apart. It makes
     // NULL of a date that it cannot read; a bad JSON path is the one way to raise an error in its
     // place.

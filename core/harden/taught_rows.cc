@@ -89,7 +89,7 @@ void OfferTerms(int index, TaughtRows& taught) {
   const bool has_gaps = std::ranges::any_of(cells, IsMissing);
   if (feature.IsCategorical()) {
     std::vector<int> categories = CommonCategories(cells, feature.categories.size());
-    if (categories.size() == 2 && !has_gaps) categories.erase(categories.begin());  // Redundant.
+    std::erase(categories, static_cast<int>(feature.typical));  // So an unseen label is like it.
     for (const int category : categories) {
       taught.terms.push_back(
           {.kind = Term::Kind::kCategory, .feature = index, .category = category});

@@ -68,6 +68,8 @@ std::string WarningsSection(const Model& model, const Evaluated* evaluated) {
   for (const std::string& notice : model.report.notices())
     items += Element("li", "Notice: " + notice + ".");
   if (evaluated != nullptr) {
+    for (const v1::RowNote& warning : evaluated->assessment.warnings())
+      items += Element("li", "Warning of the evaluation: " + warning.message() + ".");
     for (const std::string& notice : evaluated->assessment.notices())
       items += Element("li", "Of the evaluation: " + notice + ".");
   }

@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "core/base/printable.h"
+#include "core/base/utf8.h"
 
 namespace nsnt::svg {
 namespace {
@@ -17,23 +18,10 @@ constexpr double kCharacterWidth = 7.3;
 
 constexpr std::string_view kOmission = " … ";
 
-// The columns that a byte of UTF-8 adds. East Asian characters and emoji are twice as wide.
-int ByteColumns(unsigned char byte) {
-  if ((byte & 0xC0) == 0x80) return 0;
-  return byte >= 0xE3 ? 2 : 1;
-}
+int Columns(std::string_view text) { return static_cast<int>(CountColumns(text)); }
 
-int Columns(std::string_view text) {
-  int columns = 0;
-  for (const char byte : text) columns += ByteColumns(byte);
-  return columns;
-}
-
-// The longest start of `text` that fits in `columns`.
 std::string_view Head(std::string_view text, int columns) {
-  size_t end = 0;
-  while (end < text.size() && (columns -= ByteColumns(text[end])) >= 0) ++end;
-  return text.substr(0, end);
+  return FirstColumns(text, std::max(0, columns));
 }
 
 // The first line of a text that needs several. It ends at a space, but not after a sign, which

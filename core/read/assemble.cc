@@ -200,9 +200,9 @@ void Recode(Feature& feature, const Feature& known, std::vector<double>& cells) 
   feature.categories = known.categories;
 }
 
-// `known` is the feature that the column must match, or null.
-absl::Status TakeFeature(RawColumn& column, const Feature* known, const ColumnRoles& roles,
-                         ColumnContext& context, Dataset& data) {
+// `known` is the feature that the column must match, or null. `alone` says that there is no other.
+absl::Status TakeFeature(RawColumn& column, const Feature* known, bool alone,
+                         const ColumnRoles& roles, ColumnContext& context, Dataset& data) {
   const std::string name = QuoteText(column.name());
   const auto leave_out = [&](const auto&... reason) {
     context.notices.emplace_back("left out column ", name, ", which ", reason...);
@@ -216,6 +216,15 @@ absl::Status TakeFeature(RawColumn& column, const Feature* known, const ColumnRo
   if (column.IsDiscarded()) return leave_out("looks like an identifier");
   if (optional && column.PresentRows() == 0) return leave_out("has no values");
   if (optional && column.HoldsTextIdentifiers()) return leave_out_identifier("options.categorical");
+  const std::optional<Padding> padding = column.ZeroPadding();
+  const Padded padded = padding ? ReadPadding(column.name(), *padding) : Padded::kCounts;
+  if (padded == Padded::kIdentifiers) return leave_out_identifier("options.categorical");
+  if (padded == Padded::kCodes) {
+    column.Demand(FeatureType::kCategorical);
+    context.notices.emplace_back("column ", name, " holds codes such as ",
+                                 QuoteText(padding->example), ": read them as labels (pass ",
+                                 Option("options.numeric", column.name()), " if they are amounts)");
+  }
   Feature feature{.name = known != nullptr ? known->name : column.name(),
                   .type = column.Type(),
                   .missing_codes = column.MissingCodes()};
@@ -232,15 +241,22 @@ absl::Status TakeFeature(RawColumn& column, const Feature* known, const ColumnRo
     const size_t warnings = context.warnings.size();
     NSNT_ASSIGN_OR_RETURN(cells, column.TakeQuantities());
     if (optional && feature.type == FeatureType::kNumeric) {
-      if (IsNumericIdentifier(column.name(), cells)) {
+      if (IsNumericIdentifier(column.name(), cells) ||
+          (!alone && CountsRows(column.name(), cells))) {
         context.warnings.resize(warnings);  // How it was read no longer matters.
         SuggestDivision(feature, cells, roles, context);
         return leave_out_identifier("options.numeric");
       }
-      if (CountsRows(cells)) {
-        context.warnings.emplace_back("column ", name, " counts the rows (pass ",
+      if (padded == Padded::kUnclear) {
+        return InvalidArgument("column ", name, " has leading zeros, as in ",
+                               QuoteText(padding->example), ", so it could hold codes or amounts",
+                               " (pass ", Option("options.categorical", column.name()), " or ",
+                               Option("options.numeric", column.name()), ")");
+      }
+      if (IsInStrictOrder(cells)) {
+        context.warnings.emplace_back("the rows are in the order of column ", name, " (pass ",
                                       Option("options.ignore", column.name()),
-                                      " unless their order matters)");
+                                      " if it only counts the rows)");
       }
     }
   }
@@ -254,7 +270,8 @@ absl::Status TakeFeatures(RawTable& raw, const ColumnRoles& roles, const Job& jo
   for (size_t index = 0; index < raw.features.size(); ++index) {
     const Feature* known = roles.features.empty() ? nullptr : &roles.features[index];
     const size_t before = data.schema.features.size();
-    NSNT_RETURN_IF_ERROR(TakeFeature(*raw.features[index], known, roles, raw.context, data));
+    NSNT_RETURN_IF_ERROR(TakeFeature(*raw.features[index], known, raw.features.size() == 1, roles,
+                                     raw.context, data));
     if (data.schema.features.size() == before) raw.left_out.push_back(raw.features[index]->name());
   }
   if (data.schema.features.empty()) {

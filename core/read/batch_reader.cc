@@ -1,4 +1,5 @@
 // BatchReader of reader.h.
+#include <algorithm>
 #include <utility>
 
 #include "core/base/status_macros.h"
@@ -28,6 +29,14 @@ std::vector<std::string> TextColumns(const v1::RowOptions& options) {
   return names;
 }
 
+RowPolicy PolicyOf(const Schema& schema, const v1::RowOptions& options) {
+  const auto had_gaps = [](const Feature& feature) { return feature.missing_rows > 0; };
+  return {.answers = true,
+          .answers_blank_rows =
+              schema.exposure.empty() && std::ranges::all_of(schema.features, had_gaps),
+          .answers_every_line = options.skip_bad_rows()};
+}
+
 }  // namespace
 
 struct BatchReader::State {
@@ -35,12 +44,14 @@ struct BatchReader::State {
         const TableLimits& limits, const LabelIndexes* labels)
       : has_ids(!options.id_column().empty()),
         with_exposure(schema.exposure.empty() ? std::vector<Feature>() : schema.Inputs()),
-        feed(read, limits, with_exposure.empty() ? schema.features : with_exposure),
+        feed(read, limits, with_exposure.empty() ? schema.features : with_exposure,
+             PolicyOf(schema, options)),
         binder(with_exposure.empty() ? schema.features : with_exposure,
                {.strict = options.strict(),
                 .skip_bad_rows = options.skip_bad_rows(),
                 .keep = TextColumns(options),
                 .strict_inputs = options.strict_inputs(),
+                .allow_out_of_range = options.allow_out_of_range(),
                 .record_places = options.strict_inputs() || !with_exposure.empty(),
                 .last_kept_is_id = has_ids,
                 .labels = labels},
@@ -91,7 +102,7 @@ absl::StatusOr<Batch> BatchReader::Read(const v1::Table& piece, bool last) {
               .exposures = std::move(exposures),
               .ids = std::move(ids),
               .unseen = std::move(rows.unseen)};
-  if (!rows.skipped.empty()) batch.notices.push_back(rows.skipped.Notice());
+  if (const auto notice = state_->feed.TakeNotice()) batch.notices.push_back(*notice);
   for (size_t i = 0; i < rows.kept.size(); ++i) {
     batch.kept[i].set_name(state_->binder.options().keep[i]);
     for (std::string& text : rows.kept[i]) batch.kept[i].add_texts(std::move(text));

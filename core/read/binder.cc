@@ -1,6 +1,7 @@
 #include "core/read/binder.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <numeric>
 #include <tuple>
@@ -132,33 +133,16 @@ void Binder::Keep(std::span<const Cell> cells) {
   }
 }
 
-// Such a line is a spreadsheet's blank row, unless every feature is known to have gaps.
-bool Binder::TakesEmptyRows() const {
-  return std::ranges::all_of(features_,
-                             [](const Feature& feature) { return feature.missing_rows > 0; });
-}
-
-bool Binder::KnowsLabel(std::string_view text) const {
-  return std::ranges::any_of(
-      labels_, [&](const LabelIndex& labels) { return labels.Find(text).has_value(); });
-}
-
 absl::Status Binder::AddRow(std::span<const Cell> cells, int64_t place) {
   if (first_place_ == 0) first_place_ = place;
   for (const Twin& twin : twins_) {
     if (TwinsAgree(twin, cells)) continue;
     return AddBadRow(
-        cells, Advice(twin.Describe(), ", which differ on ", origin_.Name(place), " (rename one)"));
+        cells, place,
+        Advice(twin.Describe(), ", which differ on ", origin_.Name(place), " (rename one)"));
   }
   NSNT_RETURN_IF_ERROR(Grow(1));
   if (options_.record_places) bound_.places.push_back(place);
-  // It may have been meant as a row of missing values, and the rows after it have moved up.
-  if (const int64_t blank = std::exchange(blank_line_, 0); blank > 0) {
-    bound_.warnings.push_back(
-        {.row = rows_ - 1,
-         .message = origin_.Name(blank) +
-                    " is blank and was skipped (write NA in a cell to have it answered)"});
-  }
   for (size_t feature = 0; feature < features_.size(); ++feature) {
     const double value = Read(cells[columns_[feature]], {rows_ - 1, feature, place});
     bound_.table.columns[feature].push_back(value);
@@ -177,8 +161,10 @@ absl::Status Binder::AddColumns(std::span<const PackedColumn> columns, size_t ro
   for (size_t feature = 0; feature < features_.size(); ++feature) {
     const PackedColumn& input = columns[columns_[feature]];
     std::vector<double>& cells = bound_.table.columns[feature];
+    const double largest = LargestAllowed(feature);
     if (input.texts.empty() && !features_[feature].IsCategorical() &&
-        !MissingOf(feature).HasNumbers() && CountNonFinite(input.numbers).outside == 0) {
+        !MissingOf(feature).HasNumbers() &&
+        CountOddCells(input.numbers, -largest, largest).outside == 0) {
       cells.insert(cells.end(), input.numbers.begin(), input.numbers.end());
       continue;
     }
@@ -217,7 +203,8 @@ void Binder::ReadCodes(const PackedColumn& input, size_t feature, int64_t first_
   }
 }
 
-absl::Status Binder::AddBadRow(std::span<const Cell> cells, const Advice& message) {
+absl::Status Binder::AddBadRow(std::span<const Cell> cells, int64_t /*place*/,
+                               const Advice& message) {
   NSNT_RETURN_IF_ERROR(Grow(1));
   if (options_.record_places) bound_.places.push_back(0);
   for (std::vector<double>& column : bound_.table.columns) column.push_back(kMissing);
@@ -235,15 +222,24 @@ double Binder::Read(const Cell& cell, const Spot& spot) {
   if (IsMissing(cell.number)) {
     const std::string_view text = Trim(cell.text);
     if (text.empty()) return kMissing;
-    return categorical ? ReadLabel(cell.text, spot) : ReadQuantity(text, spot);
+    return categorical ? ReadLabel(cell.text, spot) : InRange(ReadQuantity(text, spot), spot);
   }
   if (std::isinf(cell.number)) return Fail(spot, "an infinity is not a finite number");
   if (MissingOf(spot.feature).Has(cell.number)) return kMissing;
-  if (!categorical) return cell.number;
+  if (!categorical) return InRange(cell.number, spot);
   if (std::abs(cell.number) >= kLeastInexactInteger) {
     return Fail(spot, "a label of 2^53 or more must be sent as text, as a double rounds it");
   }
   return ReadLabel(NumberLabel(cell.number), spot);
+}
+
+double Binder::LargestAllowed(size_t feature) const {
+  return options_.allow_out_of_range ? DBL_MAX : LargestInRange(features_[feature]);
+}
+
+double Binder::InRange(double value, const Spot& spot) {
+  if (!(std::abs(value) > LargestAllowed(spot.feature))) return value;
+  return Fail(spot, WhyOutOfRange(features_[spot.feature], value));
 }
 
 double Binder::ReadLabel(std::string_view text, const Spot& spot) {
@@ -271,7 +267,7 @@ double Binder::ReadQuantity(std::string_view text, const Spot& spot) {
       return plain;
     }
   }
-  const Readings readings = date ? ReadDate(text) : ReadNumber(text);
+  const Readings readings = date ? ReadDate(text, notation_.century_start) : ReadNumber(text);
   if (!readings.Any() && IsGapMark(text)) return kMissing;
   if (!readings.Any() && !date && TakesBooleans(feature)) {
     if (const std::optional<bool> truth = ParseBoolean(text)) return *truth ? 1 : 0;
@@ -305,12 +301,22 @@ double Binder::Choose(std::string_view text, const Readings& readings, const Spo
     if (readings.Any()) return Fail(spot, why);
     return Fail(spot, {why, " (", IfNoValue(origin_.IsCsv() && spot.place == first_place_), ")"});
   }
-  if (feature.type == FeatureType::kDate) return value;
-  if (text.find('%') != std::string_view::npos && ExpectsPercentagePoints(feature, value)) {
-    bound_.warnings.push_back(NoteAt(spot, QuoteText(text) + " was read as " + FormatNumber(value) +
-                                               ", but training values were around " +
-                                               FormatNumber(feature.typical)));
+  if (feature.type == FeatureType::kDate) {
+    const std::optional<Advice> doubt = CenturyInDoubt(text, value, notation_);
+    return doubt ? Fail(spot, *doubt) : value;
   }
+  const std::string_view unit = UnitSign(text);
+  if (unit == "%" && !options_.allow_out_of_range && ExpectsPercentagePoints(feature, value)) {
+    return Fail(spot,
+                {QuoteText(text), " is ", FormatNumber(value), ", but training values were around ",
+                 FormatNumber(feature.typical), " (remove the % sign, or pass ",
+                 Option("row_options.allow_out_of_range", true), " if that is meant)"});
+  }
+  if (unit.empty() || !origin_.IsCsv()) return value;
+  units_.resize(features_.size());
+  std::string_view& first = units_[spot.feature];
+  if (first.empty()) first = unit;
+  if (unit != first) return Fail(spot, WhyUnitsClash(text, first));
   return value;
 }
 
@@ -319,7 +325,7 @@ void Binder::Settle(FeatureType type, std::optional<Way> way) {
   notation_.For(type) = way;
   for (const Waiting& cell : std::exchange(waiting_[type == FeatureType::kDate], {})) {
     bound_.table.columns[cell.spot.feature][cell.spot.row] =
-        Choose(cell.text, cell.readings, cell.spot);
+        InRange(Choose(cell.text, cell.readings, cell.spot), cell.spot);
   }
 }
 

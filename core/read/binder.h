@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/data/batch.h"
@@ -16,12 +17,13 @@
 
 namespace nsnt {
 
-// v1::RowOptions documents the first four fields.
+// v1::RowOptions documents the first five fields.
 struct BindOptions {
   bool strict = false;
   bool skip_bad_rows = false;
   std::vector<std::string> keep;
   bool strict_inputs = false;  // It needs `record_places`.
+  bool allow_out_of_range = false;
   bool record_places = false;  // A row that does not fit the header gets 0.
   bool last_kept_is_id = false;
   const LabelIndexes* labels = nullptr;  // Those of the features, where the caller keeps them.
@@ -40,7 +42,6 @@ struct BoundRows {
   std::vector<BindNote> warnings;
   std::vector<BindNote> errors;
   std::vector<UnseenLabel> unseen;
-  SkippedLines skipped;
   std::vector<int64_t> places;  // Of each row, if the options ask for them.
 };
 
@@ -55,12 +56,8 @@ class Binder final : public TableSink {
   absl::Status AddRow(std::span<const Cell> cells, int64_t place) override;
   absl::Status AddColumns(std::span<const PackedColumn> columns, size_t rows,
                           int64_t first_place) override;
-  absl::Status AddBadRow(std::span<const Cell> cells, const Advice& message) override;
-  bool TakesEmptyRows() const override;
-  void SkipBlankLine(int64_t line) override { blank_line_ = line; }
-  // A caller that has bad rows marked counts on an answer for every line.
-  SkippedLines* Skipped() override { return options_.skip_bad_rows ? nullptr : &bound_.skipped; }
-  bool KnowsLabel(std::string_view text) const override;
+  absl::Status AddBadRow(std::span<const Cell> cells, int64_t place,
+                         const Advice& message) override;
 
   // The rows since the last call. Unless this is the `last`, there are none while a cell such as
   // 01/02/2024 waits for a later one to show how it is meant.
@@ -95,6 +92,8 @@ class Binder final : public TableSink {
   double ReadLabel(std::string_view text, const Spot& spot);
   double ReadQuantity(std::string_view text, const Spot& spot);
   double Choose(std::string_view text, const Readings& readings, const Spot& spot);
+  double LargestAllowed(size_t feature) const;
+  double InRange(double value, const Spot& spot);
   void Settle(FeatureType type, std::optional<Way> way);
   void StopWaiting(size_t patience);
   BindNote NoteAt(const Spot& spot, const Advice& message) const;
@@ -113,12 +112,12 @@ class Binder final : public TableSink {
   const std::optional<LabelIndexes> own_labels_;  // Where the options give none.
   const LabelIndexes& labels_;
   std::array<std::vector<Waiting>, 2> waiting_;  // Numbers, then dates.
+  std::vector<std::string_view> units_;  // The first sign, such as $, of each feature in a file.
   BoundRows bound_;
   size_t rows_ = 0;
   size_t failures_ = 0;
   bool has_rounded_id_ = false;
   int64_t first_place_ = 0;   // Of the first row of all.
-  int64_t blank_line_ = 0;    // The last one since the last row, if any.
   std::vector<bool> failed_;  // For each row up to the last bad one.
 };
 

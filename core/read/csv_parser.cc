@@ -13,6 +13,8 @@ namespace {
 
 // Limits are checked after each slice, which bounds what libcsv holds.
 constexpr size_t kSliceBytes = 1 << 16;
+// libcsv's buffer for a cell grows by this much at a time.
+constexpr size_t kBlockBytes = 1 << 12;
 
 // Unless it is strict, libcsv lets a quote that opens a cell swallow the rows up to the next one.
 constexpr unsigned char kCsvOptions =
@@ -49,7 +51,7 @@ CsvParser::CsvParser(char delimiter, int64_t first_line, const TableLimits& limi
       line_(first_line) {
   csv_init(&parser_, kCsvOptions);
   csv_set_delim(&parser_, any_whitespace_ ? ' ' : delimiter);
-  csv_set_blk_size(&parser_, 1 << 12);
+  csv_set_blk_size(&parser_, kBlockBytes);
 }
 
 absl::Status CsvParser::Parse(std::string_view text, bool last) {
@@ -72,10 +74,13 @@ absl::Status CsvParser::Parse(std::string_view text, bool last) {
 
 void CsvParser::ParseSlice(std::string_view slice) {
   while (status_.ok() && !slice.empty()) {
-    slice.remove_prefix(csv_parse(&parser_, slice.data(), slice.size(), OnCell, OnRecord, this));
-    CheckLength(parser_.entry_pos);
+    const size_t parsed = csv_parse(&parser_, slice.data(), slice.size(), OnCell, OnRecord, this);
+    const size_t last_mark = slice.substr(0, parsed).find_last_not_of(" \t");
+    if (last_mark != std::string_view::npos) after_quote_ = slice[last_mark] == '"';
+    slice.remove_prefix(parsed);
+    CheckLength(std::max(csv_get_buffer_size(&parser_), kBlockBytes) - kBlockBytes);
     if (slice.empty()) return;
-    if (parser_.quoted != 0 || slice[0] != '"') {
+    if (after_quote_ || slice[0] != '"') {
       status_.Update(QuoteError("a quote is unclosed or out of place"));
       return;
     }
@@ -94,9 +99,9 @@ absl::Status CsvParser::QuoteError(std::string_view fault) const {
       " (a cell that starts with a quote must end with one, and double those within it)"));
 }
 
-void CsvParser::CheckLength(size_t unfinished_bytes) {
+void CsvParser::CheckLength(size_t bytes) {
   if (!status_.ok()) return;
-  if (std::cmp_greater(record_.size() + unfinished_bytes, limits_.max_line_bytes)) {
+  if (std::cmp_greater(bytes, limits_.max_line_bytes)) {
     status_ = absl::ResourceExhaustedError(
         absl::StrCat("line ", line_, " is longer than the limit of ", limits_.max_line_bytes,
                      " bytes (look for an unclosed quote or missing line breaks)"));
@@ -105,7 +110,7 @@ void CsvParser::CheckLength(size_t unfinished_bytes) {
 
 void CsvParser::OnCell(void* bytes, size_t size, void* self) {
   CsvParser& parser = *static_cast<CsvParser*>(self);
-  parser.CheckLength(size);
+  parser.CheckLength(parser.record_.size() + size);
   // An unquoted empty cell is null.
   if (!parser.status_.ok() || (bytes == nullptr && parser.any_whitespace_)) return;
   if (bytes != nullptr) parser.record_.append(static_cast<const char*>(bytes), size);

@@ -36,7 +36,7 @@ class CsvParser {
   static void OnCell(void* bytes, size_t size, void* self);
   static void OnRecord(int terminator, void* self);
   void ParseSlice(std::string_view slice);
-  void CheckLength(size_t unfinished_bytes);
+  void CheckLength(size_t bytes);
   absl::Status HandleRecord();
   absl::Status QuoteError(std::string_view fault) const;
 
@@ -47,6 +47,7 @@ class CsvParser {
   absl::Status status_;
   int64_t line_;
   bool after_carriage_return_ = false;
+  bool after_quote_ = false;  // Spaces apart, the last byte parsed was a quoted cell's quote.
   std::string record_;        // The cells so far, each followed by a NUL.
   std::vector<size_t> ends_;  // Of each cell in `record_`.
   std::vector<Cell> cells_;

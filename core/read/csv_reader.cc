@@ -7,7 +7,6 @@
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
 #include "core/data/text.h"
-#include "core/read/not_data.h"
 
 namespace nsnt {
 namespace {
@@ -15,18 +14,6 @@ namespace {
 std::string_view WithoutByteOrderMark(std::string_view text) {
   constexpr std::string_view kMark = "\ufeff";
   return text.substr(text.starts_with(kMark) ? kMark.size() : 0);
-}
-
-std::vector<std::string> TextsOf(std::span<const Cell> cells) {
-  std::vector<std::string> texts;
-  for (const Cell& cell : cells) texts.emplace_back(cell.text);
-  return texts;
-}
-
-std::vector<Cell> CellsOf(std::span<const std::string> texts) {
-  std::vector<Cell> cells;
-  for (const std::string& text : texts) cells.push_back({.text = text});
-  return cells;
 }
 
 // UTF-16 and binary files would otherwise fail later, for a reason that misleads.
@@ -68,11 +55,7 @@ absl::Status CsvReader::ReadText(std::string_view text, bool last) {
     NSNT_RETURN_IF_ERROR(
         parser_->Parse(SkipLines(WithoutByteOrderMark(head), layout->skipped_lines), last));
   }
-  if (!last) return absl::OkStatus();
-  if (header_width_ == 0) return absl::InvalidArgumentError("the table is empty");
-  for (const HeldRow& row : std::exchange(totals_, {})) {
-    sink_.Skipped()->Add(origin_.Name(row.line), FirstText(CellsOf(row.texts)));
-  }
+  if (last && header_width_ == 0) return absl::InvalidArgumentError("the table is empty");
   return absl::OkStatus();
 }
 
@@ -99,10 +82,10 @@ absl::StatusOr<std::optional<CsvLayout>> CsvReader::ScanHead(bool last) {
 }
 
 absl::Status CsvReader::BindHeader(std::span<const Cell> cells, int64_t line) {
-  std::vector<std::string> names = TextsOf(cells);
-  if (!settings_.no_header) header_ = names;
-  for (size_t column = 0; settings_.no_header && column < names.size(); ++column) {
-    names[column] = absl::StrCat("column", column + 1);
+  std::vector<std::string> names(cells.size());
+  for (size_t column = 0; column < names.size(); ++column) {
+    names[column] =
+        settings_.no_header ? absl::StrCat("column", column + 1) : std::string(cells[column].text);
   }
   if (row_names_) names.emplace(names.begin());
   Header header({names.begin(), names.end()});
@@ -127,50 +110,19 @@ absl::Status CsvReader::BindHeader(std::span<const Cell> cells, int64_t line) {
 // Empty cells past the header are allowed only as the first row has them. On one row alone they
 // more likely mean that a stray delimiter has shifted its cells.
 bool CsvReader::Fits(std::span<const Cell> cells) {
+  if (cells.size() < named_width_) return false;
   if (first_row_width_ == 0) first_row_width_ = cells.size();
-  if (cells.size() <= header_width_) return cells.size() >= named_width_;
+  if (cells.size() <= header_width_) return true;
   return cells.size() == first_row_width_ && IsBlank(cells.subspan(header_width_));
 }
 
 absl::Status CsvReader::OnRecord(std::span<const Cell> cells, int64_t line) {
-  // A quoted empty cell is how a table of one column writes a missing value.
-  const bool whole = header_width_ > 0 && cells.size() == header_width_;
-  if (IsBlank(cells) && !(whole && (header_width_ == 1 || sink_.TakesEmptyRows()))) {
-    if (header_width_ == 1 || (header_width_ > 1 && cells.size() > 1)) sink_.SkipBlankLine(line);
-    set_apart_ = rows_ > 0;
-    return absl::OkStatus();
-  }
+  if (IsBlank(cells))
+    return header_width_ == 0 ? absl::OkStatus() : sink_.AddBlankLine(cells, line);
   if (header_width_ == 0) {
     NSNT_RETURN_IF_ERROR(BindHeader(cells, line));
     if (!settings_.no_header) return absl::OkStatus();
   }
-  if (SetAside(cells, line)) return absl::OkStatus();
-  set_apart_ = false;
-  for (const HeldRow& row : std::exchange(totals_, {})) {
-    NSNT_RETURN_IF_ERROR(AddRow(CellsOf(row.texts), row.line));
-  }
-  return AddRow(cells, line);
-}
-
-// Skips a line that is not data, or holds back one that may prove not to be.
-bool CsvReader::SetAside(std::span<const Cell> cells, int64_t line) {
-  SkippedLines* const skipped = sink_.Skipped();
-  if (skipped == nullptr || named_width_ < 2) return false;
-  const std::string_view text = FirstText(cells);
-  if (IsNote(cells, named_width_, set_apart_) || RepeatsHeader(cells, header_) ||
-      (rows_ == 0 && IsRuler(cells))) {
-    skipped->Add(origin_.Name(line), text);
-    return true;
-  }
-  if (!IsTotalWord(text) || !total_words_.insert(FoldText(text)).second) return false;
-  if (rows_ < 2 || sink_.KnowsLabel(text)) return false;
-  totals_.push_back({TextsOf(cells), line});
-  set_apart_ = true;
-  return true;
-}
-
-absl::Status CsvReader::AddRow(std::span<const Cell> cells, int64_t line) {
-  ++rows_;
   if (!Fits(cells)) {
     const std::string delimiter =
         origin_.delimiter == kAnyWhitespace ? "a space" : QuoteText({&origin_.delimiter, 1});
@@ -178,9 +130,10 @@ absl::Status CsvReader::AddRow(std::span<const Cell> cells, int64_t line) {
                                    ? "complete the row, remove the line if it is not data"
                                    : "put a cell that holds " + delimiter + " in quotes";
     return sink_.AddBadRow(
-        cells, Advice("line ", line, " has ", cells.size(), cells.size() == 1 ? " cell" : " cells",
-                      " but the table has ", header_width_, " columns (", remedy, ", or pass ",
-                      Option("read.delimiter"), " if ", delimiter, " is not the separator)"));
+        cells, line,
+        Advice("line ", line, " has ", cells.size(), cells.size() == 1 ? " cell" : " cells",
+               " but the table has ", header_width_, " columns (", remedy, ", or pass ",
+               Option("read.delimiter"), " if ", delimiter, " is not the separator)"));
   }
   if (cells.size() >= header_width_) return sink_.AddRow(cells.first(header_width_), line);
   std::vector<Cell> padded(cells.begin(), cells.end());

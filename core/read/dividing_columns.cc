@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <limits>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/ascii.h"
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
 #include "core/read/screening.h"
@@ -23,15 +26,30 @@ absl::Status TakeTimes(RawColumn& column, const ColumnContext& context, Dataset&
       ": every row needs a ", Option("options.time"), ", but this one is missing");
 }
 
+// The group of each of `labels`. An id is one id with or without its leading zeros.
+std::vector<uint32_t> GroupsOfLabels(const std::vector<std::string>& labels, bool exact) {
+  absl::flat_hash_map<std::string_view, uint32_t> by_id;
+  std::vector<uint32_t> groups;
+  groups.reserve(labels.size());
+  for (std::string_view id : labels) {
+    const bool padded = !exact && std::ranges::all_of(id, absl::ascii_isdigit);
+    while (padded && HasLeadingZero(id)) id.remove_prefix(1);
+    groups.push_back(by_id.try_emplace(id, by_id.size()).first->second);
+  }
+  return groups;
+}
+
 absl::Status TakeGroups(RawColumn& column, ColumnContext& context, Dataset& data) {
   std::vector<std::string> labels;
   NSNT_ASSIGN_OR_RETURN(const std::vector<double> codes,
                         column.TakeCodes(std::numeric_limits<int>::max(), labels));
-  auto next = static_cast<uint32_t>(labels.size());
+  const std::vector<uint32_t> groups = GroupsOfLabels(labels, context.settings.exact_labels);
+  const uint32_t count = groups.empty() ? 0 : std::ranges::max(groups) + 1;
+  uint32_t next = count;
   data.groups.reserve(codes.size());
   for (const double code : codes)
-    data.groups.push_back(IsMissing(code) ? next++ : static_cast<uint32_t>(code));
-  if (const size_t gaps = next - labels.size(); gaps > 0) {
+    data.groups.push_back(IsMissing(code) ? next++ : groups[static_cast<size_t>(code)]);
+  if (const size_t gaps = next - count; gaps > 0) {
     context.warnings.emplace_back("column ", QuoteText(column.name()), " is missing in ", gaps,
                                   gaps == 1 ? " row" : " rows",
                                   "; such a row is a group of its own");

@@ -47,6 +47,12 @@ absl::Status ParseOptions(const v1::ReadOptions& options, ReadSettings& settings
   } else if (options.date_order() != v1::DATE_ORDER_UNSPECIFIED) {
     return InvalidArgument(Option("read.date_order"), " must be day-first or month-first");
   }
+  if (options.has_century_start()) {
+    if (options.century_start() < 1000 || options.century_start() > 9900) {
+      return InvalidArgument(Option("read.century_start"), " must be a year such as 1930");
+    }
+    settings.notation.century_start = options.century_start();
+  }
   settings.encoding = options.encoding();
   settings.no_header = options.no_header();
   settings.exact_labels = options.exact_labels();
@@ -111,17 +117,22 @@ auto SpanOf(const Repeated& items) {
 }  // namespace
 
 TableFeed::TableFeed(const v1::ReadOptions& options, const TableLimits& limits,
-                     std::span<const Feature> wanted)
-    : limits_(limits), wanted_(wanted), status_(ParseOptions(options, settings_)) {}
+                     std::span<const Feature> wanted, RowPolicy policy)
+    : limits_(limits),
+      wanted_(wanted),
+      policy_(policy),
+      status_(ParseOptions(options, settings_)) {}
 
 TableFeed::~TableFeed() = default;
 
 absl::Status TableFeed::Read(const v1::Table& piece, bool last, TableSink& sink) {
-  if (status_.ok()) status_ = ReadPiece(piece, last, sink);
+  if (!filter_) filter_.emplace(policy_, settings_, sink);
+  if (status_.ok()) status_ = ReadPiece(piece, last, *filter_);
+  if (status_.ok() && last) status_ = filter_->Finish();
   return status_;
 }
 
-absl::Status TableFeed::ReadPiece(const v1::Table& piece, bool last, TableSink& sink) {
+absl::Status TableFeed::ReadPiece(const v1::Table& piece, bool last, RowFilter& sink) {
   const bool csv = csv_ != nullptr || !piece.csv().empty();
   const int forms = csv + !piece.rows().empty() + !piece.columns().empty();
   if (forms > 1 || (csv && rows_ > 0)) {
@@ -151,7 +162,7 @@ absl::Status TableFeed::ReadRows(const v1::Table& piece, TableSink& sink) {
       Header header(bound);
       if (const absl::Status status = sink.Bind(header, {}); !status.ok()) {
         bound.clear();
-        NSNT_RETURN_IF_ERROR(sink.AddBadRow({}, Advice("row ", rows_, ": ", status)));
+        NSNT_RETURN_IF_ERROR(sink.AddBadRow({}, rows_, Advice("row ", rows_, ": ", status)));
         continue;
       }
     }

@@ -10,6 +10,7 @@
 #include "core/read/labelled_rows.h"
 #include "core/read/labels.h"
 #include "core/read/reader.h"
+#include "core/read/unusual.h"
 
 namespace nsnt {
 
@@ -52,6 +53,23 @@ struct LabelledReader::State {
     if (!unlabelled.empty()) table.groups.push_back({"", std::move(unlabelled)});
   }
 
+  // What prediction would say of the rows.
+  void Warn() {
+    const Schema& schema = table.data.schema;
+    table.warnings = rows.Warnings();
+    Batch batch{.table = std::move(table.data.table)};
+    for (v1::RowNote& note : SumUpUnusual(schema, batch)) {
+      v1::RowNote& counted = table.warnings.emplace_back();
+      counted.set_column(note.column());
+      counted.set_message(note.message());
+    }
+    table.data.table = std::move(batch.table);
+    for (v1::RowNote& note : SumUpOutOfRange(schema, table.data.table)) {
+      table.warnings.push_back(std::move(note));
+    }
+    if (const auto notice = rows.TakeNotice()) table.notices.push_back(*notice);
+  }
+
   LabelledRows rows;
   LabelledTable table;
   std::map<std::string, RowList> spelled;
@@ -78,6 +96,7 @@ absl::StatusOr<LabelledTable> LabelledReader::Finish() {
   NormalizeWeights(table.data);
   table.rows_left_out = state_->rows.rows_read() - std::ssize(table.indexes);
   state_->FinishGroups();
+  state_->Warn();
   return std::move(table);
 }
 

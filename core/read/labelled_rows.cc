@@ -52,10 +52,11 @@ LabelledRows::LabelledRows(const Schema& schema, Extras extras, const v1::ReadOp
     : extras_(std::move(extras)),
       columns_(ColumnsOf(schema, extras_.weight, extras_.teacher)),
       feed_(read, limits, columns_),
-      binder_(
-          columns_,
-          {.keep = std::vector(extras_.text.empty() ? 0 : 1, extras_.text), .record_places = true},
-          feed_.settings(), feed_.limits()) {}
+      binder_(columns_,
+              {.keep = std::vector(extras_.text.empty() ? 0 : 1, extras_.text),
+               .allow_out_of_range = true,
+               .record_places = true},
+              feed_.settings(), feed_.limits()) {}
 
 absl::Status LabelledRows::Read(const v1::Table& piece, bool last, Dataset& data,
                                 const Visitor& visit) {
@@ -76,8 +77,7 @@ absl::Status LabelledRows::Read(const v1::Table& piece, bool last, Dataset& data
   return feed_.limits().CheckSize(data.RowCount(), columns_.size());
 }
 
-absl::Status LabelledRows::Append(const BoundRows& rows, Dataset& data,
-                                  const Visitor& visit) const {
+absl::Status LabelledRows::Append(const BoundRows& rows, Dataset& data, const Visitor& visit) {
   const size_t target = data.schema.features.size();
   const bool causal = !data.schema.treatment.empty();
   const size_t weight_column = PlaceOfColumn(columns_, extras_.weight);
@@ -96,6 +96,10 @@ absl::Status LabelledRows::Append(const BoundRows& rows, Dataset& data,
       NSNT_RETURN_IF_ERROR(extras_.teacher->Add(row[target + (causal ? 2 : 1)], binder_.origin(),
                                                 rows.places[index]));
     }
+    for (const BindNote& note :
+         std::ranges::equal_range(rows.warnings, index, {}, &BindNote::row)) {
+      ++warnings_.try_emplace(note.column, note.message, 0).first->second.second;
+    }
     data.table.AppendRow(row);
     data.target.push_back(row[target]);
     data.weights.push_back(weight);
@@ -107,6 +111,19 @@ absl::Status LabelledRows::Append(const BoundRows& rows, Dataset& data,
                                rows.kept.empty() ? std::string_view() : rows.kept[0][index]));
   }
   return absl::OkStatus();
+}
+
+std::vector<v1::RowNote> LabelledRows::Warnings() const {
+  std::vector<v1::RowNote> notes;
+  for (const auto& [column, counted] : warnings_) {
+    const auto& [first, count] = counted;
+    const Advice message = count == 1 ? first : Advice(first, " (and ", count - 1, " more)");
+    v1::RowNote& note = notes.emplace_back();
+    note.set_column(column);
+    note.set_message(message.text());
+    *note.mutable_options() = message.proto().options();
+  }
+  return notes;
 }
 
 }  // namespace nsnt

@@ -3,8 +3,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -37,10 +40,15 @@ class LabelledRows {
   absl::Status Read(const v1::Table& piece, bool last, Dataset& data, const Visitor& visit = {});
 
   int64_t rows_read() const { return rows_read_; }  // With those left out.
+
+  // For each column that drew warnings in the rows that were kept, the first, with their count.
+  std::vector<v1::RowNote> Warnings() const;
+  std::optional<std::string> TakeNotice() { return feed_.TakeNotice(); }
+
   const ReadSettings& settings() const { return feed_.settings(); }
 
  private:
-  absl::Status Append(const BoundRows& rows, Dataset& data, const Visitor& visit) const;
+  absl::Status Append(const BoundRows& rows, Dataset& data, const Visitor& visit);
 
   Extras extras_;
   // The features, the target, then any treatment, teacher, exposure and weight. A weight that is
@@ -49,6 +57,7 @@ class LabelledRows {
   TableFeed feed_;
   Binder binder_;
   int64_t rows_read_ = 0;
+  std::map<std::string, std::pair<Advice, int64_t>> warnings_;  // By column.
 };
 
 }  // namespace nsnt

@@ -5,7 +5,9 @@
 #include <cfloat>
 #include <charconv>
 #include <cmath>
+#include <initializer_list>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "core/base/decimal.h"
@@ -74,6 +76,20 @@ std::optional<bool> ParseBoolean(std::string_view text) {
   return std::nullopt;
 }
 
+bool AreBooleans(std::span<const std::string_view> texts) {
+  if (!std::ranges::all_of(texts, IsBoolean)) return false;
+  std::set<std::string> keys;
+  for (const std::string_view text : texts) keys.insert(LabelKey(text));
+  const auto is_backed = [&](const char* key, std::initializer_list<const char*> backers) {
+    return !keys.contains(key) ||
+           std::ranges::any_of(backers, [&](const char* backer) { return keys.contains(backer); });
+  };
+  return keys.size() <= 2 ||
+         (is_backed("t", {"f", "true"}) && is_backed("f", {"t", "false"}) &&
+          is_backed("y", {"n", "yes"}) && is_backed("n", {"y", "no"}) &&
+          is_backed("1", {"0", "true", "yes"}) && is_backed("0", {"1", "false", "no"}));
+}
+
 bool TakesBooleans(const Feature& feature) {
   return (feature.whole_numbers && feature.min >= 0 && feature.max <= 1) || feature.max == DBL_MAX;
 }
@@ -81,13 +97,14 @@ bool TakesBooleans(const Feature& feature) {
 std::string NumberLabel(double number) { return FormatNumber(number == 0 ? 0 : number); }
 
 Vocabulary MergeSpellings(std::span<const Spelling> spellings, bool exact) {
-  const bool boolean = std::ranges::all_of(spellings, IsBoolean, &Spelling::text);
+  std::vector<std::string_view> texts;
   std::map<std::string, std::vector<size_t>> groups;
   for (size_t i = 0; i < spellings.size(); ++i) {
     const std::string& text = spellings[i].text;
+    texts.emplace_back(text);
     groups[exact ? text : LabelKey(text)].push_back(i);
   }
-  if (boolean && !exact && groups.size() > 2) {
+  if (!exact && groups.size() > 2 && AreBooleans(texts)) {
     groups.clear();
     for (size_t i = 0; i < spellings.size(); ++i)
       groups[BooleanKey(spellings[i].text)].push_back(i);

@@ -19,6 +19,10 @@ namespace nsnt {
 // Reads true, t, yes, y and 1, and their opposites, in any letter case.
 std::optional<bool> ParseBoolean(std::string_view text);
 
+// Whether `texts` are all words for true and false, and not codes that resemble some. A single
+// letter or digit needs its opposite or its full word among them: Y, N, 0 and T are four codes.
+bool AreBooleans(std::span<const std::string_view> texts);
+
 // Whether true and false may stand for 1 and 0 in a numeric feature: it held only those in
 // training, or it belongs to an imported tree and its range is unknown.
 bool TakesBooleans(const Feature& feature);

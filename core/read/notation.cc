@@ -4,6 +4,9 @@
 #include <charconv>
 #include <cmath>
 
+#include "absl/time/civil_time.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
 #include "core/data/date.h"
 #include "core/data/text.h"
 
@@ -149,19 +152,40 @@ bool HasShortYear(std::string_view text) {
 
 std::string_view UnitSign(std::string_view text) {
   for (const std::string_view unit : kUnits) {
-    if (text.find(unit) != std::string_view::npos) return unit;
+    if (text.find(unit) != std::string_view::npos) return unit == "US$" ? "$" : unit;
   }
   return {};
 }
 
 Readings ReadNumber(std::string_view text) {
   if (std::ranges::none_of(text, IsDigit)) return {};
+  if (const double plain = ParsePlainNumber(text); !IsMissing(plain)) {
+    if (text.find('.') == std::string_view::npos) return {{plain, plain}};
+    return {{plain, CouldBeGrouped(text) ? std::round(plain * 1000) : kMissing}};
+  }
   return {{ReadNumberIn(text, kDecimalPoint), ReadNumberIn(text, kDecimalComma)}};
 }
 
-Readings ReadDate(std::string_view text) {
-  return {{ParseDate(text, DateOrder::kDayFirst).value_or(kMissing),
-           ParseDate(text, DateOrder::kMonthFirst).value_or(kMissing)}};
+Readings ReadDate(std::string_view text, std::optional<int> century_start) {
+  const int start = century_start.value_or(kUsualCenturyStart);
+  return {{ParseDate(text, DateOrder::kDayFirst, start).value_or(kMissing),
+           ParseDate(text, DateOrder::kMonthFirst, start).value_or(kMissing)}};
+}
+
+std::optional<Advice> CenturyInDoubt(std::string_view text, double days, const Notation& notation) {
+  if (notation.century_start || !HasShortYear(text)) return std::nullopt;
+  const int64_t year = (absl::CivilDay(1970) + static_cast<int64_t>(days)).year();
+  const int64_t now = absl::ToCivilYear(absl::Now(), absl::UTCTimeZone()).year();
+  if (year <= now) return std::nullopt;
+  return Advice(QuoteText(text), " could be in ", year - 100, " or in ", year, " (pass ",
+                Option("read.century_start", static_cast<double>(now - 99)),
+                " if no year lies in the future, or ",
+                Option("read.century_start", double{kUsualCenturyStart}), " if this one does)");
+}
+
+Advice WhyUnitsClash(std::string_view text, std::string_view earlier) {
+  return {QuoteText(text), " is in another unit than the ", QuoteText(earlier),
+          " above it (convert the column to one currency or unit)"};
 }
 
 Advice WhyUnreadable(std::string_view text, FeatureType type, const Readings& readings) {

@@ -24,6 +24,7 @@ inline constexpr Way kMonthFirst = 1;
 struct Notation {
   std::optional<Way> decimal;
   std::optional<Way> date_order;
+  std::optional<int> century_start;
 
   std::optional<Way>& For(FeatureType type) {
     return type == FeatureType::kDate ? date_order : decimal;
@@ -69,7 +70,13 @@ std::string_view UnitSign(std::string_view text);
 // (5) or 5-. Infinities are not numbers.
 Readings ReadNumber(std::string_view text);
 
-Readings ReadDate(std::string_view text);
+Readings ReadDate(std::string_view text, std::optional<int> century_start = std::nullopt);
+
+// The error for a date whose two-digit year was read as one in the future, without being told so.
+std::optional<Advice> CenturyInDoubt(std::string_view text, double days, const Notation& notation);
+
+// The error for a number whose sign, such as $, is not the `earlier` one of its column.
+Advice WhyUnitsClash(std::string_view text, std::string_view earlier);
 
 // Why `text`, with these readings, gives no value of `type`, and which flag may settle it.
 Advice WhyUnreadable(std::string_view text, FeatureType type, const Readings& readings);

@@ -34,18 +34,6 @@ std::string CountRows(int64_t rows) { return absl::StrCat(rows, rows == 1 ? " ro
 
 }  // namespace
 
-double RawColumn::NumberAt(size_t row) const {
-  if (!IsBoxed(cells_[row])) return cells_[row];
-  const Text& text = texts_[Unbox(cells_[row])];
-  return text.kind == kNumber ? text.readings.In(context_->notation.decimal) : kMissing;
-}
-
-std::string_view RawColumn::WordAt(size_t row) const {
-  if (!IsBoxed(cells_[row])) return {};
-  const Text& text = texts_[Unbox(cells_[row])];
-  return text.kind == kWord ? std::string_view(text.spelling.text) : std::string_view();
-}
-
 bool RawColumn::IsMissingAt(size_t row) const {
   return IsMissing(cells_[row]) && !IsBoxed(cells_[row]);
 }
@@ -119,7 +107,8 @@ void RawColumn::AddSpelled(std::string_view text, double plain) {
     added.readings = IsMissing(plain) ? ReadNumber(text) : Readings{{plain, plain}};
     if (added.readings.Any()) {
       added.kind = kNumber;
-    } else if (added.readings = ReadDate(text); added.readings.Any()) {
+    } else if (added.readings = ReadDate(text, context_->notation.century_start);
+               added.readings.Any()) {
       added.kind = kDate;
     }
     found = indices_.emplace(added.spelling.text, texts_.size() - 1).first;
@@ -164,34 +153,46 @@ bool RawColumn::HasOnlyShortDates() const {
          });
 }
 
-bool RawColumn::StartsWithUnit() const {
-  const std::string_view word = WordAt(0);
-  return !word.empty() && !absl::ascii_isdigit(word[0]) && !IsGapMark(word) &&
-         counts_[kWord] == 1 && PresentRows() > 2 && Type() != FeatureType::kCategorical;
-}
-
-void RawColumn::MarkWords(bool (*wanted)(std::string_view), std::vector<bool>& marks) const {
-  std::vector<bool> chosen;
-  chosen.reserve(texts_.size());
-  for (const Text& text : texts_)
-    chosen.push_back(text.kind == kWord && wanted(text.spelling.text));
-  if (std::ranges::count(chosen, true) == 0) return;
-  for (size_t row = 0; row < cells_.size(); ++row) {
-    if (IsBoxed(cells_[row]) && chosen[Unbox(cells_[row])]) marks[row] = true;
+std::optional<Padding> RawColumn::ZeroPadding() const {
+  if (converted_ || demanded_ || counts_[kNumber] < PresentRows()) return std::nullopt;
+  Padding padding{.rows = PresentRows()};
+  for (const Text& text : texts_) {
+    const auto& [spelling, rows, mean, squares] = text.spelling;
+    if (rows == 0 || !HasLeadingZero(spelling)) continue;
+    if (!std::ranges::all_of(spelling, absl::ascii_isdigit)) return std::nullopt;
+    if (spelling.size() > padding.example.size()) padding.example = spelling;
+    padding.padded_rows += rows;
   }
+  if (padding.padded_rows == 0) return std::nullopt;
+  const double end = std::pow(10, padding.example.size());
+  for (size_t row = 0; row < cells_.size(); ++row) {
+    if (IsMissingAt(row)) continue;
+    const Text* text = IsBoxed(cells_[row]) ? &texts_[Unbox(cells_[row])] : nullptr;
+    const double value = text ? text->readings.In(context_->notation.decimal) : cells_[row];
+    if (!(value >= 0) || value != std::floor(value)) return std::nullopt;
+    padding.least = std::min(padding.least, value);
+    padding.greatest = std::max(padding.greatest, value);
+    padding.one_width &= text ? text->spelling.text.size() == padding.example.size()
+                              : value >= end / 10 && value < end;
+  }
+  padding.distinct = static_cast<int64_t>(CountDistinctNumbers(cells_.size()));
+  return padding;
 }
 
 void RawColumn::BlankGapMarks() {
   if (counts_[kWord] == 0 || demanded_ == FeatureType::kCategorical) return;
-  std::vector<bool> marked(cells_.size());
-  MarkWords(IsGapMark, marked);
-  const int64_t marks = std::ranges::count(marked, true);
+  std::vector<bool> is_mark;
+  int64_t marks = 0;
+  for (const Text& text : texts_) {
+    is_mark.push_back(text.kind == kWord && IsGapMark(text.spelling.text));
+    marks += is_mark.back() ? text.spelling.rows : 0;
+  }
   // A target that is mostly "None" has that as a class.
   const bool only_marks =
       marks == counts_[kWord] && marks < PresentRows() && name_ != context_->target;
   if (marks == 0 || (!only_marks && Type() == FeatureType::kCategorical)) return;
   for (size_t row = 0; row < cells_.size(); ++row) {
-    if (!marked[row]) continue;
+    if (!IsBoxed(cells_[row]) || !is_mark[Unbox(cells_[row])]) continue;
     Spelling& mark = texts_[Unbox(cells_[row])].spelling;
     if (gap_mark_.empty()) gap_mark_ = mark.text;
     --mark.rows;
@@ -224,12 +225,19 @@ void RawColumn::KeepRows(const std::vector<bool>& keep) {
 }
 
 bool RawColumn::IsBoolean() const {
-  const auto boolean_text = [](const Text& text) {
-    return text.spelling.rows == 0 || ParseBoolean(text.spelling.text).has_value();
-  };
   const auto boolean_number = [](double cell) { return IsMissing(cell) || cell == 0 || cell == 1; };
-  return counts_[kWord] > 0 && std::ranges::all_of(texts_, boolean_text) &&
-         std::ranges::all_of(cells_, boolean_number);
+  if (counts_[kWord] == 0 || !std::ranges::all_of(cells_, boolean_number)) return false;
+  std::vector<std::string_view> words;
+  for (const Text& text : texts_) {
+    if (text.spelling.rows > 0) words.emplace_back(text.spelling.text);
+  }
+  if (!std::ranges::all_of(words, [](auto word) { return ParseBoolean(word).has_value(); })) {
+    return false;
+  }
+  if (std::ranges::count(cells_, 0) > 0) words.emplace_back("0");
+  if (std::ranges::count(cells_, 1) > 0) words.emplace_back("1");
+  // Codes that only resemble booleans are labels too, but are no numbers.
+  return demanded_ != FeatureType::kNumeric || AreBooleans(words);
 }
 
 size_t RawColumn::CountDistinctNumbers(size_t enough) const {
@@ -268,7 +276,7 @@ std::array<int64_t, 2> RawColumn::Proofs(FeatureType type) const {
 
 absl::Status RawColumn::Unreadable(size_t row, const Text& text, FeatureType type) const {
   const bool fits = text.kind == (type == FeatureType::kDate ? kDate : kNumber);
-  const Advice fault(context_->origin.Name(context_->places[row], name_), ": ",
+  const Advice fault(Place(row), ": ",
                      WhyUnreadable(text.spelling.text, type, fits ? text.readings : Readings{}));
   if (fits && demanded_) return InvalidArgument(fault);
   if (fits) return InvalidArgument(fault, ", or else is a label (pass ", AsCategorical(), ")");
@@ -295,10 +303,12 @@ absl::Status RawColumn::Convert() {
   for (size_t row = converted_rows_; row < cells_.size(); ++row) {
     double& cell = cells_[row];
     if (IsBoxed(cell)) {
-      const Text& text = texts_[Unbox(cell)];
+      Text& text = texts_[Unbox(cell)];
       cell = text.kind == kind ? text.readings.In(way) : kMissing;
       if (boolean) cell = *ParseBoolean(text.spelling.text) ? 1 : 0;
       if (IsMissing(cell)) return Unreadable(row, text, type);
+      if (std::exchange(text.checked, true)) continue;
+      if (const auto doubt = Doubt(text, cell)) return InvalidArgument(Place(row), ": ", *doubt);
     } else if (refuse_numbers && !IsMissing(cell)) {
       return Unreadable(row, {.spelling = {FormatNumber(cell)}}, type);
     }
@@ -310,6 +320,30 @@ absl::Status RawColumn::Convert() {
   texts_.clear();
   converted_ = type;
   converted_rows_ = cells_.size();
+  return absl::OkStatus();
+}
+
+// Why `text` may not mean `value`, if it may not.
+std::optional<Advice> RawColumn::Doubt(const Text& text, double value) {
+  const std::string& spelling = text.spelling.text;
+  if (text.kind == kDate) return CenturyInDoubt(spelling, value, context_->notation);
+  const std::string_view unit = UnitSign(spelling);
+  if (unit.empty()) return std::nullopt;
+  if (unit_.empty()) unit_ = unit;
+  largest_with_unit_ = std::max(largest_with_unit_, std::abs(value));
+  if (unit == unit_) return std::nullopt;
+  return Advice(WhyUnitsClash(spelling, unit_), "; ", Option("options.ignore", name_),
+                " leaves the column out");
+}
+
+// Beside 5%, a bare 0.06 is a share, but a bare 6 has more likely lost its sign.
+absl::Status RawColumn::CheckPercentages() const {
+  const double largest = std::max(1.0, largest_with_unit_);
+  for (size_t row = 0; unit_ == "%" && row < cells_.size(); ++row) {
+    if (!(std::abs(cells_[row]) > largest)) continue;
+    return InvalidArgument(Place(row), ": ", FormatNumber(cells_[row]),
+                           " has no % sign, unlike other cells (give it one, or remove them all)");
+  }
   return absl::OkStatus();
 }
 
@@ -328,15 +362,12 @@ void RawColumn::NoteNotation(const Text& text) {
   if (short_year_.empty() && text.kind == kDate && HasShortYear(spelling)) short_year_ = example();
   if (text.kind != kNumber) return;
   if (leading_zero_.empty() && HasLeadingZero(spelling)) leading_zero_ = example();
-  const std::string_view unit = UnitSign(spelling);
-  if (unit.empty()) return;
-  if (percentage_.empty() && unit == "%") percentage_ = example();
-  if (std::ranges::count(units_, unit) == 0) units_.push_back(unit);
-  rows_with_unit_ += text.spelling.rows;
+  if (percentage_.empty() && UnitSign(spelling) == "%") percentage_ = example();
 }
 
 absl::StatusOr<std::vector<double>> RawColumn::TakeQuantities() {
   NSNT_RETURN_IF_ERROR(Convert());
+  NSNT_RETURN_IF_ERROR(CheckPercentages());
   const bool date = converted_ == FeatureType::kDate;
   NoteCodes();
   const double code = ParsePlainNumber(missing_code_);
@@ -358,17 +389,11 @@ absl::StatusOr<std::vector<double>> RawColumn::TakeQuantities() {
                                    Option(date ? "read.date_order" : "read.decimal"),
                                    " if that is wrong)");
   }
-  if (!short_year_.empty()) {
-    context_->warnings.emplace_back(Subject() + " has two-digit years: read " + short_year_ +
-                                    " (write them in full if that is wrong)");
+  if (!short_year_.empty() && !context_->notation.century_start) {
+    context_->warnings.emplace_back(Subject(), " has two-digit years: read ", short_year_,
+                                    " (pass ", Option("read.century_start"), " if that is wrong)");
   }
-  if (units_.size() > 1) {
-    context_->warnings.emplace_back(Subject() + " mixes " + QuoteText(units_[0]) + " and " +
-                                    QuoteText(units_[1]) + ", which were not converted");
-  } else if (!percentage_.empty() && rows_with_unit_ < counts_[kNumber]) {
-    context_->warnings.emplace_back(Subject() + " mixes percentages and bare numbers: read " +
-                                    percentage_);
-  } else if (!percentage_.empty()) {
+  if (!percentage_.empty()) {
     context_->notices.emplace_back(Subject() + " holds percentages: read " + percentage_);
   }
   return std::move(cells_);
@@ -445,8 +470,8 @@ void RawColumn::NoteLabels(const Vocabulary& vocabulary) const {
   }
   if (!missing_word_.empty()) {
     context_->notices.emplace_back(Subject(), ": read ", QuoteText(missing_word_),
-                                   " as missing (if it is a label, give your own list with ",
-                                   Option("read.missing_values"), ")");
+                                   " as missing (pass ", Option("read.missing_values", ""),
+                                   " if it is a label)");
   }
 }
 

@@ -14,6 +14,7 @@
 #include "core/base/advice.h"
 #include "core/read/labels.h"
 #include "core/read/read_settings.h"
+#include "core/read/screening.h"
 #include "core/read/sink.h"
 #include "core/read/table_limits.h"
 
@@ -45,9 +46,6 @@ class RawColumn {
   void Demand(FeatureType type) { demanded_ = type; }
   const std::vector<std::string>& MissingCodes() const { return missing_.codes(); }
   bool IsMissingAt(size_t row) const;
-  // Missing, or empty, where the cell is something else.
-  double NumberAt(size_t row) const;
-  std::string_view WordAt(size_t row) const;
   int64_t PresentRows() const { return counts_[kNumber] + counts_[kDate] + counts_[kWord]; }
 
   // The context's `places` has the cell's row already.
@@ -67,11 +65,8 @@ class RawColumn {
   // Whether it has dates, all in forms that could also be labels.
   bool HasOnlyShortDates() const;
 
-  // Whether the first cell is a word such as "kg", and all the others are numbers or dates.
-  bool StartsWithUnit() const;
-
-  // Sets `marks` for the rows whose cell is a word that `wanted` accepts.
-  void MarkWords(bool (*wanted)(std::string_view), std::vector<bool>& marks) const;
+  // How its numbers are padded with zeros, if some are and all are digits alone.
+  std::optional<Padding> ZeroPadding() const;
 
   // If it is a column of numbers or dates, makes the marks of gaps in it missing.
   void BlankGapMarks();
@@ -103,6 +98,7 @@ class RawColumn {
     Spelling spelling;
     Kind kind = kWord;
     Readings readings;
+    bool checked = false;  // By Doubt.
   };
 
   void AddText(std::string_view text);
@@ -111,6 +107,11 @@ class RawColumn {
   bool HoldsMixedReferences() const;
   bool IsBoolean() const;
   size_t CountDistinctNumbers(size_t enough) const;
+  std::optional<Advice> Doubt(const Text& text, double value);
+  absl::Status CheckPercentages() const;
+  std::string Place(size_t row) const {
+    return context_->origin.Name(context_->places[row], name_);
+  }
   void NoteNotation(const Text& text);
   void NoteCodes() const;
   void NoteLabels(const Vocabulary& vocabulary) const;
@@ -145,8 +146,8 @@ class RawColumn {
   std::string percentage_;
   std::string doubtful_;  // A cell whose notation was inferred.
   std::string short_year_;
-  std::vector<std::string_view> units_;
-  int64_t rows_with_unit_ = 0;
+  std::string_view unit_;  // The sign, such as $, that its numbers have.
+  double largest_with_unit_ = 0;
 };
 
 }  // namespace nsnt

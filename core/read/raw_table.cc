@@ -6,7 +6,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
-#include "core/read/not_data.h"
 
 namespace nsnt {
 namespace {
@@ -52,53 +51,6 @@ class Claims {
   Header& header_;
   std::vector<Claim> claims_;
 };
-
-// So many rows show whether the first holds units.
-constexpr size_t kRowsThatShowUnits = 20;
-
-// A running sum of a column's numbers.
-struct RunningSum {
-  double sum = 0;
-  double largest = 0;
-  int64_t terms = 0;  // Other than zero.
-
-  void Add(double value) {
-    sum += value;
-    largest = std::max(largest, std::abs(value));
-    terms += value != 0 ? 1 : 0;
-  }
-
-  // The terms may have been rounded for display.
-  bool Equals(double value) const { return std::abs(value - sum) <= 1e-4 * std::abs(value); }
-  bool IsProvedBy(double value, int64_t fewest_terms) const {
-    return Equals(value) && terms >= fewest_terms && std::abs(value) > largest;
-  }
-};
-
-// Marks the rows that `column` shows to be sums of rows above them: the `named` ones if every one
-// of them is, since "Total" may also be a label, and the last row whatever it is called.
-void MarkSums(const RawColumn& column, const std::vector<bool>& named, std::vector<bool>& sums) {
-  constexpr int64_t kFewestUnnamedTerms = 5;
-  RunningSum all;
-  RunningSum group;
-  bool each_fits = true;
-  bool proved = false;
-  for (size_t row = 0; row < named.size(); ++row) {
-    const double value = column.NumberAt(row);
-    if (row + 1 == named.size() && all.IsProvedBy(value, kFewestUnnamedTerms)) sums[row] = true;
-    if (named[row]) {
-      each_fits &= group.Equals(value) || all.Equals(value);
-      proved |= group.IsProvedBy(value, 2) || all.IsProvedBy(value, 2);
-      group = {};
-    } else if (!IsMissing(value)) {
-      all.Add(value);
-      group.Add(value);
-    }
-  }
-  for (size_t row = 0; each_fits && proved && row < named.size(); ++row) {
-    if (named[row]) sums[row] = true;
-  }
-}
 
 }  // namespace
 
@@ -229,7 +181,6 @@ absl::Status RawTable::AddRow(std::span<const Cell> cells, int64_t place) {
         .emplace_back("left out column ", unnamed + 1, ", which has values but no name");
     return true;
   });
-  if (RowCount() == kRowsThatShowUnits) DropUnits();
   return absl::OkStatus();
 }
 
@@ -249,50 +200,17 @@ absl::Status RawTable::AddColumns(std::span<const PackedColumn> columns, size_t 
   return absl::OkStatus();
 }
 
-absl::Status RawTable::AddBadRow(std::span<const Cell> /*cells*/, const Advice& message) {
+absl::Status RawTable::AddBadRow(std::span<const Cell> /*cells*/, int64_t /*place*/,
+                                 const Advice& message) {
   return InvalidArgument(message);
 }
 
 void RawTable::Finish() {
-  DropUnits();
   for (RawColumn& column : columns_) column.BlankGapMarks();
   SettleNotation();
-  DropSums();
   for (const Twin& twin : twins_) {
     context.notices.emplace_back(twin.Describe(), ", which are equal: read it once");
   }
-  if (!skipped_.empty()) context.notices.emplace_back(skipped_.Notice());
-}
-
-// A first row without a number, above several columns of nothing else, holds their units.
-void RawTable::DropUnits() {
-  if (std::exchange(looked_for_units_, true)) return;
-  std::vector<std::string_view> units;
-  for (const RawColumn& column : columns_) {
-    if (column.IsDiscarded() || column.IsMissingAt(0)) continue;
-    if (column.WordAt(0).empty()) return;
-    if (column.StartsWithUnit()) units.push_back(column.WordAt(0));
-  }
-  if (units.size() < 2) return;
-  context.notices.emplace_back("skipped ", context.origin.Name(context.places[0]),
-                               ", which holds units such as ", QuoteText(units[0]));
-  std::vector<bool> keep(RowCount(), true);
-  keep[0] = false;
-  KeepRows(keep);
-}
-
-void RawTable::DropSums() {
-  std::vector<bool> named(RowCount());
-  std::vector<bool> sums(RowCount());
-  for (const RawColumn& column : columns_) column.MarkWords(MentionsTotal, named);
-  for (const RawColumn& column : columns_) {
-    if (!column.IsDiscarded()) MarkSums(column, named, sums);
-  }
-  for (size_t row = 0; row < sums.size(); ++row) {
-    if (sums[row]) skipped_.Add(context.origin.Name(context.places[row]), "");
-  }
-  sums.flip();
-  KeepRows(sums);
 }
 
 void RawTable::SettleNotation() {

@@ -42,11 +42,10 @@ class RawTable final : public TableSink {
   absl::Status AddRow(std::span<const Cell> cells, int64_t place) override;
   absl::Status AddColumns(std::span<const PackedColumn> columns, size_t rows,
                           int64_t first_place) override;
-  absl::Status AddBadRow(std::span<const Cell> cells, const Advice& message) override;
-  SkippedLines* Skipped() override { return &skipped_; }
+  absl::Status AddBadRow(std::span<const Cell> cells, int64_t place,
+                         const Advice& message) override;
 
-  // Call it once all rows are in. It settles the notation, blanks the marks of gaps, and drops the
-  // rows that hold units or sums.
+  // Call it once all rows are in. It settles the notation, and blanks the marks of gaps.
   void Finish();
 
   size_t RowCount() const { return context.places.size(); }
@@ -75,8 +74,6 @@ class RawTable final : public TableSink {
   absl::Status Add(RawColumn& column, const Cell& cell);
   // Fixes what is still open of the notation, by the cells that can be read in one way only.
   void SettleNotation();
-  void DropUnits();
-  void DropSums();
 
   const ColumnRoles& roles_;
   std::deque<RawColumn> columns_;
@@ -84,8 +81,6 @@ class RawTable final : public TableSink {
   std::vector<size_t> unnamed_;    // Positions of unnamed columns that have shown no value yet.
   std::vector<std::string> first_names_;
   std::vector<Twin> twins_;  // Of the columns that are read.
-  SkippedLines skipped_;
-  bool looked_for_units_ = false;
 };
 
 }  // namespace nsnt

@@ -24,14 +24,8 @@ bool IsDefaultWord(std::string_view text) {
 }  // namespace
 
 MissingValues::MissingValues(const std::vector<std::string>& codes)
-    : default_words_(codes.empty()) {
-  for (const std::string& code : codes) codes_.emplace_back(Trim(code));
-  std::erase(codes_, "");
-  std::ranges::sort(codes_);
-  codes_.erase(std::unique(codes_.begin(), codes_.end()), codes_.end());
-  for (const std::string& code : codes_) numbers_.push_back(ParsePlainNumber(code));
-  std::erase_if(numbers_, IsMissing);
-  std::ranges::sort(numbers_);
+    : default_words_(std::ranges::count(codes, "") == 0) {
+  for (const std::string& code : codes) Add(code);
 }
 
 void MissingValues::Add(std::string_view code) {

@@ -16,12 +16,12 @@ namespace nsnt {
 // As a delimiter, it stands for any run of spaces and tabs.
 inline constexpr char kAnyWhitespace = '\v';
 
-// The cells that stand for a missing value: the empty one, the caller's codes and, unless those
-// replace them, the default words in any letter case.
+// The cells that stand for a missing value: the empty one, the caller's codes and the default
+// words in any letter case.
 class MissingValues {
  public:
   MissingValues() = default;
-  // Any `codes` replace the default words.
+  // An empty text among the `codes` does away with the default words.
   explicit MissingValues(const std::vector<std::string>& codes);
 
   void Add(std::string_view code);
@@ -31,7 +31,6 @@ class MissingValues {
   bool HasCode(std::string_view text) const;
   bool Has(double number) const;
   bool HasNumbers() const { return !numbers_.empty(); }
-  bool HasDefaultWords() const { return default_words_; }
 
   // Sorted, and none is empty.
   const std::vector<std::string>& codes() const { return codes_; }

@@ -33,6 +33,12 @@ struct PackedColumn {
     if (texts.empty()) return {.number = numbers[row]};
     return {.text = *texts[codes.empty() ? row : codes[row]]};
   }
+
+  PackedColumn Rows(size_t first, size_t count) const {
+    if (texts.empty()) return {.numbers = numbers.subspan(first, count)};
+    if (codes.empty()) return {.texts = texts.subspan(first, count)};
+    return {.texts = texts, .codes = codes.subspan(first, count)};
+  }
 };
 
 // Where rows come from.
@@ -61,27 +67,6 @@ inline bool TwinsAgree(const Twin& twin, std::span<const Cell> cells) {
   return first == second || ParsePlainNumber(first) == ParsePlainNumber(second);
 }
 
-// Counts the lines within and below a table that are not data.
-class SkippedLines {
- public:
-  // `text` is what the line starts with, if that is known.
-  void Add(const std::string& place, std::string_view text) {
-    if (count_++ == 0) first_ = text.empty() ? place : place + " (" + QuoteText(text) + ")";
-  }
-
-  bool empty() const { return count_ == 0; }
-
-  std::string Notice() const {
-    if (count_ == 1) return "skipped " + first_ + ", which is a note or a total, not data";
-    return "skipped " + first_ + " and " + std::to_string(count_ - 1) +
-           " more, which are notes or totals, not data";
-  }
-
- private:
-  int64_t count_ = 0;
-  std::string first_;
-};
-
 // Takes a table's rows in order. An error stops the reading.
 class TableSink {
  public:
@@ -97,19 +82,8 @@ class TableSink {
                                   int64_t first_place) = 0;
 
   // A row that does not fit the header. `cells` has what could be read of it.
-  virtual absl::Status AddBadRow(std::span<const Cell> cells, const Advice& message) = 0;
-
-  // Whether a line with an empty cell for each column is a row of missing values.
-  virtual bool TakesEmptyRows() const { return false; }
-
-  // Any other line of delimiters alone, or an empty one in a table of one column. It is no row.
-  virtual void SkipBlankLine(int64_t /*line*/) {}
-
-  // Where to count the lines of a CSV file that are not data; null to be given them as rows.
-  virtual SkippedLines* Skipped() = 0;
-
-  // Whether `text` is known to be a label, so that a row that starts with it is data.
-  virtual bool KnowsLabel(std::string_view /*text*/) const { return false; }
+  virtual absl::Status AddBadRow(std::span<const Cell> cells, int64_t place,
+                                 const Advice& message) = 0;
 };
 
 }  // namespace nsnt

@@ -102,6 +102,7 @@ absl::Status TrainingReader::AddValidation(const v1::Table& piece) {
 absl::StatusOr<TrainingTable> TrainingReader::Finish(const Job& job) {
   State& state = *state_;
   NSNT_RETURN_IF_ERROR(state.feed.Read({}, true, state.raw));
+  if (const auto notice = state.feed.TakeNotice()) state.raw.context.notices.emplace_back(*notice);
   NSNT_ASSIGN_OR_RETURN(AssembledTable table, Assemble(state.raw, state.roles, job));
   const size_t training_rows = table.data.RowCount();
   if (!state.validation.empty()) {

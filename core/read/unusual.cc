@@ -15,6 +15,8 @@
 namespace nsnt {
 namespace {
 
+// A number is out of range beyond this many times the largest size seen in training.
+constexpr int kRangeFactor = 20;
 // A column has moved if most of its rows are this many spreads from the training median.
 constexpr double kMovedSpreads = 4;
 // Fewer rows cannot show that, and a sample of the second count is enough to.
@@ -31,6 +33,13 @@ std::pair<double, double> UsualRange(const Feature& feature) {
 std::string StatisticText(const Feature& feature, double value) {
   if (feature.type == FeatureType::kDate) return FormatDate(value);
   return FormatNumber(feature.whole_numbers ? value : RoundToDigits(value, 6));
+}
+
+double LargestSize(const Feature& feature) { return std::max(-feature.min, feature.max); }
+
+std::string OutOfRangeText(const Feature& feature) {
+  return absl::StrCat(" is over ", kRangeFactor, " times the largest size seen in training, ",
+                      StatisticText(feature, LargestSize(feature)));
 }
 
 bool IsFarFromMedian(const Feature& feature, double cell) {
@@ -112,6 +121,20 @@ std::string WhyUnusual(const Feature& feature, double cell) {
                       StatisticText(feature, feature.max), hint);
 }
 
+double LargestInRange(const Feature& feature) {
+  if (feature.type != FeatureType::kNumeric || LargestSize(feature) == 0) return DBL_MAX;
+  return std::min(kRangeFactor * LargestSize(feature), DBL_MAX);
+}
+
+Advice WhyOutOfRange(const Feature& feature, double cell) {
+  return {FormatNumber(cell),
+          OutOfRangeText(feature),
+          PercentHint(feature, cell),
+          " (check its unit, or pass ",
+          Option("row_options.allow_out_of_range", true),
+          " to have it answered)"};
+}
+
 std::string PercentHint(const Feature& feature, double cell) {
   constexpr double kGreatestShare = 3;
   const bool shares = feature.type == FeatureType::kNumeric && !feature.whole_numbers &&
@@ -126,6 +149,22 @@ std::vector<v1::RowNote> SumUpUnusual(const Schema& schema, const Batch& batch) 
   if (!KnowsTrainingRows(schema.features)) return notes;
   for (int feature = 0; feature < schema.FeatureCount(); ++feature) {
     SumUpColumn(schema.features[feature], batch.table.columns[feature], batch, notes);
+  }
+  return notes;
+}
+
+std::vector<v1::RowNote> SumUpOutOfRange(const Schema& schema, const Table& table) {
+  std::vector<v1::RowNote> notes;
+  for (int index = 0; index < schema.FeatureCount(); ++index) {
+    const Feature& feature = schema.features[index];
+    const double largest = LargestInRange(feature);
+    const size_t rows = CountOddCells(table.columns[index], -largest, largest).outside;
+    if (rows == 0) continue;
+    v1::RowNote& note = notes.emplace_back();
+    note.set_column(feature.name);
+    note.set_message(CountedFinding(static_cast<int64_t>(rows),
+                                    "column " + QuoteText(feature.name) + OutOfRangeText(feature) +
+                                        "; such rows are scored here, but refused in prediction"));
   }
   return notes;
 }

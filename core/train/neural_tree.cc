@@ -12,6 +12,7 @@
 #include "core/train/distilled.h"
 #include "core/train/fit.h"
 #include "core/train/oblique.h"
+#include "core/train/unseen.h"
 #include "core/tree/cart.h"
 
 namespace nsnt {
@@ -36,6 +37,8 @@ absl::StatusOr<Tree> StartTree(const Problem& problem, const Dataset& data, RowS
 
 Fit ToFit(const Problem& problem, Tree tree, NetworkSpec spec) {
   for (Leaf& leaf : tree.leaves) leaf = {};
+  if (problem.start == nullptr) tree = WithUnseenAsTypical(std::move(tree), problem);
+  spec = WithUnseenAsTypical(std::move(spec), problem);
   return {.predictor = {.tree = std::move(tree),
                         .shape = NetworkShape(WithoutIdleConnections(std::move(spec))),
                         .objective = problem.objective}};

@@ -12,6 +12,7 @@
 #include "core/base/status_macros.h"
 #include "core/data/folds.h"
 #include "core/train/fit.h"
+#include "core/train/unseen.h"
 #include "core/tree/cart.h"
 #include "core/tree/deviance_cart.h"
 #include "core/tree/monotone_cart.h"
@@ -210,6 +211,7 @@ absl::StatusOr<Fit> FitSplits(const Problem& problem, const TreeMethod& method, 
         tree, method.refine(std::move(tree), halves.fit, method.limits, job.Part(grown, 1)));
   }
   if (method.honest) MergeThinLeaves(problem, method, fit);
+  tree = WithUnseenAsTypical(std::move(tree), problem);
   return fit;
 }
 

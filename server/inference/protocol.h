@@ -28,14 +28,17 @@ struct Inference {
   std::vector<std::string> outputs;  // Empty for all.
   bool strict = false;
   bool strict_inputs = false;
+  bool allow_out_of_range = false;
   std::optional<std::string> id_column;  // The input that holds the rows' ids.
 };
 
 inline constexpr char kIdColumn[] = "id_column";
 
 // The request's parameters that are true or false, by name.
-inline constexpr std::array<std::pair<const char*, bool Inference::*>, 2> kSwitches = {
-    {{"strict", &Inference::strict}, {"strict_inputs", &Inference::strict_inputs}}};
+inline constexpr std::array<std::pair<const char*, bool Inference::*>, 3> kSwitches = {
+    {{"strict", &Inference::strict},
+     {"strict_inputs", &Inference::strict_inputs},
+     {"allow_out_of_range", &Inference::allow_out_of_range}}};
 
 struct Inferred {
   std::vector<Tensor> outputs;

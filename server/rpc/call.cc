@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/advice.h"
+#include "core/base/utf8.h"
 #include "server/rpc/unary.h"
 
 namespace nsnt::server {
@@ -77,9 +78,7 @@ grpc::Status ToGrpc(const absl::Status& status) {
   constexpr size_t kLongestMessage = 2000;
   std::string message(status.message());
   if (message.size() > kLongestMessage) {
-    size_t end = kLongestMessage;
-    while (end > 0 && (message[end] & 0xC0) == 0x80) --end;  // Not inside a UTF-8 character.
-    message.replace(end, std::string::npos, "...");
+    message.replace(FirstBytes(message, kLongestMessage).size(), std::string::npos, "...");
   }
   return {static_cast<grpc::StatusCode>(status.code()), message, Details(status, message)};
 }

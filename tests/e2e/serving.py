@@ -18,7 +18,8 @@ Code = grpc.StatusCode
 def step_table(high=1.0, rows=60):
     """CSV in which y is `high` from x = rows / 2 on, and 0 before; colour does not matter."""
     colours = ["red", "blue"]
-    lines = [f"{x},{colours[x % 2]},{high * (x >= rows / 2)}\n" for x in range(rows)]
+    order = [*range(0, rows, 2), *range(1, rows, 2)]  # In rising order, x would count the rows.
+    lines = [f"{x},{colours[x % 2]},{high * (x >= rows / 2)}\n" for x in order]
     return ("x,colour,y\n" + "".join(lines)).encode()
 
 

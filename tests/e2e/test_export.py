@@ -112,6 +112,7 @@ class Served:
 
     def by_server(self, **options):
         request = self.api.PredictRequest(model=self.name, rule_ids=True, **options)
+        request.row_options.allow_out_of_range = True
         for feature, cells in zip(self.features, self.filled().values(), strict=True):
             form = "texts" if feature.categories else "numbers"
             request.data.columns.add(name=feature.name, **{form: cells})

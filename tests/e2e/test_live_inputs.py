@@ -49,7 +49,7 @@ def test_the_command_sums_its_warnings_by_column_over_a_whole_stream(server):
 
 @pytest.mark.parametrize("command", ["predict", "explain"])
 def test_each_row_has_its_own_warning_or_error_in_json(server, command):
-    table = "income,debt,years\n3000,20,\n3000,,1\n90000,20,1\n"
+    table = "income,debt,years\n3000,20,\n3000,,1\n30000,20,1\n"
     arguments = [command, "m", "-", "--format", "json"]
     rows = server.nsnt(*arguments, stdin=table).json_lines()
     columns = [[note["column"] for note in row["warnings"] if note["column"]] for row in rows]
@@ -91,7 +91,7 @@ def test_http_warns_or_refuses(server):
 
 
 def test_the_inference_protocol_warns_or_refuses(server):
-    cells = {"name": "all", "datatype": "FP64", "shape": [2, 3], "data": [9e4, math.nan, 1] * 2}
+    cells = {"name": "all", "datatype": "FP64", "shape": [2, 3], "data": [3e4, math.nan, 1] * 2}
     warning = web.answer(server, "/v2/models/m/infer", {"inputs": [cells]})["parameters"]["warning"]
     assert f"in 2 rows, {GAP}" in warning and f"in 2 rows, {HIGH}" in warning
     strict = {"inputs": [cells], "parameters": {"strict_inputs": True}}
@@ -110,7 +110,7 @@ def test_a_change_of_unit_shows_even_inside_a_range_that_an_outlier_stretched(se
 def test_a_percentage_without_its_sign_is_named_as_the_cause(server):
     rows = "".join(f"{n / 5 + 3:.1f}%,{'high' if n > 50 else 'low'}\n" for n in range(110))
     train(server, "rates", "rate,risk\n" + rows, "risk", "--kind", "cart")
-    said = server.nsnt("predict", "rates", "-", stdin="rate\n4.5\n9\n4.5%\n").stderr
+    said = server.nsnt("predict", "rates", "-", stdin="rate\n4.5\n4\n4.5%\n").stderr
     assert 'in 2 rows, column "rate"' in said and "percentage" in said
     assert "percentage" in server.nsnt("explain", "rates", "-", stdin="rate\n4.5\n").stdout
 
@@ -123,7 +123,9 @@ def test_a_model_of_the_first_format_warns_too(server):
     rows = pd.read_csv(ROOT / "tests/golden/rows.csv", nrows=5).assign(
         **{whole: None, number: 1e12}
     )
-    said = server.nsnt("predict", "old", "-", stdin=rows.to_csv(index=False)).stderr
+    said = server.nsnt(
+        "predict", "old", "-", "--allow-out-of-range", stdin=rows.to_csv(index=False)
+    ).stderr
     assert f'in 5 rows, column "{whole}" is missing' in said
     assert f'in 5 rows, column "{number}" is well above' in said
 
@@ -143,6 +145,7 @@ def line(unit=""):
 def test_an_explanation_that_would_overflow_is_an_error(server):
     train(server, "line", line(), "y", "--exact", "--epochs", 5)
     arguments, table = ["explain", "line", "-", "--format", "json"], "x\n1\n1e308\n-1.7e308\n"
+    arguments.append("--allow-out-of-range")
     said = server.nsnt(*arguments, stdin=table, code=3).stderr
     assert 'row 2, column "x": 1e+308 is too large to explain' in said
     rows = server.nsnt(*arguments, "--skip-bad-rows", stdin=table, code=9).json_lines()

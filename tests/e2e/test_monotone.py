@@ -80,7 +80,7 @@ class Trained:
         return np.unique(np.concatenate([edges, *near, np.linspace(-1.2, 1.2, 25), [-1e9, 1e9]]))
 
     def outputs(self, rows):
-        request = self.api.PredictRequest(model=self.name)
+        request = self.api.PredictRequest(model=self.name, row_options={"allow_out_of_range": True})
         for name, cells in zip(FEATURES, rows.T, strict=True):
             request.data.columns.add(name=name, numbers=cells)
         reply = self.stub.Predict(request).predictions

@@ -162,6 +162,7 @@ class Client:
         request_id: str | None = None,
         strict: bool = False,
         strict_inputs: bool = False,
+        allow_out_of_range: bool = False,
         skip_bad_rows: bool = False,
         read: ReadOptions | None = None,
     ) -> pd.DataFrame:
@@ -175,6 +176,7 @@ class Client:
         adds lower and upper, which hold the row's own outcome with that probability. `id_column`
         adds id, under which a decision log keeps the row; without it, such a log makes the ids.
         Give a repeat of a call the same `request_id`, and the log shows it to be one.
+        A number over 20 times any in training makes a bad row, unless `allow_out_of_range` is set.
         """
         model, table = self._bind(model, data)
         first = new(
@@ -186,6 +188,7 @@ class Client:
                 "id_column": id_column,
                 "strict": strict,
                 "strict_inputs": strict_inputs,
+                "allow_out_of_range": allow_out_of_range,
                 "skip_bad_rows": skip_bad_rows,
             },
             read=_tables.read_options(table, read),
@@ -220,6 +223,7 @@ class Client:
         request_id: str | None = None,
         strict: bool = False,
         strict_inputs: bool = False,
+        allow_out_of_range: bool = False,
         skip_bad_rows: bool = False,
         read: ReadOptions | None = None,
     ) -> Explanations:
@@ -234,6 +238,7 @@ class Client:
                 "id_column": id_column,
                 "strict": strict,
                 "strict_inputs": strict_inputs,
+                "allow_out_of_range": allow_out_of_range,
                 "skip_bad_rows": skip_bad_rows,
             },
             read=_tables.read_options(table, read),
@@ -450,6 +455,8 @@ class Client:
             "EvaluateRequest", model=model, read=_tables.read_options(table, read), **options
         )
         (reply,) = self._connection.stream("Evaluate", self._with_data(first, table))
+        for note in reply.assessment.warnings:
+            warnings.warn(worded(note), NsntWarning, stacklevel=3)
         if isinstance(against := options.get("against"), Model):
             _check_hash(str(against), against.hash, reply.against.hash)
         return _checked(model, reply)

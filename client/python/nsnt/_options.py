@@ -17,6 +17,7 @@ class ReadOptions(TypedDict, total=False):
     missing_values: Sequence[str]
     missing_in: Sequence[str]  # Such as ["area=-9"].
     date_order: Literal["day-first", "month-first"]
+    century_start: int
     exact_labels: bool
 
 

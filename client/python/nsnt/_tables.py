@@ -112,13 +112,14 @@ def _exact_frame(data: Any, **axes: Any) -> pd.DataFrame:
 
 
 def read_options(table: Table, read: ReadOptions | None) -> dict[str, Any]:
-    """A frame marks its own gaps, so "NA" in one is a label unless `read` says otherwise."""
-    defaults = (
-        {}
-        if isinstance(table, Path) or table.attrs.get(_TYPED_BY_HAND)
-        else {"missing_values": [""]}
-    )
-    return {**defaults, **(read or {})}
+    """A frame marks its own gaps, so "NA" in one is a label unless `read` lists it."""
+    options: dict[str, Any] = dict(read or {})
+    if not isinstance(table, Path) and not table.attrs.get(_TYPED_BY_HAND):
+        listed = options.get("missing_values", ())
+        # An empty list asks for the usual words, and anything but a list is refused later.
+        if "missing_values" not in options or (isinstance(listed, list | tuple) and listed):
+            options["missing_values"] = [*listed, ""]
+    return options
 
 
 def with_target(table: Table, values: Any) -> tuple[pd.DataFrame, str]:

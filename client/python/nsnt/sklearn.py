@@ -72,6 +72,7 @@ class _Estimator(BaseEstimator):
     def explain(self, X: Any, **options: Any) -> Explanations:
         """As Client.explain."""
         frame = self._features(X)
+        options.setdefault("allow_out_of_range", True)
         return self._ask(lambda client, model: client.explain(model, frame, **options))
 
     def rules(self, **options: Any) -> list[Rule]:
@@ -132,7 +133,9 @@ class _Estimator(BaseEstimator):
         frame = self._features(X)
         read = (self.options or {}).get("read")
         return self._ask(
-            lambda client, model: client.predict(model, frame, interval=interval, read=read)
+            lambda client, model: client.predict(
+                model, frame, interval=interval, allow_out_of_range=True, read=read
+            )
         )
 
     def __sklearn_tags__(self) -> Any:

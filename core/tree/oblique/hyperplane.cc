@@ -39,7 +39,7 @@ std::vector<int> CommonestCategories(const Dataset& data, int feature, RowSpan r
   std::ranges::stable_sort(categories, [&](int a, int b) { return counts[a] > counts[b]; });
   categories.resize(std::min(kMostIndicators, categories.size()));
   // The commonest category gets no indicator, so unseen categories are treated like it.
-  if (!categories.empty()) categories.erase(categories.begin());
+  std::erase(categories, static_cast<int>(data.schema.features[feature].typical));
   return categories;
 }
 

@@ -5,6 +5,8 @@ import { paragraph } from "./dom.js";
 const FIELD_ADVICE = {
   "read.decimal": "Write decimals with a point, as in 2.5.",
   "read.date_order": "Write the year first, as in 2024-01-31.",
+  "read.century_start": "Write the year in full.",
+  "row_options.allow_out_of_range": "Check its unit.",
   "read.missing_values": "Leave the field empty if there is no value.",
 };
 const FILE_ADVICE = {
@@ -12,6 +14,9 @@ const FILE_ADVICE = {
   "read.date_order": "Choose the date order above.",
   "read.encoding": "Choose the character set above. Save a workbook as CSV first.",
   "read.missing_values": "Empty that cell if it has no value.",
+  "read.century_start": "Write the years in full.",
+  "row_options.allow_out_of_range": "Check its unit.",
+  "row_options.skip_bad_rows": "Remove the line, or choose to skip rows above.",
   "read.no_header": "The first line must name the columns.",
   "read.delimiter": "Check that every line has the same columns.",
 };

@@ -49,9 +49,8 @@ TEST(Rules, MergeBoundsAndSayWhereMissingValuesGo) {
   EXPECT_EQ(explainer.RuleAt(0).text(), "age < 30");
   EXPECT_EQ(explainer.RuleAt(1).text(), "30 <= age < 45");
   EXPECT_EQ(explainer.RuleAt(2).text(), "age >= 45 or missing");
-  EXPECT_EQ(
-      explainer.RuleAt(2).sql(),
-      R"((CAST("age" AS DOUBLE PRECISION) >= 45 OR CAST("age" AS DOUBLE PRECISION) IS NULL))");
+  const std::string age = R"(CASE WHEN "age" GLOB '*[0-9]*' THEN CAST("age" AS REAL) END)";
+  EXPECT_EQ(explainer.RuleAt(2).sql(), "(" + age + " >= 45 OR " + age + " IS NULL)");
   EXPECT_EQ(explainer.RuleAt(1).formula(),
             R"(prediction = 2 + 0.1*"net income" - 1.5*[region = north] )"
             R"((if missing: "net income" = 50), clamped to [0, 12])");

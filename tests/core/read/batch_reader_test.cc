@@ -59,10 +59,11 @@ TEST(BatchReader, AnUnseenCategoryWarnsOrInStrictModeFails) {
               {"line 3, column \"zip\""});
 }
 
-TEST(BatchReader, APercentageWhereTrainingHadPointsWarns) {
-  const Batch batch = *ReadBatch(Loans(), "age,zip,opened\n35%,75,\n");
-  ASSERT_EQ(batch.warnings.size(), 1);
-  EXPECT_THAT(batch.warnings[0].message(), HasSubstr("read as 0.35"));
+TEST(BatchReader, APercentageWhereTrainingHadPointsIsABadRow) {
+  const std::string csv = "age,zip,opened\n35%,75,\n";
+  ExpectError(ReadBatch(Loans(), csv).status(), {"\"35%\" is 0.35", "allow_out_of_range"});
+  EXPECT_EQ(ReadBatch(Loans(), csv, {.rows = "allow_out_of_range: true"})->table.columns[0][0],
+            0.35);
 }
 
 TEST(BatchReader, SkippedRowsKeepTheirPlaceWhereverTheStreamIsCut) {
@@ -96,11 +97,13 @@ TEST(BatchReader, AStreamIsAnsweredAtOnceAndNeverHeldForLong) {
               {"line 3", "read.date_order"});
 }
 
-TEST(BatchReader, ABlankRowThatMovesLaterRowsWarns) {
-  const Batch batch = *ReadBatch(Loans(), "age,zip,opened\n1,75,\n,,\nNA,,\n,,\n");
-  EXPECT_EQ(Dump(batch.table), "1 _\n0 _\n_ _\n");
-  ASSERT_THAT(Rows(batch.warnings), ElementsAre(1));
-  EXPECT_THAT(batch.warnings[0].message(), HasSubstr("line 3 is blank"));
+TEST(BatchReader, ABlankRowBetweenOthersIsABadRow) {
+  const std::string csv = "age,zip,opened\n1,75,\n,,\n,,\nNA,,\n,,\n";
+  ExpectError(ReadBatch(Loans(), csv).status(), {"line 3 is blank", "skip_bad_rows"});
+  const Batch batch = *ReadBatch(Loans(), csv, {.rows = "skip_bad_rows: true"});
+  EXPECT_EQ(batch.table.RowCount(), 4);
+  EXPECT_THAT(Rows(batch.errors), ElementsAre(1, 2));
+  EXPECT_EQ(ReadTraining("a,y\n1,u\n,\n2,v\n")->rows_without_target, 0);
 }
 
 TEST(BatchReader, BareDelimitersAreARowWhereEveryFeatureHadGaps) {
@@ -113,14 +116,13 @@ TEST(BatchReader, BareDelimitersAreARowWhereEveryFeatureHadGaps) {
 
 TEST(BatchReader, AQuotedEmptyCellIsARowOfAOneColumnTable) {
   const Schema schema{.features = {{.name = "x"}}};
-  EXPECT_EQ(Dump(ReadBatch(schema, "x\n1\n\"\"\n\n2\n")->table), "1 _ 2\n");
+  EXPECT_EQ(Dump(ReadBatch(schema, "x\n1\n\"\"\n2\n\n")->table), "1 _ 2\n");
   ExpectError(ReadBatch(schema, "x\n1,5\n2,5\n").status(), {"line 2 has 2 cells"});
 }
 
-TEST(BatchReader, AnEmptyLineInAOneColumnTableWarns) {
-  const Batch batch = *ReadBatch({.features = {{.name = "x"}}}, "x\r\n1\r\n\r\n2\r\n3\r\n\r\n");
-  ASSERT_THAT(Rows(batch.warnings), ElementsAre(1));
-  EXPECT_THAT(batch.warnings[0].message(), HasSubstr("line 3 is blank"));
+TEST(BatchReader, AnEmptyLineIsARowOnlyInATableOfOneColumn) {
+  ExpectError(ReadBatch({.features = {{.name = "x"}}}, "x\r\n1\r\n\r\n2\r\n").status(),
+              {"line 3 is blank"});
   EXPECT_TRUE(ReadBatch(Loans(), "age,zip,opened\n1,75,\n\n2,75,\n")->warnings.empty());
 }
 

@@ -54,7 +54,7 @@ std::vector<Form> LayoutForms() {
       {"CR", Edited({{"\n", "\r"}})},
       {"no last line break", clean.substr(0, clean.size() - 1)},
       {"sep line", "\ufeffsep=;\r\n" + Edited({{",", ";"}})},
-      {"blank rows", "\n" + Edited({{"bad\n", "bad\n\n  \n,,,,,\n"}})},
+      {"blank rows", "\n" + Edited({{"bad\n", "bad\n\n  \n"}}) + ",,,,,\n"},
       {"empty columns", Edited({{"\n", ",,\n"}})},
       {"a delimiter after each row", Edited({{"d\n", "d,\n"}})},
       {"a delimiter after the header", Edited({{"y\n", "y,\n"}})},
@@ -215,6 +215,7 @@ TEST(Forms, WhatCannotBeReadNamesItsPlaceAndRemedy) {
       {Utf16(kClean), {"line 1", "UTF-8", "read.encoding"}},
       {Edited({{"1,New York", "1,\"New York"}}), {"line 6, column 3", "never closed"}},
       {Edited({{"0.07,", "0.07,\""}, {"0.5,Köln", "0.5,\"Köln\""}}), {"line 2, column 3", "quote"}},
+      {Edited({{"0.07,", "0.07,\""}, {"0.5,Köln", "0.5,\" \""}}), {"line 2, column 3", "quote"}},
       {Edited({{",", "~"}}), {"read.delimiter"}},
       {Edited({{"0.5,Köln", "0.5,\"a\r\nb\nc\""}, {"bad\n", "bad\r\n\r\n"}, {"7.25", "x"}}),
        {"line 10,"}},
@@ -278,7 +279,7 @@ TEST(Notation, TextThatOnlyResemblesANumberIsNotOne) {
   }
   for (const char* text :
        {"1.2.10", "2024-13-01", "2024-01-01 25:00", "1/2", "1 2 2024", "2024-01-01x", "1/2-2024",
-        "May", "Jan-21", "2024-1", "4711-03", "2024Q5", "12 2024"}) {
+        "May", "Jan 21", "2024-1", "4711-03", "2024Q5", "12 2024"}) {
     EXPECT_FALSE(ReadDate(text).Any()) << text;
   }
 }
