@@ -77,7 +77,9 @@ absl::StatusOr<Assessed> Assess(ModelOnTable subject, const AssessOptions& optio
   std::optional<ScoredRows> against;
   if (options.against) {
     if (options.against->table.indexes != table.indexes) {
-      return absl::InvalidArgumentError("the two models do not read the same rows from this table");
+      return absl::InvalidArgumentError(
+          "the two models do not score the same rows of this table, as they read different values "
+          "of the target as missing");
     }
     NSNT_ASSIGN_OR_RETURN(ScoredRows other,
                           ScoreTable(options.against->model, options.against->table, job));

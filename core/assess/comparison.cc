@@ -72,9 +72,6 @@ absl::Status CheckComparable(const Model& model, const Model& against) {
     return refuse("the two do not estimate the effect of one treatment");
   }
   if (mine.classes != theirs.classes) return refuse("the two have different classes");
-  if (mine.target_missing_codes != theirs.target_missing_codes) {
-    return refuse("the two read different values of the target as missing");
-  }
   return absl::OkStatus();
 }
 

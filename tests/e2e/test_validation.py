@@ -419,3 +419,20 @@ def test_a_threshold_needs_both_classes_and_a_place(client: nsnt.Client, new: pd
         )
     with pytest.raises(nsnt.InputError, match="between 0 and 1"):
         client.set_threshold("risk", 1)
+
+
+def test_models_that_differ_in_their_missing_words_compare_on_the_same_rows(server) -> None:
+    table = "x,y\n" + "".join(f"{x},{int(x % 7 > 3)}\n" for x in range(60))
+    cart = ["-", "--target", "y", "--kind", "cart"]
+    server.nsnt("train", "plain", *cart, stdin=table)
+    server.nsnt("train", "coded", *cart, "--missing=-999", stdin=table)
+    for model, other in [("plain", "coded"), ("coded", "plain")]:
+        found = server.nsnt(
+            "evaluate", model, "-", "--against", other, "--format=json", stdin=table
+        )
+        assert found.json()["assessment"]["comparison"]["changes"] == []
+
+    server.nsnt("train", "plain", *cart, "--task=regression", stdin=table)
+    server.nsnt("train", "coded", *cart, "--task=regression", "--missing=-1", stdin=table)
+    compare = ["evaluate", "plain", "-", "--against", "coded"]
+    assert "as missing" in server.nsnt(*compare, stdin=table + "3,-1\n", code=3).stderr
