@@ -90,6 +90,7 @@ class DecisionTable {
     const Record record = Record::parse(line);
     AddNames(AnswerCells(record), answers_);
     AddNames(record.at("inputs"), inputs_);
+    if (record.contains("explained_class")) closing_ = {"explained_class"};
     if (!spool_ || std::fprintf(spool_.get(), "%s\n", line.c_str()) < 0) return CannotSpool();
     return absl::OkStatus();
   }
@@ -129,6 +130,7 @@ class DecisionTable {
     for (const std::string& name : answers_)
       cells.push_back(OutputCell(FreeName(name, inputs_), raw_));
     for (const std::string& name : inputs_) cells.push_back(OutputCell(name, raw_));
+    for (const std::string& name : closing_) cells.push_back(FreeName(name, inputs_));
     return absl::StrJoin(cells, ",") + "\n";
   }
 
@@ -178,6 +180,7 @@ class DecisionTable {
     };
     add(answers, answers_);
     add(inputs, inputs_);
+    add(record, closing_);
     row.back() = '\n';
     return row;
   }
@@ -188,6 +191,7 @@ class DecisionTable {
   std::vector<std::string> answers_ = {"id", "time", "caller", "version", "hash", "prediction"};
   std::vector<std::string> inputs_;
   std::map<std::string, v1::Schema> schemas_;  // By NAME@VERSION.
+  std::vector<std::string> closing_;  // Keys of a record whose columns follow the inputs.
 };
 
 }  // namespace

@@ -83,23 +83,33 @@ std::string ReasonLine(const v1::Reason& reason, const v1::Explanation& explanat
   return absl::StrCat(coded ? reason.name() + ": " : "", absl::StrJoin(facts, ", "));
 }
 
-std::string ReasonsText(const v1::Explanation& explanation, const v1::Schema& schema) {
-  if (explanation.reasons().empty()) return "";
-  const std::string& label = explanation.explained_class();
-  std::string heading = "The main reasons:";
-  if (label.empty()) {
-    heading = explanation.scale() == "effect" ? "What raised the effect most:"
-                                              : "What raised the prediction most:";
-  } else if (label != explanation.prediction().string_value()) {
-    heading = absl::StrCat("What still pointed most toward ", schema.target(), " = ", label, ":");
-  }
+std::string ReasonList(const std::string& heading,
+                       const google::protobuf::RepeatedPtrField<v1::Reason>& reasons,
+                       const v1::Explanation& explanation) {
+  if (reasons.empty()) return "";
   std::string text = Paragraph(heading, kSection);
-  for (int rank = 0; rank < explanation.reasons_size(); ++rank) {
-    text +=
-        Paragraph(absl::StrCat(rank + 1, ". ", ReasonLine(explanation.reasons(rank), explanation)),
-                  kDetail - 2, kDetail + 1);
+  for (int rank = 0; rank < reasons.size(); ++rank) {
+    text += Paragraph(absl::StrCat(rank + 1, ". ", ReasonLine(reasons[rank], explanation)),
+                      kDetail - 2, kDetail + 1);
   }
   return text;
+}
+
+// The reasons for the row's own class come first, and then any for another explained class.
+std::string ReasonsText(const v1::Explanation& explanation, const v1::Schema& schema) {
+  const std::string& label = explanation.explained_class();
+  if (label.empty()) {
+    return ReasonList(explanation.scale() == "effect" ? "What raised the effect most:"
+                                                      : "What raised the prediction most:",
+                      explanation.reasons(), explanation);
+  }
+  std::string own =
+      ReasonList("The main reasons for " + PredictionText(explanation.prediction(), schema) + ":",
+                 explanation.decision_reasons(), explanation);
+  if (label == explanation.prediction().string_value()) return own;
+  return own + ReasonList(absl::StrCat("What still pointed most toward ", schema.target(), " = ",
+                                       label, ":"),
+                          explanation.reasons(), explanation);
 }
 
 // What happened to rows with a similar prediction or, where that is not known, to those of the

@@ -119,7 +119,7 @@ std::vector<FlagGroup> TrainFlags(Arguments& arguments) {
                 {"group", "COL", "Keep the rows that share this column's value on one side"}})},
       {"Classes",
        options({{"class_weights", "CLASS=W", "Multiply a class's weight", "--class-weight"},
-                {"positive_class", "CLASS", "Of two, the one that scores refer to"},
+                {"positive_class", "CLASS", "Of two, the one that scores and reasons refer to"},
                 {"threshold", "P", "Predict it from this probability up. Default: 0.5"},
                 {"balanced", "", "Decide as if the classes were equally common"}})},
       {"Size", options({{"max_leaves", "N", "The most rules. Default: chosen by validation"},
@@ -160,7 +160,8 @@ std::vector<FlagGroup> PredictFlags(Arguments& arguments) {
                   {"rule_ids", "", "Add each row's rule_id"},
                   {"interval", "LEVEL", "Add lower and upper, which hold the outcome this often"},
                   {"reasons", "N", "Add each row's N strongest reasons"},
-                  kReasonClass},
+                  kReasonClass,
+                  {"decision_reasons", "", "Give the reasons for each row's own class"}},
                  {CsvFile(arguments), FormatFlag("csv", arguments.json), RawFlag(arguments)}),
           RowFlags(arguments.predict), ReadingFlags(arguments.predict)};
 }
@@ -189,6 +190,8 @@ std::vector<FlagGroup> ExplainFlags(Arguments& arguments) {
 
 constexpr Field kWeight = {"weight", "COL", "A column of row weights"};
 constexpr Field kBy = {"by", "COL", "Give the figures of each group; it need not be a feature"};
+constexpr Field kPositiveClass = {"positive_class", "CLASS",
+                                  "Of two, the one that costs and error rates refer to"};
 constexpr Field kAgainst = {"against", "MODEL", "Compare with this model on the same rows"};
 
 FlagGroup CostFlags(Arguments& arguments, bool required) {
@@ -201,7 +204,7 @@ FlagGroup CostFlags(Arguments& arguments, bool required) {
 }
 
 std::vector<FlagGroup> CutoffFlags(Arguments& arguments) {
-  return {Basics(arguments.evaluate, {kModel, kWeight},
+  return {Basics(arguments.evaluate, {kModel, kWeight, kPositiveClass},
                  {CsvFile(arguments),
                   SwitchFlag("--save", "Store a new version with the cheapest threshold",
                              arguments.save),
@@ -210,7 +213,7 @@ std::vector<FlagGroup> CutoffFlags(Arguments& arguments) {
 }
 
 std::vector<FlagGroup> ReportFlags(Arguments& arguments) {
-  return {Basics(arguments.evaluate, {kModel, kWeight, kBy, kAgainst},
+  return {Basics(arguments.evaluate, {kModel, kWeight, kBy, kAgainst, kPositiveClass},
                  {TextFlag("FILE", "", "A CSV file to evaluate on, or - for standard input",
                            arguments.file),
                   OutputFlag(arguments)}),
@@ -283,7 +286,8 @@ std::vector<Subcommand> Subcommands(Arguments& arguments) {
        run(Rules)},
       {"evaluate",
        "Score a model on rows whose targets are known",
-       {Basics(arguments.evaluate, {kModel, kWeight, kBy, kAgainst}, {CsvFile(arguments), format}),
+       {Basics(arguments.evaluate, {kModel, kWeight, kBy, kAgainst, kPositiveClass},
+               {CsvFile(arguments), format}),
         ReadingFlags(arguments.evaluate)},
        run(Evaluate)},
       {"cutoff", "Find the threshold at which errors cost least", CutoffFlags(arguments),

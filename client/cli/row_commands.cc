@@ -109,6 +109,8 @@ class CsvWriter {
       for (const v1::Column& column : predictions.reasons()) {
         absl::StrAppend(&csv, ",", Cell(column, row));
       }
+      if (predictions.has_explained_class())
+        absl::StrAppend(&csv, ",", Cell(predictions.explained_class(), row));
       if (ids_) absl::StrAppend(&csv, ",", Cell(predictions.ids(row)));
       csv += csv.size() == start ? "\"\"\n" : "\n";  // Readers drop a blank line.
     }
@@ -133,6 +135,8 @@ class CsvWriter {
     }
     if (rule_ids_) names.emplace_back("rule_id");
     for (const v1::Column& column : predictions.reasons()) names.push_back(Cell(column.name()));
+    if (predictions.has_explained_class())
+      names.push_back(FreeName(predictions.explained_class().name(), names));
     if (ids_) names.push_back(FreeName("id", names));
     for (int kept = 0; kept < predictions.kept_size(); ++kept) {
       if (std::ranges::count(names, names[kept]) > 1) {
@@ -159,7 +163,8 @@ class CsvWriter {
 
 // The members of one row's object that hold its answer. They are named as in an explanation.
 std::string AnswerJson(const v1::Predictions& predictions, int row, bool answered) {
-  if (!answered) return R"("prediction":null,"probabilities":[],"rule_id":null,"reasons":[])";
+  if (!answered)
+    return R"("prediction":null,"probabilities":[],"rule_id":null,"reasons":[],"explained_class":null)";
   const v1::Column& answers = predictions.prediction();
   const auto probability = [row](std::string* json, const v1::Column& column) {
     absl::StrAppend(json, "{\"class_name\":", JsonString(column.name()),
@@ -175,7 +180,9 @@ std::string AnswerJson(const v1::Predictions& predictions, int row, bool answere
       ",\"probabilities\":[", absl::StrJoin(predictions.probabilities(), ",", probability),
       "],\"rule_id\":",
       predictions.rule_ids().empty() ? "null" : JsonString(predictions.rule_ids(row)),
-      ",\"reasons\":[", absl::StrJoin(reasons, ","), "]");
+      ",\"reasons\":[", absl::StrJoin(reasons, ","), "],\"explained_class\":",
+      predictions.has_explained_class() ? JsonString(predictions.explained_class().texts(row))
+                                        : "null");
 }
 
 // The members for an interval's ends, each after a comma.

@@ -78,6 +78,7 @@ absl::Status Cutoff(const Client& client, const Arguments& arguments) {
   if (arguments.save) {
     v1::SetThresholdRequest request;
     request.set_model(VersionName(reply.model()));
+    request.set_positive_class(arguments.evaluate.positive_class());
     request.set_threshold(choice.cheapest().threshold());
     NSNT_ASSIGN_OR_RETURN(saved, client.SetThreshold(request));
   }

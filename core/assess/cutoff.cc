@@ -13,13 +13,14 @@
 #include "core/base/printable.h"
 #include "core/base/status_macros.h"
 #include "core/explain/classes.h"
+#include "core/model/positive_class.h"
 
 namespace nsnt {
 namespace {
 
-absl::Status CheckHasThreshold(const Model& model) {
+absl::Status CheckHasThreshold(const Model& model, const Advice& use) {
   const size_t classes = PredictedClasses(model).size();
-  if (classes == 2) return absl::OkStatus();
+  if (classes == 2) return RequirePositiveClass(model, use, Option("positive_class"));
   return absl::FailedPreconditionError(
       absl::StrCat("only a model of two classes has a threshold, and this one ",
                    classes > 0                      ? absl::StrCat("has ", classes)
@@ -119,7 +120,7 @@ void ForgetOldThreshold(double threshold, v1::TrainingReport& report) {
 }  // namespace
 
 absl::Status CheckCosts(const Model& model, ErrorCosts costs) {
-  NSNT_RETURN_IF_ERROR(CheckHasThreshold(model));
+  NSNT_RETURN_IF_ERROR(CheckHasThreshold(model, "the cost of an error"));
   const auto is_cost = [](double cost) { return cost > 0 && std::isfinite(cost); };
   if (is_cost(costs.false_positive) && is_cost(costs.false_negative)) return absl::OkStatus();
   return InvalidArgument(Option("false_positive_cost"), " and ", Option("false_negative_cost"),
@@ -167,7 +168,7 @@ absl::StatusOr<v1::CutoffChoice> ChooseCutoff(const ScoredRows& scored, ErrorCos
 }
 
 absl::StatusOr<Model> WithThreshold(const Model& model, double threshold) {
-  NSNT_RETURN_IF_ERROR(CheckHasThreshold(model));
+  NSNT_RETURN_IF_ERROR(CheckHasThreshold(model, "a threshold"));
   if (!(threshold > 0 && threshold < 1)) {
     return InvalidArgument(Option("threshold"), " must be between 0 and 1");
   }

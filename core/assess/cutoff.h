@@ -14,16 +14,15 @@ struct ErrorCosts {
   double false_negative = 0;
 };
 
-// FAILED_PRECONDITION unless `model` chooses between two classes, and INVALID_ARGUMENT unless both
-// costs are above zero.
+// FAILED_PRECONDITION unless `model` chooses between two classes, and INVALID_ARGUMENT unless its
+// positive class is known and both costs are above zero.
 absl::Status CheckCosts(const Model& model, ErrorCosts costs);
 
 // For costs that passed CheckCosts. INVALID_ARGUMENT if the rows lack a class.
 absl::StatusOr<v1::CutoffChoice> ChooseCutoff(const ScoredRows& scored, ErrorCosts costs);
 
 // `model` with another threshold. Its options say so, and its report loses what held only at the
-// old one. FAILED_PRECONDITION as above, and INVALID_ARGUMENT unless `threshold` is between 0
-// and 1.
+// old one. It needs the same model as above, and a `threshold` between 0 and 1.
 absl::StatusOr<Model> WithThreshold(const Model& model, double threshold);
 
 }  // namespace nsnt

@@ -101,6 +101,7 @@ bool Overflowed(const v1::Explanation& explanation) {
                 std::isfinite(explanation.counterfactual().distance());
   for (const auto& part : explanation.contributions()) finite &= std::isfinite(part.value());
   for (const auto& reason : explanation.reasons()) finite &= std::isfinite(reason.value());
+  for (const auto& reason : explanation.decision_reasons()) finite &= std::isfinite(reason.value());
   for (const auto& side : explanation.boundaries()) finite &= std::isfinite(side.scaled_distance());
   return !finite;
 }
@@ -159,6 +160,14 @@ struct Explainer::State {
     rule.set_sql(translator->Translate(dialect, conditions.All(leaf)));
   }
 
+  // An attribution whose `values` are toward class `wanted`, given the `known` one toward `label`.
+  Attribution Toward(int wanted, const Cells& row, int leaf, int label, Attribution known) const {
+    if (wanted == label) return known;
+    if (model->schema.ClassCount() > 2) return attributor->Attribute(row, leaf, wanted);
+    for (double& value : known.values) value = -value;
+    return known;
+  }
+
   void ExplainRow(const Cells& row, const Answers& answers, size_t index, double exposure,
                   const Plan& plan, const Job& job, v1::Explanation& explanation) const {
     const Schema& schema = model->schema;
@@ -179,7 +188,12 @@ struct Explainer::State {
     if (plan.parts[v1::EXPLANATION_PART_CONTRIBUTIONS]) {
       const Attribution attribution = attributor->Attribute(row, leaf, label);
       AddContributions(schema, row, attribution, explanation);
-      AddTopReasons(schema, reason_groups, attribution, explanation);
+      AddTopReasons(schema, reason_groups, attribution, *explanation.mutable_reasons());
+      if (!PredictedClasses(*model).empty()) {
+        AddTopReasons(schema, reason_groups,
+                      Toward(model->decision.Decide(outputs), row, leaf, label, attribution),
+                      *explanation.mutable_decision_reasons());
+      }
     }
     if (plan.parts[v1::EXPLANATION_PART_EVIDENCE]) {
       AddSimilarRows(*model, outputs, label, explanation);
@@ -260,9 +274,18 @@ absl::Status Explainer::AddReasons(const Batch& batch, const ReasonPlan& plan, c
                                    PredictedBatch& predicted) const {
   if (plan.count == 0) return absl::OkStatus();
   const RowList rows = AllRows(batch.table.RowCount());
+  const Model& model = *state_->model;
+  const std::vector<int> labels = ExplainedLabels(model, plan.label, batch.table, rows);
   const ScoreMatrix contributions =
-      Contributions(*state_->attributor, batch.table, rows, predicted.leaves,
-                    ExplainedLabels(*state_->model, plan.label, batch.table, rows), job);
+      Contributions(*state_->attributor, batch.table, rows, predicted.leaves, labels, job);
+  if (!PredictedClasses(model).empty()) {
+    v1::Column& column = *predicted.predictions.mutable_explained_class();
+    column.set_name(kExplainedClassName);
+    const auto code_of = [&](int row) {
+      return predicted.leaves[row] == kNoLeaf ? model.schema.ClassCount() : labels[row];
+    };
+    SetTexts(model.schema.classes, static_cast<int>(rows.size()), code_of, predicted.form, column);
+  }
   const std::vector<std::string>& names = state_->reason_names;
   std::vector<uint32_t> codes(rows.size() * plan.count, names.size());
   std::array<RankedReason, kMostReasons> top;

@@ -103,11 +103,12 @@ void AddContributions(const Schema& schema, const Cells& row, const Attribution&
 }
 
 void AddTopReasons(const Schema& schema, std::span<const ReasonGroup> groups,
-                   const Attribution& attribution, v1::Explanation& explanation) {
+                   const Attribution& attribution,
+                   google::protobuf::RepeatedPtrField<v1::Reason>& reasons) {
   constexpr size_t kGiven = 4;
   std::array<RankedReason, kGiven> top;
   for (const auto& [group, value] : TopReasons(groups, attribution.values, top)) {
-    v1::Reason& reason = *explanation.add_reasons();
+    v1::Reason& reason = *reasons.Add();
     reason.set_name(groups[group].name);
     reason.set_value(value);
     for (const int feature : groups[group].features) {

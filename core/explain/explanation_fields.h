@@ -21,7 +21,8 @@ void AddContributions(const Schema& schema, const Cells& row, const Attribution&
                       v1::Explanation& explanation);
 
 void AddTopReasons(const Schema& schema, std::span<const ReasonGroup> groups,
-                   const Attribution& attribution, v1::Explanation& explanation);
+                   const Attribution& attribution,
+                   google::protobuf::RepeatedPtrField<v1::Reason>& reasons);
 
 // The report's band that is nearest to the row's `outputs`; of many classes, to that of `label`.
 void AddSimilarRows(const Model& model, std::span<const double> outputs, int label,

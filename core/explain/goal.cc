@@ -12,6 +12,7 @@
 #include "core/data/date.h"
 #include "core/explain/classes.h"
 #include "core/explain/rule_text.h"
+#include "core/model/positive_class.h"
 #include "core/model/predict.h"
 
 namespace nsnt {
@@ -148,7 +149,7 @@ absl::StatusOr<CounterfactualGoal> BindGoal(const Model& model,
 
 std::optional<int> DefaultExplainedClass(const Model& model) {
   const size_t classes = PredictedClasses(model).size();
-  if (classes > 2) return std::nullopt;
+  if (classes > 2 || (classes == 2 && LacksPositiveClass(model))) return std::nullopt;
   return classes == 2 ? model.decision.positive_class : 0;
 }
 

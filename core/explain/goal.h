@@ -29,7 +29,8 @@ absl::StatusOr<CounterfactualGoal> BindGoal(const Model& model,
                                             const v1::CounterfactualOptions& options);
 
 // The class that scores speak of unless a caller names one: the positive one of two, or 0 without
-// classes. Unset for more, where it is each row's predicted class.
+// classes. Unset for more, or where the positive one is not known: it is then each row's predicted
+// class.
 std::optional<int> DefaultExplainedClass(const Model& model);
 
 // The class `name`, or the default if that is empty. INVALID_ARGUMENT names the option at `field`.

@@ -6,19 +6,37 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
+#include "core/explain/classes.h"
 #include "core/explain/goal.h"
+#include "core/model/positive_class.h"
 
 namespace nsnt {
 
 absl::StatusOr<ReasonPlan> BindReasons(const Model& model, int count,
-                                       const std::string& explained_class) {
+                                       const std::string& explained_class, bool for_decision) {
   if (count < 0 || count > kMostReasons) {
     return InvalidArgument(Option("reasons"), " must be from 0 to ", kMostReasons, ", but is ",
                            count);
   }
-  if (count == 0 && explained_class.empty()) return ReasonPlan();
-  if (count == 0) return InvalidArgument(Option("explained_class"), " needs ", Option("reasons"));
+  const bool named = !explained_class.empty();
+  if (count == 0 && !named && !for_decision) return ReasonPlan();
+  if (count == 0) {
+    return InvalidArgument(Option(named ? "explained_class" : "decision_reasons"), " needs ",
+                           Option("reasons"));
+  }
+  if (named && for_decision) {
+    return InvalidArgument(Option("decision_reasons"), " cannot go with ",
+                           Option("explained_class"));
+  }
   ReasonPlan plan{.count = count};
+  const bool chooses = !PredictedClasses(model).empty();
+  if (for_decision && chooses) return plan;
+  if (!named) {
+    const Advice at_training(Option("options.positive_class"), " in training");
+    NSNT_RETURN_IF_ERROR(RequirePositiveClass(
+        model, Option("reasons"),
+        chooses ? Advice(Option("explained_class"), ", or with ", at_training) : at_training));
+  }
   NSNT_ASSIGN_OR_RETURN(plan.label, BindExplainedClass(model, explained_class, "explained_class"));
   return plan;
 }

@@ -21,9 +21,11 @@ struct ReasonPlan {
   std::optional<int> label;  // Unset for each row's predicted class.
 };
 
-// INVALID_ARGUMENT for a count out of range, or a class that is unknown or has no use.
+// INVALID_ARGUMENT for a count out of range, a class that is unknown or has no use, or no class
+// where the positive one of two is not known. `for_decision` asks for each row's predicted class.
 absl::StatusOr<ReasonPlan> BindReasons(const Model& model, int count,
-                                       const std::string& explained_class);
+                                       const std::string& explained_class,
+                                       bool for_decision = false);
 
 // The features that are given under one name: a reason code, or a feature's own.
 struct ReasonGroup {
@@ -45,6 +47,9 @@ struct RankedReason {
 std::span<RankedReason> TopReasons(std::span<const ReasonGroup> groups,
                                    std::span<const double> contributions,
                                    std::span<RankedReason> top);
+
+// The name of the output that says which class a row's reasons point to.
+inline constexpr char kExplainedClassName[] = "explained_class";
 
 // The name of the output that holds the reasons of `rank`, from 0.
 std::string ReasonColumnName(int rank);

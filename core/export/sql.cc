@@ -357,6 +357,11 @@ absl::StatusOr<std::string> ExportSql(const Model& model, const Provenance& sour
     NSNT_ASSIGN_OR_RETURN(const Texts more,
                           ReasonOutputs(model, reasons, rule, probabilities, query));
     outputs.insert(outputs.end(), more.begin(), more.end());
+    if (model.predictor.objective.PredictsClass()) {
+      const std::string label =
+          reasons.label ? syntax.Text(model.schema.classes[*reasons.label]) : outputs.front();
+      outputs.push_back(absl::StrCat(label, " AS ", kExplainedClassName));
+    }
   }
   absl::StrAppend(&outputs.front(), " AS ", kPredictionName);
   std::string sql =

@@ -6,28 +6,20 @@
 #include <string>
 #include <vector>
 
-#include "absl/strings/str_join.h"
 #include "core/base/advice.h"
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
 #include "core/data/text.h"
-#include "core/read/labels.h"
-#include "core/train/options.h"
+#include "core/model/positive_class.h"
 
 namespace nsnt {
 namespace {
 
-absl::StatusOr<int> FindClass(const Schema& schema, const std::string& label,
-                              const Advice& option) {
-  constexpr int kListed = 10;
-  const std::vector<std::string>& classes = schema.classes;
-  if (const std::optional<int> found = LabelIndex(classes).Find(label)) return *found;
-  const int listed = std::min(kListed, schema.ClassCount());
-  const auto quote = [](std::string* text, const std::string& name) { *text += QuoteText(name); };
-  return InvalidArgument(option, " names ", QuoteText(label), ", but the classes of ",
-                         QuoteText(schema.target), " are ",
-                         absl::StrJoin(classes.begin(), classes.begin() + listed, ", ", quote),
-                         listed < schema.ClassCount() ? " and others" : "");
+// The class that the options name, or the true one of booleans. Otherwise it is the later, which
+// then serves only for what does not depend on the choice.
+absl::StatusOr<int> PositiveClassOf(const v1::TrainOptions& options, const Schema& schema) {
+  if (options.positive_class().empty()) return TrueClass(schema).value_or(1);
+  return FindTargetClass(schema, options.positive_class(), Option("options.positive_class"));
 }
 
 std::vector<double> ClassShares(const Dataset& data, RowSpan rows) {
@@ -43,17 +35,12 @@ std::vector<double> ClassShares(const Dataset& data, RowSpan rows) {
 
 absl::StatusOr<std::vector<double>> ApplyClassWeights(const v1::TrainOptions& options,
                                                       Dataset& data) {
-  if (!data.schema.IsClassification()) {
-    NSNT_RETURN_IF_ERROR(RefuseClassOptions(
-        options,
-        {"needs classes, but the target was read as a number; see ", Option("options.task")}));
-    return std::vector<double>();
-  }
+  if (!data.schema.IsClassification()) return std::vector<double>();
   std::vector<double> factors(data.schema.classes.size(), 1);
   std::vector<bool> named(factors.size());
   for (const auto& [label, weight] : options.class_weights()) {
     NSNT_ASSIGN_OR_RETURN(const int index,
-                          FindClass(data.schema, label, Option("options.class_weights")));
+                          FindTargetClass(data.schema, label, Option("options.class_weights")));
     if (named[index]) {
       return InvalidArgument(Option("options.class_weights"), " names ",
                              QuoteText(data.schema.classes[index]), " in two spellings");
@@ -68,11 +55,8 @@ absl::StatusOr<std::vector<double>> ApplyClassWeights(const v1::TrainOptions& op
 }
 
 absl::Status PutOutcomeLast(const v1::TrainOptions& options, Dataset& data) {
-  if (data.treated.empty() || data.schema.ClassCount() != 2 || options.positive_class().empty()) {
-    return absl::OkStatus();
-  }
-  NSNT_ASSIGN_OR_RETURN(const int positive, FindClass(data.schema, options.positive_class(),
-                                                      Option("options.positive_class")));
+  if (data.treated.empty() || data.schema.ClassCount() != 2) return absl::OkStatus();
+  NSNT_ASSIGN_OR_RETURN(const int positive, PositiveClassOf(options, data.schema));
   if (positive == 1) return absl::OkStatus();
   std::ranges::reverse(data.schema.classes);
   for (double& target : data.target) target = 1 - target;
@@ -89,10 +73,7 @@ absl::StatusOr<DecisionRule> ChooseDecisionRule(const v1::TrainOptions& options,
         " needs two classes, but ", QuoteText(schema.target), " has ", schema.ClassCount());
   }
   DecisionRule rule;
-  if (!options.positive_class().empty()) {
-    NSNT_ASSIGN_OR_RETURN(rule.positive_class, FindClass(schema, options.positive_class(),
-                                                         Option("options.positive_class")));
-  }
+  NSNT_ASSIGN_OR_RETURN(rule.positive_class, PositiveClassOf(options, schema));
   if (options.has_threshold()) rule.threshold = options.threshold();
   if (!options.balanced()) return rule;
 
@@ -105,6 +86,19 @@ absl::StatusOr<DecisionRule> ChooseDecisionRule(const v1::TrainOptions& options,
     rule.class_factors.push_back(share > 0 ? RoundToDigits(1 / share, kDigits) : 0);
   }
   return rule;
+}
+
+absl::Status CheckPositiveClassIsKnown(const Model& model, bool teacher_of_probabilities) {
+  const v1::TrainOptions& options = model.options;
+  const auto require = [&](const Advice& use) {
+    return RequirePositiveClass(model, use, Option("options.positive_class"));
+  };
+  if (options.has_threshold()) return require(Option("options.threshold"));
+  if (!options.monotone().empty()) return require(Option("options.monotone"));
+  if (teacher_of_probabilities)
+    return require({"a ", Option("options.teacher"), " of probabilities"});
+  if (!model.schema.treatment.empty()) return require("the sign of an effect");
+  return absl::OkStatus();
 }
 
 }  // namespace nsnt

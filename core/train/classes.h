@@ -22,6 +22,10 @@ absl::StatusOr<DecisionRule> ChooseDecisionRule(const v1::TrainOptions& options,
 // An effect is on the second of two classes. For a trial, this puts the positive class there.
 absl::Status PutOutcomeLast(const v1::TrainOptions& options, Dataset& data);
 
+// INVALID_ARGUMENT if training `model`, which has its options and decision rule, depends on a
+// positive class that is not known.
+absl::Status CheckPositiveClassIsKnown(const Model& model, bool teacher_of_probabilities);
+
 }  // namespace nsnt
 
 #endif  // NSNT_CORE_TRAIN_CLASSES_H_

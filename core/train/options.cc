@@ -5,8 +5,11 @@
 #include <initializer_list>
 #include <limits>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/advice.h"
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
 #include "core/data/text.h"
@@ -94,161 +97,181 @@ absl::Status CheckRanges(const v1::TrainOptions& options, const TrainSettings& s
   return absl::OkStatus();
 }
 
-struct Use {
-  Advice option;
+// An option, or one value of it, and whether the caller gave it.
+struct Setting {
+  Advice name;
   bool given;
 };
 
-// Refuses the first of `uses` that is given, saying `why` after its name.
-absl::Status Refuse(std::initializer_list<Use> uses, const Advice& why) {
-  for (const Use& use : uses) {
-    if (use.given) return InvalidArgument(use.option, " ", why);
+// Sets of kinds, with a bit for each.
+constexpr int kNeural = 1 << v1::MODEL_KIND_NEURAL_TREE;
+constexpr int kScorecard = 1 << v1::MODEL_KIND_SCORECARD;
+constexpr int kCart = 1 << v1::MODEL_KIND_CART;
+constexpr int kOblique = 1 << v1::MODEL_KIND_OBLIQUE;
+constexpr int kCausal = 1 << v1::MODEL_KIND_CAUSAL;
+constexpr int kAnyKind = ~0;
+
+constexpr std::pair<int, const char*> kKindWords[] = {{kNeural, "neural-tree"},
+                                                      {kScorecard, "scorecard"},
+                                                      {kCart, "cart"},
+                                                      {kOblique, "oblique"},
+                                                      {kCausal, "causal"}};
+
+// Where an option can be honoured.
+struct OptionUse {
+  Setting option;
+  int kinds;
+  std::vector<Setting> needs_one_of = {};
+  std::vector<Setting> not_with = {};
+};
+
+// The table of options by kind. One that is not listed suits every kind.
+std::vector<OptionUse> OptionUses(const v1::TrainOptions& o, const TrainSettings& settings) {
+  const v1::NetworkOptions& network = o.network();
+  const v1::ObliqueOptions& oblique = o.oblique();
+  const v1::CausalOptions& causal = o.causal();
+  const auto is = [](const char* field, bool given) { return Setting{Option(field), given}; };
+  const auto is_word = [](const char* field, const char* word, bool given) {
+    return Setting{Option(field, word), given};
+  };
+  const Setting exact{Option("options.exact", true), o.exact()};
+  const Setting paper = is_word("options.recipe", "paper", o.recipe() == v1::RECIPE_PAPER);
+  const Setting strict{Option("options.network.strict_connections", true),
+                       network.strict_connections()};
+  const Setting oblique_start{Option("options.network.oblique_start", true),
+                              network.oblique_start()};
+  const Setting oblique_kind =
+      is_word("options.kind", "oblique", o.kind() == v1::MODEL_KIND_OBLIQUE);
+  const Setting data_driven = is_word("options.oblique.directions", "data-driven",
+                                      oblique.directions() == v1::DIRECTION_SEARCH_DATA_DRIVEN);
+  const Setting start = is("start_from", settings.start != nullptr);
+  // It keeps its size, so the size options apply only to an exact tree made from it.
+  const Setting kept_tree{"a stored tree to start from", start.given && !exact.given};
+  const Setting teacher = is("options.teacher", !o.teacher().empty());
+  const Setting threshold = is("options.threshold", o.has_threshold());
+  const Setting treatment = is("options.causal.treatment", !causal.treatment().empty());
+  const Setting loss = is("options.loss", o.loss() != v1::LOSS_UNSPECIFIED);
+  const Setting poisson = is_word("options.loss", "poisson", o.loss() == v1::LOSS_POISSON);
+  const Setting gamma = is_word("options.loss", "gamma", o.loss() == v1::LOSS_GAMMA);
+  const Setting tweedie = is_word("options.loss", "tweedie", o.loss() == v1::LOSS_TWEEDIE);
+  const std::vector<Setting> number = {
+      loss,
+      is_word("options.task", "regression", o.task() == v1::TASK_REGRESSION),
+      {{"a target that was read as a number; see ", Option("options.task")},
+       settings.numeric_target}};
+  return {
+      {is("options.recipe", o.recipe() != v1::RECIPE_UNSPECIFIED), kNeural},
+      {exact, kNeural},
+      {is("options.max_terms", o.has_max_terms()), kNeural, {exact}},
+      {start, kNeural},
+      {is("options.max_leaves", o.has_max_leaves()), kAnyKind, {}, {kept_tree}},
+      {is("options.max_depth", o.has_max_depth()), kAnyKind, {}, {kept_tree}},
+      {is("options.min_leaf_rows", o.has_min_leaf_rows()), kAnyKind, {}, {kept_tree}},
+      {is("options.min_child_share", o.has_min_child_share()), kAnyKind, {}, {kept_tree}},
+      {is("options.prune_lambda", o.has_prune_lambda()), kCart | kOblique | kCausal},
+      {is("options.honest", o.honest()), kCart | kOblique | kCausal},
+      {is("options.network.split_contrast", network.has_split_contrast()), kNeural},
+      {is("options.network.leaf_contrast", network.has_leaf_contrast()), kNeural},
+      {strict, kNeural},
+      {oblique_start, kNeural, {}, {start}},
+      {is("options.network.epochs", network.has_epochs()), kNeural | kScorecard},
+      {is("options.network.learning_rate", network.has_learning_rate()), kNeural | kScorecard},
+      {is("options.network.time_budget_seconds", network.has_time_budget_seconds()),
+       kNeural | kScorecard},
+      {is("options.oblique.directions", oblique.directions() != v1::DIRECTION_SEARCH_UNSPECIFIED),
+       kNeural | kOblique,
+       {oblique_kind, oblique_start}},
+      {is("options.oblique.max_split_features", oblique.has_max_split_features()),
+       kNeural | kOblique,
+       {oblique_kind, oblique_start}},
+      {is("options.oblique.separate_sample", oblique.separate_sample()),
+       kNeural | kOblique,
+       {data_driven}},
+      {is_word("options.kind", "causal", o.kind() == v1::MODEL_KIND_CAUSAL), kCausal, {treatment}},
+      {treatment, kCausal},
+      {is("options.causal.control_arm", !causal.control_arm().empty()), kCausal},
+      {is("options.causal.treated_arm", !causal.treated_arm().empty()), kCausal},
+      {is("options.causal.estimator", causal.estimator() != v1::EFFECT_ESTIMATOR_UNSPECIFIED),
+       kCausal},
+      {is("options.causal.treatment_share", causal.has_treatment_share()), kCausal},
+      {teacher, ~kCausal},
+      {is("options.monotone", !o.monotone().empty()),
+       kNeural | kScorecard | kCart,
+       {},
+       {exact, paper, strict, oblique_start, start}},
+      {loss, ~kCausal},
+      {poisson, kNeural | kScorecard | kCart, {}, {paper, teacher}},
+      {gamma, kNeural | kScorecard | kCart, {}, {paper, teacher}},
+      {tweedie, kNeural | kScorecard | kCart, {}, {paper, teacher}},
+      {is("options.tweedie_power", o.has_tweedie_power()), kAnyKind, {tweedie}},
+      {is("options.exposure", !o.exposure().empty()), kAnyKind, {poisson, gamma, tweedie}},
+      {is_word("options.task", "classification", o.task() == v1::TASK_CLASSIFICATION),
+       kAnyKind,
+       {},
+       {loss}},
+      {is("options.positive_class", !o.positive_class().empty()), kAnyKind, {}, number},
+      {is("options.class_weights", !o.class_weights().empty()), ~kCausal, {}, number},
+      {threshold, ~kCausal, {}, number},
+      {is("options.balanced", o.balanced()), ~kCausal, {}, number},
+      {is("options.balanced", o.balanced()), ~kCausal, {}, {threshold}},
+  };
+}
+
+// Such as "a, b or c".
+Advice Alternatives(const std::vector<Setting>& settings) {
+  Advice text;
+  for (size_t i = 0; i < settings.size(); ++i) {
+    text = {text, i == 0 ? "" : i + 1 < settings.size() ? ", " : " or ", settings[i].name};
   }
-  return absl::OkStatus();
+  return text;
+}
+
+std::vector<Setting> KindSettings(int kinds) {
+  std::vector<Setting> settings;
+  for (const auto& [kind, word] : kKindWords) {
+    if ((kinds & kind) != 0) settings.push_back({Option("options.kind", word), false});
+  }
+  return settings;
+}
+
+absl::Status CheckUse(const OptionUse& use, v1::ModelKind kind) {
+  const auto& [name, given] = use.option;
+  if (!given) return absl::OkStatus();
+  if ((use.kinds & (1 << kind)) == 0) {
+    return InvalidArgument(name, " is not for ", Alternatives(KindSettings(1 << kind)), "; use ",
+                           Alternatives(KindSettings(use.kinds)));
+  }
+  if (!use.needs_one_of.empty() && std::ranges::none_of(use.needs_one_of, &Setting::given)) {
+    return InvalidArgument(name, " needs ", Alternatives(use.needs_one_of));
+  }
+  const auto clash = std::ranges::find_if(use.not_with, &Setting::given);
+  if (clash == use.not_with.end()) return absl::OkStatus();
+  return InvalidArgument(name, " cannot go with ", clash->name);
 }
 
 absl::Status CheckChoices(const v1::TrainOptions& options) {
-  return Refuse({{Option("options.task"), !v1::Task_IsValid(options.task())},
-                 {Option("options.kind"), !v1::ModelKind_IsValid(options.kind())},
-                 {Option("options.recipe"), !v1::Recipe_IsValid(options.recipe())},
-                 {Option("options.loss"), !v1::Loss_IsValid(options.loss())},
-                 {Option("options.oblique.directions"),
-                  !v1::DirectionSearch_IsValid(options.oblique().directions())},
-                 {Option("options.causal.estimator"),
-                  !v1::EffectEstimator_IsValid(options.causal().estimator())}},
-                "has a value that this server does not know");
-}
-
-// A stored tree keeps its size, so the size options apply only to an exact tree made from it.
-absl::Status CheckStartOptions(const v1::TrainOptions& options) {
-  const bool unused = !options.exact();
-  return Refuse({{Option("options.network.oblique_start"), options.network().oblique_start()},
-                 {Option("options.max_leaves"), unused && options.has_max_leaves()},
-                 {Option("options.max_depth"), unused && options.has_max_depth()},
-                 {Option("options.min_leaf_rows"), unused && options.has_min_leaf_rows()},
-                 {Option("options.min_child_share"), unused && options.has_min_child_share()}},
-                "cannot go with a stored tree to start from");
-}
-
-absl::Status CheckNeuralOptions(const v1::TrainOptions& options, const TrainSettings& settings) {
-  const v1::NetworkOptions& network = options.network();
-  const Advice neural_tree = Option("options.kind", "neural-tree");
-  if (KindOf(options) == v1::MODEL_KIND_NEURAL_TREE) {
-    if (settings.start != nullptr) NSNT_RETURN_IF_ERROR(CheckStartOptions(options));
-    return Refuse({{Option("options.max_terms"), options.has_max_terms() && !options.exact()}},
-                  {"needs ", Option("options.exact", true)});
+  for (const auto& [field, known] : std::initializer_list<std::pair<const char*, bool>>{
+           {"options.task", v1::Task_IsValid(options.task())},
+           {"options.kind", v1::ModelKind_IsValid(options.kind())},
+           {"options.recipe", v1::Recipe_IsValid(options.recipe())},
+           {"options.loss", v1::Loss_IsValid(options.loss())},
+           {"options.oblique.directions",
+            v1::DirectionSearch_IsValid(options.oblique().directions())},
+           {"options.causal.estimator",
+            v1::EffectEstimator_IsValid(options.causal().estimator())}}) {
+    if (!known)
+      return InvalidArgument(Option(field), " has a value that this server does not know");
   }
-  NSNT_RETURN_IF_ERROR(
-      Refuse({{Option("options.recipe"), options.recipe() != v1::RECIPE_UNSPECIFIED},
-              {Option("options.exact"), options.exact()},
-              {Option("options.max_terms"), options.has_max_terms()},
-              {Option("options.network.split_contrast"), network.has_split_contrast()},
-              {Option("options.network.leaf_contrast"), network.has_leaf_contrast()},
-              {Option("options.network.strict_connections"), network.strict_connections()},
-              {Option("options.network.oblique_start"), network.oblique_start()},
-              {Option("start_from"), settings.start != nullptr}},
-             {"is only for ", neural_tree}));
-  if (options.kind() == v1::MODEL_KIND_SCORECARD) return absl::OkStatus();
-  return Refuse(
-      {{Option("options.network.epochs"), network.has_epochs()},
-       {Option("options.network.learning_rate"), network.has_learning_rate()},
-       {Option("options.network.time_budget_seconds"), network.has_time_budget_seconds()}},
-      {"is only for ", neural_tree, " or ", Option("options.kind", "scorecard")});
-}
-
-absl::Status CheckPruningOptions(const v1::TrainOptions& options) {
-  const bool scorecard = options.kind() == v1::MODEL_KIND_SCORECARD;
-  if (!scorecard && KindOf(options) != v1::MODEL_KIND_NEURAL_TREE) return absl::OkStatus();
-  return Refuse({{Option("options.prune_lambda"), options.has_prune_lambda()},
-                 {Option("options.honest"), options.honest()}},
-                {scorecard ? "is not for a scorecard; use " : "is not for a neural tree; add ",
-                 Option("options.kind", "cart"), " or ", Option("options.kind", "oblique")});
-}
-
-absl::Status CheckColumnOptions(const v1::TrainOptions& options, const TrainSettings& settings) {
   for (const auto& [column, code] : options.reason_codes()) {
     if (!Trim(code).empty()) continue;
     return InvalidArgument(Option("options.reason_codes"), " for ", QuoteText(column), " is empty");
   }
-  if (options.monotone().empty()) return absl::OkStatus();
-  const Advice monotone = Option("options.monotone");
   for (const auto& [column, direction] : options.monotone()) {
     if (direction == v1::MONOTONE_INCREASE || direction == v1::MONOTONE_DECREASE) continue;
-    return InvalidArgument(monotone, " for ", QuoteText(column), " must be increase or decrease");
+    return InvalidArgument(Option("options.monotone"), " for ", QuoteText(column),
+                           " must be increase or decrease");
   }
-  const v1::NetworkOptions& network = options.network();
-  return Refuse({{Option("options.exact", true), options.exact()},
-                 {Option("options.kind", "oblique"), options.kind() == v1::MODEL_KIND_OBLIQUE},
-                 {Option("options.kind", "causal"), options.kind() == v1::MODEL_KIND_CAUSAL},
-                 {Option("options.recipe", "paper"), options.recipe() == v1::RECIPE_PAPER},
-                 {Option("options.network.strict_connections", true), network.strict_connections()},
-                 {Option("options.network.oblique_start", true), network.oblique_start()},
-                 {Option("start_from"), settings.start != nullptr}},
-                {"cannot guarantee ", monotone, "; use ", Option("options.kind", "scorecard"), ", ",
-                 Option("options.kind", "cart"), " or the default neural tree"});
-}
-
-absl::Status CheckLossOptions(const v1::TrainOptions& options) {
-  const v1::Loss loss = options.loss();
-  NSNT_RETURN_IF_ERROR(Refuse(
-      {{Option("options.tweedie_power"), options.has_tweedie_power() && loss != v1::LOSS_TWEEDIE}},
-      {"needs ", Option("options.loss", "tweedie")}));
-  if (loss != v1::LOSS_UNSPECIFIED) {
-    const Advice why("cannot go with ", Option("options.loss"),
-                     ", which is for predicting a number");
-    NSNT_RETURN_IF_ERROR(Refuse(
-        {{Option("options.task", "classification"), options.task() == v1::TASK_CLASSIFICATION},
-         {Option("options.kind", "causal"), options.kind() == v1::MODEL_KIND_CAUSAL}},
-        why));
-    NSNT_RETURN_IF_ERROR(RefuseClassOptions(options, why));
-  }
-  if (loss == v1::LOSS_UNSPECIFIED || loss == v1::LOSS_SQUARED) {
-    return Refuse({{Option("options.exposure"), !options.exposure().empty()}},
-                  {"needs ", Option("options.loss", "poisson"), ", ",
-                   Option("options.loss", "gamma"), " or ", Option("options.loss", "tweedie")});
-  }
-  return Refuse({{Option("options.kind", "oblique"), options.kind() == v1::MODEL_KIND_OBLIQUE},
-                 {Option("options.recipe", "paper"), options.recipe() == v1::RECIPE_PAPER},
-                 {Option("options.teacher"), !options.teacher().empty()}},
-                {"fits a number only by ", Option("options.loss", "squared")});
-}
-
-absl::Status CheckObliqueOptions(const v1::TrainOptions& options) {
-  const v1::ObliqueOptions& oblique = options.oblique();
-  if (options.kind() == v1::MODEL_KIND_OBLIQUE || options.network().oblique_start()) {
-    const bool data_driven = oblique.directions() == v1::DIRECTION_SEARCH_DATA_DRIVEN;
-    return Refuse(
-        {{Option("options.oblique.separate_sample"), oblique.separate_sample() && !data_driven}},
-        {"needs ", Option("options.oblique.directions", "data-driven")});
-  }
-  return Refuse({{Option("options.oblique.directions"),
-                  oblique.directions() != v1::DIRECTION_SEARCH_UNSPECIFIED},
-                 {Option("options.oblique.max_split_features"), oblique.has_max_split_features()},
-                 {Option("options.oblique.separate_sample"), oblique.separate_sample()}},
-                {"needs ", Option("options.kind", "oblique"), " or ",
-                 Option("options.network.oblique_start", true)});
-}
-
-absl::Status CheckCausalOptions(const v1::TrainOptions& options) {
-  const v1::CausalOptions& causal = options.causal();
-  const Advice kind = Option("options.kind", "causal");
-  if (options.kind() == v1::MODEL_KIND_CAUSAL) {
-    NSNT_RETURN_IF_ERROR(Refuse(
-        {{kind, causal.treatment().empty()}},
-        {"needs ", Option("options.causal.treatment"), ", the column that names each row's arm"}));
-    const Advice why("is not for ", kind, ", which predicts an effect");
-    NSNT_RETURN_IF_ERROR(Refuse({{Option("options.teacher"), !options.teacher().empty()}}, why));
-    v1::TrainOptions others = options;
-    others.clear_positive_class();
-    return RefuseClassOptions(others, why);
-  }
-  return Refuse(
-      {{Option("options.causal.treatment"), !causal.treatment().empty()},
-       {Option("options.causal.control_arm"), !causal.control_arm().empty()},
-       {Option("options.causal.treated_arm"), !causal.treated_arm().empty()},
-       {Option("options.causal.estimator"), causal.estimator() != v1::EFFECT_ESTIMATOR_UNSPECIFIED},
-       {Option("options.causal.treatment_share"), causal.has_treatment_share()}},
-      {"needs ", kind});
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -257,30 +280,16 @@ v1::ModelKind KindOf(const v1::TrainOptions& options) {
   return options.kind() == v1::MODEL_KIND_UNSPECIFIED ? v1::MODEL_KIND_NEURAL_TREE : options.kind();
 }
 
-absl::Status RefuseClassOptions(const v1::TrainOptions& options, const Advice& why) {
-  return Refuse({{Option("options.class_weights"), !options.class_weights().empty()},
-                 {Option("options.positive_class"), !options.positive_class().empty()},
-                 {Option("options.threshold"), options.has_threshold()},
-                 {Option("options.balanced"), options.balanced()}},
-                why);
-}
-
 absl::Status CheckOptions(const v1::TrainOptions& options, const TrainSettings& settings) {
-  NSNT_RETURN_IF_ERROR(Refuse({{Option("options.target"), options.target().empty()}},
-                              "must name the column to predict"));
+  if (options.target().empty()) {
+    return InvalidArgument(Option("options.target"), " must name the column to predict");
+  }
   NSNT_RETURN_IF_ERROR(CheckChoices(options));
   NSNT_RETURN_IF_ERROR(CheckRanges(options, settings));
-  NSNT_RETURN_IF_ERROR(CheckPruningOptions(options));
-  NSNT_RETURN_IF_ERROR(CheckNeuralOptions(options, settings));
-  NSNT_RETURN_IF_ERROR(CheckObliqueOptions(options));
-  NSNT_RETURN_IF_ERROR(CheckCausalOptions(options));
-  NSNT_RETURN_IF_ERROR(CheckColumnOptions(options, settings));
-  NSNT_RETURN_IF_ERROR(CheckLossOptions(options));
-  if (options.task() == v1::TASK_REGRESSION) {
-    return RefuseClassOptions(options, {"is not for ", Option("options.task", "regression")});
+  for (const OptionUse& use : OptionUses(options, settings)) {
+    NSNT_RETURN_IF_ERROR(CheckUse(use, KindOf(options)));
   }
-  return Refuse({{Option("options.balanced"), options.balanced() && options.has_threshold()}},
-                {"sets the threshold itself; leave out it or ", Option("options.threshold")});
+  return absl::OkStatus();
 }
 
 }  // namespace nsnt

@@ -3,7 +3,6 @@
 #define NSNT_CORE_TRAIN_OPTIONS_H_
 
 #include "absl/status/status.h"
-#include "core/base/advice.h"
 #include "core/tree/tree.h"
 #include "nsnt/v1/training.pb.h"
 
@@ -14,14 +13,13 @@ struct TrainSettings {
   int leaf_limit = 4096;
   // A tree for a neural tree to start from, over the table's features.
   const Tree* start = nullptr;
+  // The table has been read, and its target is a number. Train sets this itself.
+  bool numeric_target = false;
 };
 
 // INVALID_ARGUMENT for options that are out of range or do not go together. Needs no data, so a
 // server can refuse before the upload.
 absl::Status CheckOptions(const v1::TrainOptions& options, const TrainSettings& settings);
-
-// INVALID_ARGUMENT for the first option given that only classes can use, with `why` after its name.
-absl::Status RefuseClassOptions(const v1::TrainOptions& options, const Advice& why);
 
 // The kind asked for, or the default one.
 v1::ModelKind KindOf(const v1::TrainOptions& options);

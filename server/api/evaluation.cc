@@ -1,5 +1,6 @@
 #include "server/api/evaluation.h"
 
+#include <memory>
 #include <string>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "core/assess/comparison.h"
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
+#include "core/model/positive_class.h"
 #include "core/present/report.h"
 
 namespace nsnt::server {
@@ -24,13 +26,18 @@ absl::Status BlameOtherModel(const absl::Status& status) {
 
 absl::Status Evaluation::Start(const Request& first) {
   NSNT_ASSIGN_OR_RETURN(served_, backend_.store->Fetch(first.model()));
+  model_ = served_->model;
+  if (!first.positive_class().empty()) {
+    NSNT_ASSIGN_OR_RETURN(Model named, WithPositiveClass(*model_, first.positive_class()));
+    model_ = std::make_shared<const Model>(std::move(named));
+  }
   if (!first.against().empty()) {
     NSNT_ASSIGN_OR_RETURN(against_, backend_.store->Fetch(first.against()));
     NSNT_RETURN_IF_ERROR(CheckComparable(*served_->model, *against_->model));
   }
   if (first.has_false_positive_cost() || first.has_false_negative_cost()) {
     costs_ = {first.false_positive_cost(), first.false_negative_cost()};
-    NSNT_RETURN_IF_ERROR(CheckCosts(*served_->model, *costs_));
+    NSNT_RETURN_IF_ERROR(CheckCosts(*model_, *costs_));
   }
   NSNT_RETURN_IF_ERROR(TakeUploadSlot());
   read_ = first.read();
@@ -62,7 +69,7 @@ absl::StatusOr<v1::EvaluateResponse> Evaluation::Finish(const Job& job) {
     options.against.emplace(ModelOnTable{*against_->model, against_table});
     Identify(*against_, *response.mutable_against());
   }
-  NSNT_ASSIGN_OR_RETURN(Assessed found, Assess({*served_->model, table}, options, job));
+  NSNT_ASSIGN_OR_RETURN(Assessed found, Assess({*model_, table}, options, job));
   if (report_) {
     const auto name = [](const ServedPtr& served) {
       return served ? absl::StrCat(served->name, "@", served->version) : "";

@@ -1,6 +1,7 @@
 #ifndef NSNT_SERVER_API_EVALUATION_H_
 #define NSNT_SERVER_API_EVALUATION_H_
 
+#include <memory>
 #include <optional>
 
 #include "core/assess/cutoff.h"
@@ -23,7 +24,8 @@ class Evaluation : Upload {
   absl::Status Start(const Request& first);
 
   ServedPtr served_;
-  ServedPtr against_;  // May be null.
+  std::shared_ptr<const Model> model_;  // The served one, with any positive class that is named.
+  ServedPtr against_;                   // May be null.
   v1::ReadOptions read_;
   std::optional<ErrorCosts> costs_;
   bool report_ = false;

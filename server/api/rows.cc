@@ -34,7 +34,8 @@ absl::StatusOr<Answered<v1::PredictResponse>> AnswerRows(const ServedModel& serv
                                                          const Batch& batch, const Job& job) {
   NSNT_RETURN_IF_ERROR(job.Check());
   NSNT_ASSIGN_OR_RETURN(const ReasonPlan reasons,
-                        BindReasons(*served.model, request.reasons(), request.explained_class()));
+                        BindReasons(*served.model, request.reasons(), request.explained_class(),
+                                    request.decision_reasons()));
   const TextForm form = request.coded() ? TextForm::kCoded : TextForm::kPlain;
   PredictedBatch predicted = nsnt::Predict(*served.model, batch, request.rule_ids(), form);
   NSNT_RETURN_IF_ERROR(served.explainer.AddReasons(batch, reasons, job, predicted));
@@ -238,8 +239,9 @@ absl::Status RowStream<Request, Response>::Start(const Request& first) {
   if constexpr (std::is_same_v<Request, v1::ExplainStreamRequest>) {
     NSNT_RETURN_IF_ERROR(served_->explainer.CheckOptions(settings.options()));
   } else {
-    NSNT_RETURN_IF_ERROR(
-        BindReasons(*served_->model, settings.reasons(), settings.explained_class()).status());
+    NSNT_RETURN_IF_ERROR(BindReasons(*served_->model, settings.reasons(),
+                                     settings.explained_class(), settings.decision_reasons())
+                             .status());
   }
   reader_.emplace(served_->model->schema, settings.row_options(), settings.read(),
                   backend_.config.limits.table, &served_->labels);

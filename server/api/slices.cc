@@ -85,6 +85,7 @@ void Append(v1::PredictResponse part, v1::PredictResponse& whole) {
   AppendColumns(*more.mutable_interval(), *all.mutable_interval());
   JoinSummedWarnings(more, all);
   more.mutable_prediction()->clear_dictionary();
+  if (more.has_explained_class()) more.mutable_explained_class()->clear_dictionary();
   all.MergeFrom(more);
 }
 

@@ -1,7 +1,10 @@
 #include "server/api/threshold.h"
 
+#include <utility>
+
 #include "core/assess/cutoff.h"
 #include "core/base/status_macros.h"
+#include "core/model/positive_class.h"
 
 namespace nsnt::server {
 
@@ -9,7 +12,11 @@ absl::StatusOr<v1::SetThresholdResponse> SetThreshold(Backend& backend,
                                                       const v1::SetThresholdRequest& request,
                                                       const Caller& caller) {
   NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Fetch(request.model()));
-  NSNT_ASSIGN_OR_RETURN(const Model model, WithThreshold(*served->model, request.threshold()));
+  Model model = *served->model;
+  if (!request.positive_class().empty()) {
+    NSNT_ASSIGN_OR_RETURN(model, WithPositiveClass(std::move(model), request.positive_class()));
+  }
+  NSNT_ASSIGN_OR_RETURN(model, WithThreshold(model, request.threshold()));
   NSNT_ASSIGN_OR_RETURN(const ServedPtr saved,
                         backend.store->Save(served->name, model, "", caller));
   v1::SetThresholdResponse response;

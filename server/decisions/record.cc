@@ -182,6 +182,8 @@ std::string RecordLines(const Schema& schema, const Batch& batch, std::span<cons
                          [&](int label) { return all.probabilities(label).numbers(row); });
     writer.RuleAndReasons(leaves[row], all.reasons(),
                           [&](const v1::Column& rank) -> const auto& { return TextAt(rank, row); });
+    if (all.has_explained_class())
+      writer.Put(R"(,"explained_class":)", TextAt(all.explained_class(), row));
     if (!all.interval().empty()) {
       writer.Put(R"(,"lower":)", all.interval(0).numbers(row));
       writer.Put(R"(,"upper":)", all.interval(1).numbers(row));
@@ -207,6 +209,7 @@ std::string RecordLines(const Schema& schema, const Batch& batch, std::span<cons
                          [&](int label) { return one.probabilities(label).probability(); });
     writer.RuleAndReasons(leaves[row], one.reasons(),
                           [](const v1::Reason& reason) -> const auto& { return reason.name(); });
+    if (!one.explained_class().empty()) writer.Put(R"(,"explained_class":)", one.explained_class());
     writer.EndWithInputs(row);
   }
   return writer.Take();

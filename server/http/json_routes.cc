@@ -149,6 +149,10 @@ std::string PredictionsJson(const v1::Predictions& predictions) {
     if (!bad[row] && !predictions.reasons().empty()) {
       absl::StrAppend(&json, R"(,"reasons":)", ReasonsJson(predictions, row));
     }
+    if (!bad[row] && predictions.has_explained_class()) {
+      absl::StrAppend(&json, R"(,"explained_class":)",
+                      CellJson(predictions.explained_class(), row));
+    }
     if (!predictions.kept().empty()) {
       absl::StrAppend(&json, R"(,"kept":)", RowJson(predictions.kept(), row));
     }

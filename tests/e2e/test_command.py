@@ -75,6 +75,7 @@ def test_flags_reach_the_server_with_names_taken_literally(server):
     rows = "".join(f"{i},{i % 3},{i % 5},{'a=1' if i < 30 else 'b'}\n" for i in range(60))
     flags = ["--ignore", "[p,q]", "--categorical", "r s", "--class-weight", "a=1=2.5"]
     flags += ["--seed", str(2**64 - 1), "--no-honest", "--threshold", "0.25", "--missing", ""]
+    flags += ["--positive-class", "b"]
     table = 'x,"[p,q]",r s,y\n' + rows
     # The name is also that of a subcommand.
     server.nsnt("train", *flags, "models", "-", "--target", "y", *CART, stdin=table)

@@ -33,7 +33,7 @@ TREES = {
     "oblique": (*CARS, "--kind", "oblique", "--max-leaves", 6),
     "causal": (*TRIAL, "--kind", "causal", "--max-leaves", 3),
     "exact": (*CARS, "--exact", *QUICK),
-    "exact-binary": (*CREDIT, "--exact", "--threshold", 0.3, *QUICK),
+    "exact-binary": (*CREDIT, "--exact", "--positive-class", "-", "--threshold", 0.3, *QUICK),
     "exact-classes": (*CAR_CLASSES, "--exact", "--max-leaves", 8, *QUICK),
     "cars-scorecard": (*CARS, *CARD, "--reason-code=width=size", "--reason-code=length=size"),
     "credit-scorecard": (*CREDIT, *CARD, "--positive-class", "+"),

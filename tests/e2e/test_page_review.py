@@ -61,7 +61,8 @@ def test_each_kind_shows_the_servers_answer_within_a_phones_width(page, server, 
     assert len(page.texts("#chart .bar")) == len(expected["contributions"]) + bool(
         expected["clamp"]
     )
-    assert len(page.texts("#reasons li")) == len(expected["reasons"])
+    leading = expected["decision_reasons" if expected["probabilities"] else "reasons"]
+    assert len(page.texts("#reasons li")) == len(leading)
     assert " row" in page.find("#evidence").text
     importance = answer(server, f"/v1/models/{name}")["report"]["importance"]
     assert page.texts("#importance td:first-child") == [entry["feature"] for entry in importance]

@@ -21,7 +21,7 @@ def checkout(tmp_path_factory):
 def test_the_quick_start_explains_and_cleans_up(checkout):
     folder, printed = checkout
     assert "synthetic" in printed and "is a neural tree" in printed
-    header = "applicant,prediction,p_no,p_yes,reason_1,reason_2,reason_3"
+    header = "applicant,prediction,p_no,p_yes,reason_1,reason_2,reason_3,explained_class"
     assert re.search(rf"^{header}\nA1,yes,.*,credit_score,.*\nA2,no,", printed, re.M)
     assert "It meets rule" in printed and "The smallest change found" in printed
     assert not any((folder / "scratch").iterdir())

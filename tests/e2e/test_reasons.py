@@ -153,7 +153,7 @@ def test_an_explanation_leads_with_the_decision_and_its_reasons(server):
     parts = [
         "Row 1: defaulted = yes",
         "which reaches the threshold of 50.0%",
-        "The main reasons: 1. ",
+        "The main reasons for defaulted = yes: 1. ",
         "A1: income is 20000",
         "It meets rule",
         "held-out rows given a probability of",

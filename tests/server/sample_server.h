@@ -54,7 +54,7 @@ struct SampleServer {
     AddModel(backend, "o", "target: 'y' kind: MODEL_KIND_OBLIQUE");
     AddModel(backend, "n", "target: 'y' network { epochs: 3 }");
     AddModel(backend, "e", "target: 'x' network { epochs: 3 } exact: true");
-    AddModel(backend, "s", "target: 'c' kind: MODEL_KIND_SCORECARD");
+    AddModel(backend, "s", "target: 'c' kind: MODEL_KIND_SCORECARD positive_class: 'v'");
     AddModel(backend, "l", "target: 'x' kind: MODEL_KIND_SCORECARD loss: LOSS_TWEEDIE");
   }
 

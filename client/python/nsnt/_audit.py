@@ -31,16 +31,19 @@ def _answer(record: dict[str, Any]) -> dict[str, Any]:
 
 def decisions_frame(lines: Iterable[str]) -> pd.DataFrame:
     """The columns of `nsnt decisions`. The inputs keep their names, so they can be explained."""
-    answers, inputs = [], []
+    answers, inputs, classes = [], [], []
     for line in lines:
         try:
             record = json.loads(line)
             answers.append(_answer(record))
             inputs.append(record["inputs"])
+            classes.append(record.get("explained_class"))
         except (ValueError, KeyError, TypeError):
             raise NsntError(f"the log has a damaged record, which starts {line[:80]!r}") from None
     always = ["id", "time", "caller", "version", "hash", "prediction"]
     left, right = pd.DataFrame(answers, columns=None if answers else always), pd.DataFrame(inputs)
     left["time"] = pd.to_datetime(left.time, utc=True)
     left.columns = [free_name(name, right.columns) for name in left.columns]
+    if any(classes):
+        right[free_name("explained_class", right.columns)] = classes
     return pd.concat([left, right], axis="columns")

@@ -157,6 +157,7 @@ class Client:
         interval: float | None = None,
         reasons: int = 0,
         explained_class: Any = None,
+        decision_reasons: bool = False,
         keep: Sequence[str] = (),
         id_column: str | None = None,
         request_id: str | None = None,
@@ -172,9 +173,11 @@ class Client:
         error. `strict` makes an unseen category an error rather than an NsntWarning, and
         `strict_inputs` also a gap where training had none or a value well out of range. `reasons`
         adds reason_1 and so on: the features, or reason codes, that pushed the row furthest toward
-        `explained_class` (by default the positive one) or a higher number. `interval`, such as 0.9,
-        adds lower and upper, which hold the row's own outcome with that probability. `id_column`
-        adds id, under which a decision log keeps the row; without it, such a log makes the ids.
+        a higher number, or toward the class in the column explained_class. That is the keyword
+        `explained_class`, or with `decision_reasons` the row's own; by default it is the positive
+        class of two, which must then be known. `interval`, such as 0.9, adds lower and upper, which
+        hold the row's own outcome with that probability. `id_column` adds id, under which a
+        decision log keeps the row; without it, such a log makes the ids.
         Give a repeat of a call the same `request_id`, and the log shows it to be one.
         A number over 20 times any in training makes a bad row, unless `allow_out_of_range` is set.
         """
@@ -196,6 +199,7 @@ class Client:
             interval=interval,
             reasons=reasons,
             explained_class=explained_class,
+            decision_reasons=decision_reasons,
             coded=True,
         )
         requests = self._parts("PredictStreamRequest", first, table)
@@ -265,6 +269,7 @@ class Client:
         weight: str | None = None,
         by: str | None = None,
         against: str | Model | None = None,
+        positive_class: Any = None,
         details: bool = False,
         read: ReadOptions | None = None,
     ) -> dict[str, Any]:
@@ -274,7 +279,9 @@ class Client:
         confusion, rules, bands and shifts. So do `by`, a column whose `groups` each get figures,
         and `against`, a model for a `comparison` on the same rows.
         """
-        reply = self._evaluate(model, data, read, weight=weight, by=by, against=against)
+        reply = self._evaluate(
+            model, data, read, weight=weight, by=by, against=against, positive_class=positive_class
+        )
         return _validation.details(reply) if details or by or against else plain(reply.scores)
 
     def cutoff(
@@ -285,12 +292,14 @@ class Client:
         false_positive_cost: float,
         false_negative_cost: float,
         weight: str | None = None,
+        positive_class: Any = None,
         save: bool = False,
         read: ReadOptions | None = None,
     ) -> dict[str, Any]:
         """What errors cost at the `cheapest` threshold, the `present` one and other `thresholds`.
 
-        With `save`, `saved` is the Model of a new version that has the cheapest.
+        They refer to `positive_class`, which is needed unless the model knows its own. With `save`,
+        `saved` is the Model of a new version that has the cheapest.
         """
         reply = self._evaluate(
             model,
@@ -299,15 +308,26 @@ class Client:
             weight=weight,
             false_positive_cost=false_positive_cost,
             false_negative_cost=false_negative_cost,
+            positive_class=positive_class,
         )
         cheapest = reply.assessment.cutoff.cheapest.threshold
-        saved = self.set_threshold(self._show_version(reply.model), cheapest) if save else None
+        saved = None
+        if save:
+            scored = self._show_version(reply.model)
+            saved = self.set_threshold(scored, cheapest, positive_class=positive_class)
         return _validation.cutoffs(reply) | {"saved": saved}
 
-    def set_threshold(self, model: str | Model, threshold: float) -> Model:
-        """Stores a model of two classes, with another threshold, as its name's next version."""
+    def set_threshold(
+        self, model: str | Model, threshold: float, *, positive_class: Any = None
+    ) -> Model:
+        """Stores a model of two classes, with another threshold, as its name's next version.
+
+        It refers to `positive_class`, which is needed unless the model knows its own.
+        """
         model = self._verified(model)
-        reply = self._connection.call("SetThreshold", model=model, threshold=threshold)
+        reply = self._connection.call(
+            "SetThreshold", model=model, threshold=threshold, positive_class=positive_class
+        )
         return self._show_version(reply.model)
 
     def report(
@@ -320,6 +340,7 @@ class Client:
         against: str | Model | None = None,
         false_positive_cost: float | None = None,
         false_negative_cost: float | None = None,
+        positive_class: Any = None,
         read: ReadOptions | None = None,
     ) -> str:
         """One HTML page for a validator. With `data`, it holds what `evaluate` and `cutoff` say."""
@@ -329,6 +350,7 @@ class Client:
             "against": against,
             "false_positive_cost": false_positive_cost,
             "false_negative_cost": false_negative_cost,
+            "positive_class": positive_class,
         }
         if data is not None:
             return str(self._evaluate(model, data, read, report=True, **options).report)

@@ -125,6 +125,7 @@ class Explanation:
     similar_rows: dict[str, Any] | None = field(default=None, repr=False)
     exposure: float | None = field(default=None, repr=False)
     id: str | None = field(default=None, repr=False)
+    decision_reasons: list[dict[str, Any]] = field(default_factory=list, repr=False)
 
     def _repr_html_(self) -> str:
         return _notebook.draw([_card(self)], 1)
@@ -192,8 +193,10 @@ def _card(item: Explanation) -> str:
     if isinstance(item.prediction, str):
         heading += f" (probability {item.probabilities[item.prediction]:.3g})"
     standing = "exact" if item.exact else "a guide: the network decides, and may differ from it"
+    reasons = ", ".join(reason["name"] for reason in item.decision_reasons)
     parts = [
         line(heading, "font-weight:bold"),
+        line(f"The main reasons for {item.prediction}: {reasons}.") if reasons else "",
         line(f"Rule {item.rule.id}, met by {item.rule.support} training rows, is {standing}."),
         line(item.rule.text, "font-family:monospace"),
         line(item.rule.formula, "font-family:monospace"),

@@ -245,6 +245,9 @@ def predictions_frame(
         series += [
             pd.Series(_unpack(column), name=column.name, dtype=object) for column in part.reasons
         ]
+        if part.HasField("explained_class"):
+            name = free_name("explained_class", (column.name for column in series))
+            series.append(pd.Series(_unpack(part.explained_class), name=name, dtype=object))
         if ids or part.ids:
             name = free_name("id", (column.name for column in series))
             series.append(pd.Series([text or None for text in part.ids], name=name, dtype=object))

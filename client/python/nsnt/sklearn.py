@@ -175,7 +175,11 @@ class NsntRegressor(RegressorMixin, _Estimator):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class NsntClassifier(ClassifierMixin, _Estimator):
-    """Predicts a class, in the labels of `y`. It takes gaps, text and dates as they are."""
+    """Predicts a class, in the labels of `y`. It takes gaps, text and dates as they are.
+
+    Unless two labels are booleans, `threshold`, `monotone` and a `teacher` of probabilities need
+    `positive_class`. It never changes the order of `classes_` or of the probabilities.
+    """
 
     threshold: float | None = None
     balanced: bool = False

@@ -41,17 +41,20 @@ function headline(model, explanation, interval) {
   ];
 }
 
-function reasonList({ schema }, { reasons, contributions, explained_class: label, prediction, scale }) {
-  if (reasons.length === 0) return [];
-  const items = reasons.map(({ name, features }) => {
+// The reasons for the row's own class come first, and then any for another explained class.
+function reasonLists({ schema }, explanation) {
+  const { reasons, decision_reasons: own, contributions, explained_class: label, prediction, scale } = explanation;
+  const item = ({ name, features }) => {
     const facts = contributions.filter(({ feature }) => features.includes(feature)).map(cellText);
     const coded = features.length > 1 || features[0] !== name;
     return element("li", {}, coded && bold(`${name}: `), facts.join(", "));
-  });
-  let title = `What raised the ${scale === "effect" ? "effect" : "prediction"} most`;
-  if (label)
-    title = label === prediction ? "The main reasons" : `What still pointed toward ${targetName(schema)} = ${label}`;
-  return [heading(title), element("ol", { id: "reasons" }, items)];
+  };
+  const list = (id, title, found) => found.length > 0 && [heading(title), element("ol", { id }, found.map(item))];
+  if (!label) return list("reasons", `What raised the ${scale === "effect" ? "effect" : "prediction"} most`, reasons);
+  return [
+    list("reasons", `The main reasons for ${targetName(schema)} = ${prediction}`, own),
+    label !== prediction && list("other-reasons", `What still pointed toward ${targetName(schema)} = ${label}`, reasons),
+  ];
 }
 
 function ruleParts(model, { rule, exact }) {
@@ -105,7 +108,7 @@ export function answerParts(model, explanation, interval) {
   return [
     headline(model, explanation, interval),
     explanation.warnings.map((note) => paragraph(rowMessage(note), "warning")),
-    reasonList(model, explanation),
+    reasonLists(model, explanation),
     ruleParts(model, explanation),
     chart(model, explanation),
     evidence.length > 0 && element("div", { id: "evidence" }, heading("Evidence"), evidence),

@@ -19,6 +19,7 @@ function requestFields() {
   return {
     rule_ids: true,
     reasons: form.reasons ? REASONS : 0,
+    decision_reasons: Boolean(form.reasons),
     row_options: { id_column: form.id_column.trim(), skip_bad_rows: Boolean(form.skip_bad_rows) },
     read: { encoding: form.encoding, decimal: form.decimal, date_order: form.date_order || null },
   };
@@ -39,6 +40,7 @@ function answerTable({ predictions, warnings, errors }, reasons) {
     ...classes.map((label) => [`p_${label}`, (answer) => answer.probabilities?.[label]]),
     ...given("rule_id"),
     ...Array.from({ length: reasons }, (_, rank) => [`reason_${rank + 1}`, (answer) => answer.reasons?.[rank]]),
+    ...given("explained_class"),
     ["notes", (answer, row) => notes[row].join(" ")],
   ];
   return [

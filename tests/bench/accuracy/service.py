@@ -66,6 +66,8 @@ class Service:
         read_cells(table).iloc[split.fitted].to_csv(fitted, index=False)
         flags = [f"--target={table.target}", f"--task={table.task}", f"--seed={seed}"]
         flags += [f"--categorical={column}" for column in table.categorical]
+        if table.has_classes and len(names := class_names(table)) == 2:
+            flags.append(f"--positive-class={names[1]}")
         flags += ["--format=json", *method_flags(method, table), *more]
         if not any(flag.startswith("--holdout") for flag in more):
             flags.append("--holdout=0")

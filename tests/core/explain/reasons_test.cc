@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/explain/explainer.h"
+#include "core/explain/goal.h"
 #include "tests/support/random_model.h"
 
 namespace nsnt {
@@ -43,9 +44,10 @@ TEST(BatchReasonsTest, EqualThoseOfEachRowExplainedAloneInBothForms) {
     const auto explanations = explainer.Explain(batch, {}, Job()).value();
     for (const TextForm form : {TextForm::kPlain, TextForm::kCoded}) {
       PredictedBatch predicted = Predict(sample.model, batch, false, form);
-      ASSERT_TRUE(
-          explainer.AddReasons(batch, BindReasons(sample.model, 4, "").value(), Job(), predicted)
-              .ok());
+      ASSERT_TRUE(explainer
+                      .AddReasons(batch, {.count = 4, .label = DefaultExplainedClass(sample.model)},
+                                  Job(), predicted)
+                      .ok());
       for (int row = 0; row < explanations.size(); ++row) {
         const auto& reasons = explanations[row].reasons();
         for (int rank = 0; rank < 4; ++rank) {

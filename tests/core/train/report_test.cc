@@ -57,19 +57,20 @@ TEST(TrainOptions, FaultsNameTheirFlag) {
            {"network { time_budget_seconds: -1 }", "options.network.time_budget_seconds"},
            {"class_weights { key: 'a' value: 0 }", "options.class_weights for \"a\""},
            {"kind: MODEL_KIND_SCORECARD max_leaves: 33", "at most 32"},
-           {"kind: MODEL_KIND_SCORECARD exact: true", "options.exact is only for"},
-           {"kind: MODEL_KIND_SCORECARD honest: true", "options.honest is not for a scorecard"},
-           {"kind: MODEL_KIND_SCORECARD network { leaf_contrast: 1 }", "leaf_contrast is only for"},
+           {"kind: MODEL_KIND_SCORECARD exact: true", "options.exact is not for"},
+           {"kind: MODEL_KIND_SCORECARD honest: true", "options.honest is not for"},
+           {"kind: MODEL_KIND_SCORECARD network { leaf_contrast: 1 }", "leaf_contrast is not for"},
            {"monotone { key: 'a' }", "must be increase or decrease"},
            {"kind: 9", "options.kind"},
            {"honest: true", "options.honest"},
            {"max_terms: 3", "options.max_terms needs options.exact"},
-           {"kind: MODEL_KIND_CART exact: true", "options.exact is only for"},
-           {"kind: MODEL_KIND_OBLIQUE network { epochs: 3 }", "options.network.epochs is only for"},
+           {"kind: MODEL_KIND_CART exact: true", "options.exact is not for"},
+           {"kind: MODEL_KIND_OBLIQUE network { epochs: 3 }", "options.network.epochs is not for"},
            {"oblique { max_split_features: 2 }", "options.oblique.max_split_features needs"},
            {"kind: MODEL_KIND_OBLIQUE oblique { separate_sample: true }", "data-driven"},
            {"causal { treatment: 'arm' }",
-            "options.causal.treatment needs options.kind=\"causal\""},
+            "options.causal.treatment is not for options.kind=\"neural-tree\"; use "
+            "options.kind=\"causal\""},
            {"kind: MODEL_KIND_CAUSAL", "needs options.causal.treatment"},
            {"task: TASK_REGRESSION balanced: true", "options.balanced"},
            {"balanced: true threshold: 0.2", "options.threshold"}}) {
@@ -80,7 +81,7 @@ TEST(TrainOptions, FaultsNameTheirFlag) {
 
 TEST(TrainOptions, ClassOptionsMustSuitTheTarget) {
   ExpectRefused(TrainOn(MakeData(30), "threshold: 0.2").status(),
-                "options.threshold needs classes");
+                "options.threshold cannot go with a target that was read as a number");
   ExpectRefused(TrainOn(MakeData(30, 3), "threshold: 0.2").status(), "needs two classes");
   ExpectRefused(TrainOn(MakeData(30, 2), "positive_class: 'x'").status(), R"("class0", "class1")");
   ExpectRefused(TrainOn(MakeData(30, 2), "class_weights { key: 'x' value: 2 }").status(),

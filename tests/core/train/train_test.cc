@@ -33,6 +33,7 @@ class EveryKind : public testing::TestWithParam<Kind> {
     Random random(5);
     Dataset data = RandomDataset({.rows = 400, .numeric = 3, .classes = classes}, random);
     if (!IsCausal()) return data;
+    if (classes == 2) data.schema.classes = {"no", "yes"};
     data.schema.treatment = "arm";
     data.schema.control_arm = "0";
     data.schema.treated_arm = "1";
