@@ -191,7 +191,7 @@ class DecisionTable {
   std::vector<std::string> answers_ = {"id", "time", "caller", "version", "hash", "prediction"};
   std::vector<std::string> inputs_;
   std::map<std::string, v1::Schema> schemas_;  // By NAME@VERSION.
-  std::vector<std::string> closing_;  // Keys of a record whose columns follow the inputs.
+  std::vector<std::string> closing_;           // Keys of a record whose columns follow the inputs.
 };
 
 }  // namespace

@@ -16,11 +16,9 @@ double MeanTarget(const Dataset& data, RowSpan rows) {
 
 }  // namespace
 
-std::vector<double> ScaleToMeanOfOne(Dataset& data, RowSpan rows) {
+void ScaleToMeanOfOne(Dataset& data, RowSpan rows) {
   const double mean = MeanTarget(data, rows);
-  std::vector<double> before = data.target;
   for (double& target : data.target) target /= mean;
-  return before;
 }
 
 void MatchTotal(const Dataset& data, RowSpan rows, Predictor& predictor) {

@@ -22,10 +22,12 @@
 #include "core/train/classes.h"
 #include "core/train/columns.h"
 #include "core/train/evidence.h"
+#include "core/train/extreme_rows.h"
 #include "core/train/findings.h"
 #include "core/train/fit.h"
 #include "core/train/log_link.h"
 #include "core/train/prepare.h"
+#include "core/train/support.h"
 #include "core/train/teacher.h"
 #include "core/tree/router.h"
 
@@ -120,6 +122,63 @@ std::pair<v1::Sample, RowSpan> ReportRows(const Partition& parts) {
   return {v1::SAMPLE_TRAINING, parts.training};
 }
 
+// Fits `model`, and gives it its decision rule and column options. The weights of `table` are left
+// as the fit saw them, class weights included.
+absl::StatusOr<Fitted> FitTable(TrainingTable& table, const Partition& parts,
+                                const TrainSettings& settings, const Job& job, Model& model) {
+  Dataset& data = table.data;
+  const v1::TrainOptions& options = model.options;
+  const auto warn = [&](std::optional<Advice> warning) {
+    if (warning) table.warnings.push_back(*std::move(warning));
+  };
+  warn(LimitHeavyRows(options, data));
+  std::vector<double> row_weights = data.weights;
+  NSNT_ASSIGN_OR_RETURN(const std::vector<double> class_weights, ApplyClassWeights(options, data));
+  NSNT_ASSIGN_OR_RETURN(model.decision, ChooseDecisionRule(options, data, parts.training));
+  NSNT_RETURN_IF_ERROR(CheckPositiveClassIsKnown(
+      model, table.teacher.holds == TeacherColumn::Holds::kProbabilities));
+  NSNT_RETURN_IF_ERROR(BindColumnOptions(table, model));
+
+  std::vector<double> real_target = data.target;
+  std::vector<double> fit_weights = data.weights;
+  RowList seen = parts.training;
+  seen.insert(seen.end(), parts.validation.begin(), parts.validation.end());
+  SteadyLightRows(seen, data);
+  std::optional<TeacherAsTarget> teacher;
+  if (!table.teacher.name.empty()) {
+    teacher.emplace(table.teacher, model, parts.training, std::move(row_weights), class_weights,
+                    data);
+  }
+  if (data.schema.HasLogLink()) ScaleToMeanOfOne(data, parts.training);
+  Problem problem{.data = data,
+                  .options = options,
+                  .training = parts.training,
+                  .validation = parts.validation,
+                  .leaf_limit = settings.leaf_limit,
+                  .start = settings.start,
+                  .trends = model.trends};
+  const auto [sample, scored] = ReportRows(parts);
+  const std::optional<Advice> too_few = FindTooFewEvents(problem);
+  Fitted fitted;
+  if (too_few) {
+    fitted.fit = FitConstant(problem);
+  } else {
+    NSNT_ASSIGN_OR_RETURN(fitted, FitModels(problem, teacher, sample != v1::SAMPLE_TRAINING, job));
+  }
+  problem.objective = ChooseObjective(data.schema);  // A teacher's was that of a number.
+  data.target = std::move(real_target);
+  data.weights = std::move(fit_weights);
+  if (data.schema.HasLogLink()) {
+    MatchTotal(data, parts.training, fitted.fit.predictor);
+    for (Rival& rival : fitted.rivals) MatchTotal(data, parts.training, rival.predictor);
+  }
+  warn(FindRareClasses(data, parts.training, scored));
+  warn(too_few ? too_few : CompareWithConstant(problem, fitted.fit.predictor, scored));
+  std::ranges::move(FindDisagreements(problem, fitted.fit.predictor),
+                    std::back_inserter(table.warnings));
+  return fitted;
+}
+
 v1::TrainingReport StartReport(const TrainingTable& table, const Partition& parts, const Fit& fit) {
   v1::TrainingReport report;
   report.set_training_rows(std::ssize(parts.training));
@@ -212,42 +271,22 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
                                                    const v1::TrainOptions& options,
                                                    const TrainSettings& settings, const Job& job) {
   constexpr double kFittingShare = 0.97;
-  NSNT_RETURN_IF_ERROR(CheckOptions(options, settings));
-  NSNT_RETURN_IF_ERROR(job.Check());
   Dataset& data = table.data;
+  TrainSettings for_table = settings;
+  for_table.numeric_target = !data.schema.IsClassification();
+  NSNT_RETURN_IF_ERROR(CheckOptions(options, for_table));
+  NSNT_RETURN_IF_ERROR(job.Check());
   NSNT_RETURN_IF_ERROR(PutOutcomeLast(options, data));
   std::shared_ptr<Model> model = StartModel(table, options);
   NSNT_ASSIGN_OR_RETURN(const Partition parts, Prepare(options, table, job));
 
-  // Class weights steer the fit, but the figures describe the rows as they are.
-  std::vector<double> row_weights = data.weights;
-  NSNT_ASSIGN_OR_RETURN(const std::vector<double> class_weights, ApplyClassWeights(options, data));
-  NSNT_ASSIGN_OR_RETURN(model->decision, ChooseDecisionRule(options, data, parts.training));
-  NSNT_RETURN_IF_ERROR(BindColumnOptions(table, *model));
-  std::optional<TeacherAsTarget> teacher;
-  if (!table.teacher.name.empty()) {
-    teacher.emplace(table.teacher, *model, parts.training, row_weights, class_weights, data);
-  }
-  std::vector<double> real_target;
-  if (data.schema.HasLogLink()) real_target = ScaleToMeanOfOne(data, parts.training);
-  const Problem problem{.data = data,
-                        .options = model->options,
-                        .training = parts.training,
-                        .validation = parts.validation,
-                        .leaf_limit = settings.leaf_limit,
-                        .start = settings.start,
-                        .trends = model->trends};
-  const bool compare = ReportRows(parts).first != v1::SAMPLE_TRAINING;
+  // The fit may weigh the rows differently, but the figures describe them as they are.
+  std::vector<double> given_weights = data.weights;
+  const double given_unit = data.weight_unit;
   NSNT_ASSIGN_OR_RETURN(Fitted fitted,
-                        FitModels(problem, teacher, compare, job.Part(0, kFittingShare)));
-  if (data.schema.HasLogLink()) {
-    data.target = std::move(real_target);
-    MatchTotal(data, parts.training, fitted.fit.predictor);
-    for (Rival& rival : fitted.rivals) MatchTotal(data, parts.training, rival.predictor);
-  }
-  std::ranges::move(FindDisagreements(problem, fitted.fit.predictor),
-                    std::back_inserter(table.warnings));
-  data.weights = std::move(row_weights);
+                        FitTable(table, parts, settings, job.Part(0, kFittingShare), *model));
+  data.weights = std::move(given_weights);
+  data.weight_unit = given_unit;
 
   job.Report("writing the report", kFittingShare);
   NSNT_RETURN_IF_ERROR(job.Check());
