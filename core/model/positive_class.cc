@@ -1,7 +1,9 @@
 #include "core/model/positive_class.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <string_view>
 #include <vector>
 
 #include "absl/strings/str_join.h"
@@ -80,10 +82,10 @@ absl::StatusOr<int> FindTargetClass(const Schema& schema, const std::string& lab
 
 std::optional<int> TrueClass(const Schema& schema) {
   if (schema.ClassCount() != 2) return std::nullopt;
-  const std::optional<bool> first = ParseBoolean(schema.classes[0]);
-  const std::optional<bool> second = ParseBoolean(schema.classes[1]);
-  if (!first || !second || first == second) return std::nullopt;
-  return *second ? 1 : 0;
+  const std::array<std::string_view, 2> labels = {schema.classes[0], schema.classes[1]};
+  if (!AreBooleans(labels) || ParseBoolean(labels[0]) == ParseBoolean(labels[1]))
+    return std::nullopt;
+  return ParseBoolean(labels[1]) == true ? 1 : 0;
 }
 
 bool LacksPositiveClass(const Model& model) {
