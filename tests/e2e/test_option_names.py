@@ -133,7 +133,7 @@ def test_notices_are_worded_for_each_caller(server, client):
     printed = server.nsnt("show", "m", "--format", "json").json()["report"]
     assert "pass --holdout to" in printed["notices"][0]
     assert "pass `holdout` to" in client.show("m").report["notices"][0]
-    assert '(pass `ignore=["größe"]` unless' in client.show("m").report["warnings"][0]
+    assert '(pass `ignore=["größe"]` if' in client.show("m").report["warnings"][0]
     assert "pass options.holdout to" in web.answer(server, "/v1/models/m")["report"]["notices"][0]
 
 
