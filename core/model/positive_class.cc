@@ -1,11 +1,10 @@
 #include "core/model/positive_class.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <string_view>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "core/base/decimal.h"
 #include "core/base/printable.h"
@@ -82,10 +81,14 @@ absl::StatusOr<int> FindTargetClass(const Schema& schema, const std::string& lab
 
 std::optional<int> TrueClass(const Schema& schema) {
   if (schema.ClassCount() != 2) return std::nullopt;
-  const std::array<std::string_view, 2> labels = {schema.classes[0], schema.classes[1]};
-  if (!AreBooleans(labels) || ParseBoolean(labels[0]) == ParseBoolean(labels[1]))
-    return std::nullopt;
-  return ParseBoolean(labels[1]) == true ? 1 : 0;
+  const std::optional<bool> first = ParseBoolean(schema.classes[0]);
+  const std::optional<bool> second = ParseBoolean(schema.classes[1]);
+  if (!first || !second || first == second) return std::nullopt;
+  const int truth = *second ? 1 : 0;
+  // Two single characters, such as N and T, are codes unless they are opposites.
+  const std::string pair = absl::AsciiStrToLower(schema.classes[1 - truth] + schema.classes[truth]);
+  if (pair.size() == 2 && pair != "01" && pair != "ny" && pair != "ft") return std::nullopt;
+  return truth;
 }
 
 bool LacksPositiveClass(const Model& model) {

@@ -158,6 +158,12 @@ def test_the_true_one_of_booleans_is_positive_however_they_sort(server, false, t
     assert "debt" in reasons([worst])[0]
 
 
+def test_codes_that_resemble_booleans_name_no_class(server):
+    table = pd.read_csv(LOANS).replace({"good": "T", "bad": "N"}).to_csv(index=False)
+    train = ["train", "codes", "-", *CART, "--threshold", 0.3]
+    assert '"N" or "T"' in server.nsnt(*train, stdin=table, code=3).stderr
+
+
 def test_a_named_teacher_is_followed_and_a_wrong_name_draws_a_warning(server):
     train = ["train", "taught", TAUGHT, *CART, "--teacher=pd", "--format=json", "--holdout=0.3"]
     right = server.nsnt(*train, "--positive-class=bad").json()["report"]
