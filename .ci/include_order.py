@@ -33,6 +33,7 @@ CORE = [
 SERVER = [
     "server/config.h",
     "server/runtime",
+    "server/trainer",
     "server/store",
     "server/decisions",
     "server/monitoring",

@@ -264,6 +264,11 @@ absl::StatusOr<v1::TrainResponse> Client::Train(const v1::TrainRequest& request)
   return connection_->Call(&Stub::Train, request);
 }
 
+absl::StatusOr<v1::CancelTrainingResponse> Client::CancelTraining(
+    const v1::CancelTrainingRequest& request) const {
+  return connection_->Call(&Stub::CancelTraining, request);
+}
+
 absl::StatusOr<v1::PredictResponse> Client::Predict(const v1::PredictRequest& request) const {
   return connection_->Call(&Stub::Predict, WithRequestId(request));
 }

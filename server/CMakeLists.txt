@@ -5,7 +5,8 @@ find_package(ZLIB REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED)
 
 # Everything but the ports. It calls nothing in gRPC, so ThreadSanitizer and libFuzzer can use it.
-file(GLOB sources CONFIGURE_DEPENDS api/*.cc decisions/*.cc monitoring/*.cc runtime/*.cc store/*.cc)
+file(GLOB sources CONFIGURE_DEPENDS api/*.cc decisions/*.cc monitoring/*.cc runtime/*.cc store/*.cc
+  trainer/*.cc)
 add_library(nsnt_backend STATIC ${sources})
 target_link_libraries(nsnt_backend
   PUBLIC nsnt_core nsnt_service ZLIB::ZLIB

@@ -13,7 +13,7 @@ namespace nsnt::server {
 
 // What a caller may ask of the server. docs/operations.md describes each limit.
 struct Limits {
-  int64_t max_memory = 0;
+  int64_t max_memory = int64_t{1} << 30;
   int max_message_bytes = 64 << 20;
   int64_t max_upload_bytes = int64_t{4} << 30;
   TableLimits table;
@@ -22,6 +22,11 @@ struct Limits {
   int max_queued_trainings = 8;  // Those still uploading count too.
   int max_uploads = 16;          // Evaluations and imports in progress.
   int max_queued_calls = 1024;
+  int idle_seconds = 30;
+
+  // How `max_memory` is divided. The rest is for the program itself, and messages on their way.
+  int64_t MemoryForModels() const { return max_memory / 100 * 20; }
+  int64_t MemoryForWork() const { return max_memory / 100 * 65; }
 };
 
 // Paths of PEM files. Without `cert`, the ports speak plain text.
@@ -63,6 +68,7 @@ struct Config {
   int training_niceness = 10;
   int drain_seconds = 8;           // Under the 10 that `docker stop` allows.
   int max_connection_seconds = 0;  // 0 for no limit.
+  bool grpc_compression = false;
   Limits limits;
 };
 

@@ -9,7 +9,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "server/runtime/quotas.h"
+#include "server/runtime/linux.h"
 
 namespace nsnt::server {
 namespace {
@@ -95,6 +95,8 @@ void AddServingFlags(FlagGroup flags, Config& config) {
                "How long calls in flight may take after SIGTERM");
   flags.Number("--max-connection-seconds", config.max_connection_seconds, 0, 86'400,
                "Make gRPC clients reconnect this often, to find new replicas; 0 for never");
+  flags.Switch("--grpc-compression", config.grpc_compression,
+               "Take compressed gRPC requests, which no limit bounds until they are inflated");
 }
 
 void AddSecurityFlags(FlagGroup flags, Config& config) {
@@ -124,7 +126,7 @@ void AddLimitFlags(FlagGroup flags, Limits& limits) {
   constexpr int64_t kLong = std::numeric_limits<int64_t>::max();
   TableLimits& table = limits.table;
   flags.Number("--max-memory", limits.max_memory, 64 << 20, kLong,
-               "Bytes for the whole server; follows the cgroup's limit");
+               "Bytes for the server and its trainings; follows the cgroup's limit");
   flags.Number("--max-message-bytes", limits.max_message_bytes, 1, kInt, "One request or reply");
   flags.Number("--max-upload-bytes", limits.max_upload_bytes, 1, kLong,
                "All the messages of one training, evaluation or import");
@@ -140,7 +142,9 @@ void AddLimitFlags(FlagGroup flags, Limits& limits) {
                "Further trainings that upload or wait");
   flags.Number("--max-uploads", limits.max_uploads, 1, kInt, "Evaluations and imports at once");
   flags.Number("--max-queued-calls", limits.max_queued_calls, 1, kInt,
-               "Calls that wait for a worker thread");
+               "Calls that wait for a thread");
+  flags.Number("--idle-seconds", limits.idle_seconds, 1, 86'400,
+               "How long a stalled call may keep what others are being refused");
 }
 
 }  // namespace

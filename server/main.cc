@@ -1,5 +1,4 @@
 // nsnt-server: opens the store, serves until SIGTERM or SIGINT, then drains.
-#include <malloc.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -18,8 +17,10 @@
 #include "server/http/dispatcher.h"
 #include "server/rpc/rpc_server.h"
 #include "server/runtime/files.h"
+#include "server/runtime/linux.h"
 #include "server/runtime/log.h"
 #include "server/store/permissions.h"
+#include "server/trainer/worker_main.h"
 
 namespace nsnt::server {
 namespace {
@@ -30,6 +31,7 @@ using Clock = std::chrono::system_clock;
 sigset_t BlockStopSignals() {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGCHLD, SIG_DFL);  // If it were ignored, how a worker ended would be lost.
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGTERM);
@@ -91,7 +93,6 @@ void KeepHouseUntil(const sigset_t& signals, Backend& backend, RpcServer& rpc) {
     rpc.SetReady(std::exchange(was_ready, ready) || ready);
     backend.metrics.SetReady(ready);
     Guarded([&] {
-      if (TakeMemoryShortage()) backend.memory_holders.CutOffStalled();
       backend.store->Refresh();
       return absl::OkStatus();
     }).IgnoreError();
@@ -110,10 +111,10 @@ void WaitForCallsToStopArriving(const Metrics& metrics, Clock::time_point deadli
 absl::Status Serve(const Config& config) {
   NSNT_RETURN_IF_ERROR(CheckPortsAreGuarded(config));
   const sigset_t stop_signals = BlockStopSignals();
-  SetMemoryBudget(config.limits.max_memory);
   RaiseDescriptorLimit();
   NSNT_ASSIGN_OR_RETURN(Tokens tokens, LoadTokens(config.tokens_file));
-  NSNT_ASSIGN_OR_RETURN(auto store, Store::Open(config.store, config.read_only));
+  NSNT_ASSIGN_OR_RETURN(
+      auto store, Store::Open(config.store, config.read_only, config.limits.MemoryForModels()));
   if (!config.read_only) CloseStoreToOthers(config.store);
   std::unique_ptr<DecisionLog> decisions;
   if (!config.decisions.empty()) {
@@ -163,13 +164,12 @@ absl::Status Serve(const Config& config) {
 
 int main(int argc, char** argv) {
   using namespace nsnt::server;
+  TuneAllocator();
+  if (IsWorker(argc, argv)) return WorkerMain();
   const std::variant<Config, int> flags = ParseFlags(argc, argv);
   if (const int* exit_code = std::get_if<int>(&flags)) return *exit_code;
   // Debian's Abseil leaves this debugging aid on, at a sixth of the cost of a call.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
-  // By default glibc returns a batch's memory after each call, and the next one faults it back in.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
   const absl::Status status = Serve(std::get<Config>(flags));
   if (status.ok()) return 0;
   Log(Level::kError, "cannot_start", {{"message", std::string(status.message())}});

@@ -88,7 +88,8 @@ FlagGroup TrainBasics(Arguments& arguments) {
                  {"options.exact", "", "Make a tree whose rules and formulas are the whole model"},
                  {"options.seed", "N", "Seeds every random choice. Default: 0"},
                  {"options.holdout", "SHARE", "Rows set aside for the report. Default: 0.1"},
-                 {"request_id", "ID", "A retry with the same id returns the same version"}},
+                 {"request_id", "ID",
+                  "Train on if the connection is lost; the same command picks the run up"}},
                 {CsvFile(arguments),
                  {"--validation", "FILE", "Rows to choose size and stopping on", set_validation},
                  FormatFlag("text", arguments.json)});

@@ -1,10 +1,12 @@
 // The subcommands that make, describe and manage models.
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "client/cli/commands.h"
+#include "client/cli/interrupt.h"
 #include "client/cli/io.h"
 #include "client/cli/model_text.h"
 #include "client/cli/rule_text.h"
@@ -31,6 +33,16 @@ absl::StatusOr<v1::TrainResponse> UploadAndTrain(const Client& client, const Arg
   TableSource validation;
   if (arguments.validation_file) {
     NSNT_ASSIGN_OR_RETURN(validation, OpenCsv(*arguments.validation_file, on_upload));
+  }
+  // With an id, the server would take the end of the call for a lost connection, and train on.
+  std::optional<OnInterrupt> on_interrupt;
+  if (!arguments.train.request_id().empty()) {
+    on_interrupt.emplace([&] {
+      v1::CancelTrainingRequest request;
+      request.set_name(arguments.train.name());
+      request.set_request_id(arguments.train.request_id());
+      client.CancelTraining(request).IgnoreError();
+    });
   }
   return client.TrainStream(arguments.train, data, validation, [&](const v1::TrainProgress& news) {
     bar.Show(news.stage(), news.fraction());

@@ -136,7 +136,8 @@ absl::StatusOr<Stamp> ReadStamp(const v1::ModelStamp& stamp) {
     return Damaged("its time is invalid");
   }
   return Stamp{.created = absl::FromUnixSeconds(time.seconds()) + absl::Nanoseconds(time.nanos()),
-               .request_id = stamp.request_id()};
+               .request_id = stamp.request_id(),
+               .request_digest = stamp.request_digest()};
 }
 
 }  // namespace
@@ -151,6 +152,7 @@ EncodedModel EncodeModel(const Model& model, const Stamp& stamp) {
   file.mutable_stamp()->mutable_create_time()->set_seconds(time.tv_sec);
   file.mutable_stamp()->mutable_create_time()->set_nanos(static_cast<int32_t>(time.tv_nsec));
   file.mutable_stamp()->set_request_id(stamp.request_id);
+  file.mutable_stamp()->set_request_digest(stamp.request_digest);
   file.set_checksum(std::string(kChecksumBytes, '\0'));  // The last field, so it ends the file.
 
   std::string bytes = SerializeDeterministically(file);

@@ -20,6 +20,7 @@ inline constexpr uint32_t kModelFormatVersion = 2;
 struct Stamp {
   absl::Time created = absl::UnixEpoch();
   std::string request_id;
+  std::string request_digest;
 };
 
 struct EncodedModel {

@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "core/base/decimal.h"
 #include "core/base/status_macros.h"
 #include "core/read/apostrophe.h"
@@ -20,6 +21,8 @@ constexpr double kLeastInexactInteger = 0x1p53;
 
 // How far a stream looks ahead for a cell that shows its notation.
 constexpr size_t kLookAheadRows = 10'000;
+// About what a warning or an error takes, here and as a message.
+constexpr size_t kNoteBytes = 640;
 
 std::string AsText(const Cell& cell) {
   return IsMissing(cell.number) ? std::string(cell.text) : NumberLabel(cell.number);
@@ -102,9 +105,16 @@ absl::Status Binder::FindColumns(Header& header) {
   return absl::OkStatus();
 }
 
+// After a refusal nothing more is held, and Verdict reports it.
+bool Binder::MayHold(size_t bytes) {
+  if (out_of_room_.ok() && limits_.memory) out_of_room_ = limits_.memory->Grow(bytes);
+  return out_of_room_.ok();
+}
+
 absl::Status Binder::Grow(size_t rows) {
   NSNT_RETURN_IF_ERROR(
       limits_.CheckSize(rows_ + rows, std::max(features_.size(), options_.keep.size())));
+  if (!MayHold(rows * features_.size() * sizeof(double))) return out_of_room_;
   rows_ += rows;
   bound_.table.columns.resize(features_.size());
   bound_.kept.resize(options_.keep.size());
@@ -112,6 +122,14 @@ absl::Status Binder::Grow(size_t rows) {
 }
 
 void Binder::KeepCell(size_t kept, const Cell& cell) {
+  kept_bytes_ += std::ssize(cell.text);
+  if (kept_bytes_ > limits_.max_kept_bytes && out_of_room_.ok()) {
+    out_of_room_ = absl::ResourceExhaustedError(absl::StrCat(
+        "the kept cells of one message are over ", limits_.max_kept_bytes,
+        " bytes; keep fewer columns, or send fewer rows at once (the server's --max-message-bytes "
+        "and --max-memory)"));
+  }
+  if (!MayHold(sizeof(std::string) + cell.text.size())) return;
   const bool is_id = options_.last_kept_is_id && kept + 1 == options_.keep.size();
   if (is_id && origin_.IsCsv()) {
     bound_.kept[kept].emplace_back(WithoutApostrophe(cell.text));
@@ -205,6 +223,7 @@ void Binder::ReadCodes(const PackedColumn& input, size_t feature, int64_t first_
 
 absl::Status Binder::AddBadRow(std::span<const Cell> cells, int64_t /*place*/,
                                const Advice& message) {
+  if (!MayHold(kNoteBytes)) return out_of_room_;
   NSNT_RETURN_IF_ERROR(Grow(1));
   if (options_.record_places) bound_.places.push_back(0);
   for (std::vector<double>& column : bound_.table.columns) column.push_back(kMissing);
@@ -251,6 +270,7 @@ double Binder::ReadLabel(std::string_view text, const Spot& spot) {
   if (MissingOf(spot.feature).Has(cell)) return kMissing;
   const std::string message = QuoteText(text) + " was not seen in training";
   if (options_.strict || options_.strict_inputs) return Fail(spot, message);
+  if (!MayHold(kNoteBytes + text.size())) return kMissing;
   bound_.warnings.push_back(NoteAt(spot, message));
   bound_.unseen.push_back({static_cast<int64_t>(spot.row), spot.feature, std::string(text)});
   return kUnseenCategory;
@@ -350,12 +370,14 @@ double Binder::Fail(const Spot& spot, const Advice& message) {
   if (failed_.size() <= spot.row) failed_.resize(spot.row + 1);
   const bool wanted =
       options_.skip_bad_rows || bound_.errors.empty() || spot.row < bound_.errors.back().row;
-  if (wanted && !failed_[spot.row]) bound_.errors.push_back(NoteAt(spot, message));
+  if (wanted && !failed_[spot.row] && MayHold(kNoteBytes))
+    bound_.errors.push_back(NoteAt(spot, message));
   failed_[spot.row] = true;
   return kMissing;
 }
 
 absl::Status Binder::Verdict() const {
+  NSNT_RETURN_IF_ERROR(out_of_room_);
   if (has_rounded_id_) {
     return InvalidArgument("column ", QuoteText(options_.keep.back()),
                            " has an id that is too long for a number to hold; send ids as text");
@@ -388,6 +410,7 @@ absl::StatusOr<BoundRows> Binder::Take(bool last) {
       return note.row < failed_.size() && failed_[note.row];
     });
     rows_ = 0;
+    kept_bytes_ = 0;
     failed_.clear();
   }
   rows.table.columns.resize(features_.size());

@@ -84,6 +84,7 @@ class Binder final : public TableSink {
     return missing_.empty() ? settings_.missing : missing_[feature];
   }
   void FailUnusual();
+  bool MayHold(size_t bytes);
   absl::Status Grow(size_t rows);
   void KeepCell(size_t kept, const Cell& cell);
   void Keep(std::span<const Cell> cells);
@@ -116,6 +117,8 @@ class Binder final : public TableSink {
   BoundRows bound_;
   size_t rows_ = 0;
   size_t failures_ = 0;
+  int64_t kept_bytes_ = 0;
+  absl::Status out_of_room_;
   bool has_rounded_id_ = false;
   int64_t first_place_ = 0;   // Of the first row of all.
   std::vector<bool> failed_;  // For each row up to the last bad one.

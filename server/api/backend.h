@@ -14,18 +14,21 @@
 #include "server/config.h"
 #include "server/decisions/decision_log.h"
 #include "server/monitoring/metrics.h"
+#include "server/runtime/budget.h"
 #include "server/runtime/caller.h"
 #include "server/runtime/log.h"
-#include "server/runtime/memory.h"
-#include "server/runtime/slots.h"
 #include "server/runtime/tokens.h"
 #include "server/runtime/work_queue.h"
 #include "server/store/store.h"
+#include "server/trainer/training_queue.h"
 
 namespace nsnt::server {
 
 // The most that one message of a stream or a listing holds: under gRPC's default of 4 MiB.
 inline constexpr size_t kReplyBytes = 3 << 20;
+
+// A request up to this size counts as a short call, unless more is known of it.
+inline constexpr size_t kSmallMessageBytes = 16 << 10;
 
 // What every port of one server shares. Each member is thread-safe.
 struct Backend {
@@ -38,6 +41,13 @@ struct Backend {
     return decisions ? decisions->Health() : absl::OkStatus();
   }
 
+  WorkQueue& PoolFor(size_t request_bytes) {
+    return request_bytes <= kSmallMessageBytes ? short_calls : long_calls;
+  }
+
+  // The limits for a reader of rows, which holds them on `lease`.
+  TableLimits ReaderLimits(Lease& lease) const;
+
   const Config config;
   const Tokens tokens;
   const std::unique_ptr<Store> store;
@@ -46,19 +56,21 @@ struct Backend {
   // Set when the server starts to drain: it is unready, and training gives up.
   std::atomic<bool> stopping = false;
 
-  Slots training_slots;
-  Slots upload_slots;
-  Slots memory_holders;  // Every call. Those that have stalled are cut off when memory is short.
-  WorkQueue trainers;    // At the lowest priority.
-  WorkQueue writer;      // Other changes to the store, which may wait for the disk.
-  WorkQueue deleter;     // Deletions, which may first search the decision log.
-  WorkQueue workers;     // Long calls, at a low priority.
-  WorkQueue express;     // Small gRPC calls, each for a slice of time.
+  Budget memory;  // Bytes, for whatever grows with a request or a reply, and for workers.
+  Budget training_places;
+  Budget upload_places;
+  TrainingQueue trainings;
+
+  // The two pools that compute, of which the second has a lower priority.
+  WorkQueue short_calls;
+  WorkQueue long_calls;
+  // Threads for calls that wait instead: for a training, or for the store's lock and disk.
+  WorkQueue waiting_calls;
 };
 
 absl::Status CheckRequestId(const std::string& id);
 
-void Identify(const ServedModel& served, v1::ModelVersion& version);
+void Identify(const VersionFacts& facts, v1::ModelVersion& version);
 
 // Runs `operation`, which returns a Status, so that an exception fails one call and not the server.
 template <typename Operation>
@@ -67,7 +79,7 @@ absl::Status Guarded(const Operation& operation) {
     return operation();
   } catch (const std::bad_alloc&) {
     Log(Level::kError, "out_of_memory");
-    return OutOfMemory();
+    return absl::ResourceExhaustedError("the server has run out of memory; try again later");
   } catch (const std::exception& error) {
     Log(Level::kError, "internal_error");
     return absl::InternalError(error.what());

@@ -73,7 +73,7 @@ absl::Status CheckNotInDecisionLog(const Backend& backend, const Reference& refe
   for (const auto& [number, version] : stored->versions) {
     if (reference.version != 0 && number != reference.version) continue;
     marks[number] = ModelMark(reference.name, number);
-    oldest = std::min(oldest, version.served ? version.served->stamp.created : absl::UnixEpoch());
+    oldest = std::min(oldest, version.facts ? version.facts->stamp.created : absl::UnixEpoch());
   }
   if (marks.empty()) return absl::OkStatus();
   // The day allows for replicas whose clocks differ.

@@ -39,10 +39,11 @@ absl::Status Evaluation::Start(const Request& first) {
     costs_ = {first.false_positive_cost(), first.false_negative_cost()};
     NSNT_RETURN_IF_ERROR(CheckCosts(*model_, *costs_));
   }
-  NSNT_RETURN_IF_ERROR(TakeUploadSlot());
+  NSNT_RETURN_IF_ERROR(upload_place_.Resize(1));
   read_ = first.read();
   report_ = first.report();
-  const TableLimits& limits = backend_.config.limits.table;
+  TableLimits limits = backend_.config.limits.table;
+  limits.memory = &memory_;
   reader_.emplace(served_->model->schema, read_, limits, first.weight(), first.by());
   if (against_) against_reader_.emplace(against_->model->schema, read_, limits, first.weight());
   return absl::OkStatus();
@@ -58,6 +59,10 @@ absl::Status Evaluation::Add(const Request& request) {
 absl::StatusOr<v1::EvaluateResponse> Evaluation::Finish(const Job& job) {
   NSNT_RETURN_IF_ERROR(CheckStarted());
   NSNT_ASSIGN_OR_RETURN(const LabelledTable table, reader_->Finish());
+  // Each row's scores are held, and sorted, for each model.
+  constexpr int64_t kBytesPerScore = 32;
+  const int64_t scores = (against_ ? 2 : 1) * (1 + served_->model->schema.ClassCount());
+  NSNT_RETURN_IF_ERROR(memory_.Grow(kBytesPerScore * scores * table.data.table.RowCount()));
   v1::EvaluateResponse response;
   Identify(*served_, *response.mutable_model());
   AssessOptions options = {.costs = costs_};

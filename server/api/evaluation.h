@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/assess/cutoff.h"
+#include "core/read/reader.h"
 #include "server/api/uploads.h"
 
 namespace nsnt::server {
@@ -17,7 +18,7 @@ class Evaluation : Upload {
   Evaluation(Backend& backend, const Caller& caller) : Upload(backend, caller) {}
 
   absl::Status Add(const Request& request);
-  WorkQueue& FinishQueue() const { return backend_.workers; }
+  WorkQueue& FinishQueue() const { return backend_.long_calls; }
   absl::StatusOr<v1::EvaluateResponse> Finish(const Job& job);
 
  private:

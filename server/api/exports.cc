@@ -44,6 +44,9 @@ absl::StatusOr<std::string> Render(const ServedModel& served,
 absl::StatusOr<v1::ExportModelResponse> ExportModel(Backend& backend,
                                                     const v1::ExportModelRequest& request) {
   NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Fetch(request.model()));
+  // Writing an export is taken to need twice the memory of its loaded model.
+  Lease memory(backend.memory);
+  NSNT_RETURN_IF_ERROR(memory.Resize(2 * served->loaded_bytes));
   v1::ExportModelResponse response;
   Identify(*served, *response.mutable_model());
   NSNT_ASSIGN_OR_RETURN(*response.mutable_data(), Render(*served, request));

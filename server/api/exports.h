@@ -20,6 +20,7 @@ class ExportDownload {
   static constexpr bool kPartsAreReady = true;
 
   absl::Status Start(Backend& backend, const Request& request);
+  size_t HeldBytes() const { return whole_.data().size(); }
   bool HasReply() const { return sent_ < whole_.data().size(); }
   absl::StatusOr<v1::ExportModelResponse> Next(const Job& job);
 

@@ -30,15 +30,14 @@ absl::Status BadPageToken() {
   return absl::InvalidArgumentError("page_token is not one that this listing gave; start again");
 }
 
-void Summarize(const ServedModel& served, v1::ModelSummary& summary) {
-  const Model& model = *served.model;
-  Identify(served, *summary.mutable_model());
-  summary.mutable_create_time()->set_seconds(absl::ToUnixSeconds(served.stamp.created));
-  summary.set_kind(model.options.kind());
-  summary.set_exact(model.predictor.IsExact());
-  summary.set_task(model.schema.IsClassification() ? v1::TASK_CLASSIFICATION : v1::TASK_REGRESSION);
-  summary.set_target(model.schema.target);
-  *summary.mutable_size() = served.size;
+void Summarize(const VersionFacts& facts, v1::ModelSummary& summary) {
+  Identify(facts, *summary.mutable_model());
+  summary.mutable_create_time()->set_seconds(absl::ToUnixSeconds(facts.stamp.created));
+  summary.set_kind(facts.kind);
+  summary.set_exact(facts.exact);
+  summary.set_task(facts.classifies ? v1::TASK_CLASSIFICATION : v1::TASK_REGRESSION);
+  summary.set_target(facts.target);
+  *summary.mutable_size() = facts.size;
 }
 
 void AddDecisionRule(const Model& model, v1::GetModelResponse& response) {
@@ -97,7 +96,7 @@ absl::StatusOr<RulePlace> FindRulePlace(Store& store, const v1::ListRulesRequest
     place.leaf = ParseVersion(parts.second).value_or(0);
     if (reference.version == 0 || place.leaf == 0) return BadPageToken();
   }
-  NSNT_ASSIGN_OR_RETURN(place.served, store.FetchVersions(reference)->Resolve(reference));
+  NSNT_ASSIGN_OR_RETURN(place.served, store.Fetch(reference));
   if (place.leaf >= place.served->explainer.RuleCount()) return BadPageToken();
   return place;
 }
@@ -123,8 +122,8 @@ absl::StatusOr<v1::ListModelsResponse> ListModels(Backend& backend,
         return response;
       }
       v1::ModelSummary& summary = *response.add_models();
-      if (version.served) {
-        Summarize(*version.served, summary);
+      if (version.facts) {
+        Summarize(*version.facts, summary);
       } else {
         IdentifyFormer(name, {.version = number}, *summary.mutable_model());
         summary.set_error(std::string(version.error.message()));
@@ -137,12 +136,10 @@ absl::StatusOr<v1::ListModelsResponse> ListModels(Backend& backend,
 
 absl::StatusOr<v1::GetModelResponse> GetModel(Backend& backend,
                                               const v1::GetModelRequest& request) {
-  NSNT_ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(request.model()));
-  const VersionsPtr stored = backend.store->FetchVersions(reference);
-  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, stored->Resolve(reference));
+  NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Fetch(request.model()));
   v1::GetModelResponse response;
   Summarize(*served, *response.mutable_summary());
-  AddAliases(*stored, *response.mutable_summary());
+  AddAliases(*backend.store->VersionsOf(served->name), *response.mutable_summary());
   const Model& model = *served->model;
   *response.mutable_schema() = ToProto(model.schema);
   *response.mutable_options() = model.options;

@@ -16,11 +16,16 @@ namespace {
 
 // Work is counted in multiply-adds of a network; this many take about a tenth of a millisecond.
 constexpr size_t kQuickWork = 200'000;
+constexpr size_t kShortWork = 100 * kQuickWork;
 constexpr size_t kWorkPerCell = 100;
 constexpr size_t kWorkPerCurve = 100;
 constexpr size_t kWorkPerReason = 200;
 constexpr size_t kWorkPerExplanation = 20'000;
 constexpr size_t kExplanationsPerStep = 256;
+
+// The memory that a reply takes for each byte on the wire, and that a logged cell takes.
+constexpr int64_t kMemoryPerReplyByte = 4;
+constexpr int64_t kMemoryPerLoggedCell = 60;
 
 // The reply for some rows, with the leaf that each reached.
 template <typename Response>
@@ -90,7 +95,7 @@ absl::Status Record(Backend& backend, const ServedModel& served, const Batch& ba
     NSNT_RETURN_IF_ERROR(backend.decisions->Append(
         RecordLines(served.model->schema, batch, answered.leaves, call, answered.reply)));
   }
-  served.traffic.Record(batch, answered.leaves);
+  served.traffic->Record(served.model->schema, batch, answered.leaves);
   return absl::OkStatus();
 }
 
@@ -139,14 +144,11 @@ size_t WorkPerRow(const ServedModel& served, const v1::ExplainRequest& request) 
 }
 
 template <typename Request>
-bool IsQuickOn(const ServedModel& served, const Request& settings, const v1::Table& data) {
-  return RowCountAtMost(data) * WorkPerRow(served, settings) <= kQuickWork;
-}
-
-template <typename Request>
-bool IsLoadedAndQuick(const Backend& backend, const Request& request) {
-  const absl::StatusOr<ServedPtr> served = backend.store->Find(request.model());
-  return served.ok() && IsQuickOn(**served, request, request.data());
+Effort EffortOn(const ServedPtr& served, const Request& settings, const v1::Table& data) {
+  if (!served) return Effort::kShort;  // It has to be loaded, or does not exist.
+  const size_t work = RowCountAtMost(data) * WorkPerRow(*served, settings);
+  if (work <= kQuickWork) return Effort::kInstant;
+  return work <= kShortWork ? Effort::kShort : Effort::kLong;
 }
 
 absl::Status CheckReplySize(size_t bytes, const Limits& limits) {
@@ -162,15 +164,17 @@ absl::Status CheckReplySize(size_t bytes, const Limits& limits) {
 template <typename Response, typename Request>
 absl::StatusOr<Answered<Response>> AnswerInSteps(const ServedModel& served, const Request& request,
                                                  const Batch& batch, const Limits& limits,
-                                                 const Job& job) {
+                                                 Lease& memory, const Job& job) {
   const size_t step = RowsPerStep(served, request);
   Answered<Response> whole;
   size_t bytes = 0;
   for (size_t first = 0; first < batch.table.RowCount(); first += step) {
     NSNT_ASSIGN_OR_RETURN(Answered<Response> part,
                           AnswerRows(served, request, Slice(batch, first, step), job));
-    bytes += part.reply.ByteSizeLong();
+    const size_t part_bytes = part.reply.ByteSizeLong();
+    bytes += part_bytes;
     NSNT_RETURN_IF_ERROR(CheckReplySize(bytes, limits));
+    NSNT_RETURN_IF_ERROR(memory.Grow(kMemoryPerReplyByte * part_bytes));
     if (first == 0) {
       whole = std::move(part);
     } else {
@@ -187,13 +191,19 @@ absl::StatusOr<Response> AnswerTable(Backend& backend, const Request& request,
   const Limits& limits = backend.config.limits;
   NSNT_RETURN_IF_ERROR(CheckRequestId(request.request_id()));
   NSNT_ASSIGN_OR_RETURN(const ServedPtr served, backend.store->Fetch(request.model()));
-  BatchReader reader(served->model->schema, request.row_options(), request.read(), limits.table,
-                     &served->labels);
+  Lease memory(backend.memory);
+  BatchReader reader(served->model->schema, request.row_options(), request.read(),
+                     backend.ReaderLimits(memory), &served->labels);
   NSNT_ASSIGN_OR_RETURN(const Batch batch, reader.Read(request.data(), /*last=*/true));
+  if (backend.decisions) {
+    constexpr size_t kCellsBesideFeatures = 10;
+    const size_t cells = batch.table.columns.size() + kCellsBesideFeatures;
+    NSNT_RETURN_IF_ERROR(memory.Grow(kMemoryPerLoggedCell * cells * batch.table.RowCount()));
+  }
   absl::StatusOr<Answered<Response>> answered =
       batch.table.RowCount() <= RowsPerStep(*served, request)
           ? AnswerRows(*served, request, batch, caller)
-          : AnswerInSteps<Response>(*served, request, batch, limits, caller);
+          : AnswerInSteps<Response>(*served, request, batch, limits, memory, caller);
   if (!answered.ok()) return answered.status();
   AddIds(backend, *answered);
   NSNT_RETURN_IF_ERROR(CheckReplySize(answered->reply.ByteSizeLong(), limits));
@@ -214,19 +224,21 @@ absl::StatusOr<v1::ExplainResponse> Explain(Backend& backend, const v1::ExplainR
   return AnswerTable<v1::ExplainResponse>(backend, request, caller);
 }
 
-bool IsQuick(const Backend& backend, const v1::PredictRequest& request) {
-  return IsLoadedAndQuick(backend, request);
+Effort EffortOf(const Backend& backend, const v1::PredictRequest& request) {
+  return EffortOn(backend.store->FindLoaded(request.model()), request, request.data());
 }
 
-bool IsQuick(const Backend& backend, const v1::ExplainRequest& request) {
-  return IsLoadedAndQuick(backend, request);
+Effort EffortOf(const Backend& backend, const v1::ExplainRequest& request) {
+  return EffortOn(backend.store->FindLoaded(request.model()), request, request.data());
 }
 
 template <typename Request, typename Response>
-bool RowStream<Request, Response>::IsQuick(const Request& request) const {
-  // A short piece of CSV can complete many rows that the reader has held back.
+Effort RowStream<Request, Response>::EffortOf(const Request& request) const {
   const v1::Table& data = request.part().data();
-  return served_ && data.csv().empty() && IsQuickOn(*served_, settings_.part(), data);
+  const Effort effort = served_ ? EffortOn(served_, settings_.part(), data)
+                                : server::EffortOf(backend_, request.part());
+  // A short piece of CSV can complete many rows that the reader has held back.
+  return served_ && data.csv().empty() ? effort : std::max(effort, Effort::kShort);
 }
 
 template <typename Request, typename Response>
@@ -244,7 +256,7 @@ absl::Status RowStream<Request, Response>::Start(const Request& first) {
                              .status());
   }
   reader_.emplace(served_->model->schema, settings.row_options(), settings.read(),
-                  backend_.config.limits.table, &served_->labels);
+                  backend_.ReaderLimits(memory_), &served_->labels);
   rows_per_reply_ = RowsPerStep(*served_, settings);
   return absl::OkStatus();
 }
@@ -297,7 +309,10 @@ absl::StatusOr<Response> RowStream<Request, Response>::Next(const Caller& caller
     if constexpr (std::is_same_v<Response, v1::PredictStreamResponse>) {
       response.set_first_row(rows.first_row);
     }
-    if (!HasReply()) batch_ = {};  // An idle stream holds no rows.
+    if (!HasReply()) {  // An idle stream holds no rows.
+      batch_ = {};
+      memory_.Clear();
+    }
     return response;
   }
 }

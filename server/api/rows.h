@@ -1,5 +1,5 @@
 // Predict and Explain, for one table or a stream. They count their rows in the model's metrics,
-// and write them to any decision log. One that is cancelled has done neither, and can be repeated.
+// and write them to any decision log.
 #ifndef NSNT_SERVER_API_ROWS_H_
 #define NSNT_SERVER_API_ROWS_H_
 
@@ -19,22 +19,28 @@ absl::StatusOr<v1::PredictResponse> Predict(Backend& backend, const v1::PredictR
 absl::StatusOr<v1::ExplainResponse> Explain(Backend& backend, const v1::ExplainRequest& request,
                                             const Caller& caller);
 
-// Whether a request of a few kilobytes takes so little time that it may hold a transport's thread.
-bool IsQuick(const Backend& backend, const v1::PredictRequest& request);
-bool IsQuick(const Backend& backend, const v1::ExplainRequest& request);
+enum class Effort {
+  kInstant,  // It may hold a transport's thread.
+  kShort,
+  kLong,
+};
+
+// An estimate for a request of a few kilobytes.
+Effort EffortOf(const Backend& backend, const v1::PredictRequest& request);
+Effort EffortOf(const Backend& backend, const v1::ExplainRequest& request);
 
 // Answers rows as they arrive. After Add or Close, call Next for as long as HasReply. It holds the
-// rows of one message at a time, and cannot be used after an error, except that of a cancelled
-// Next.
+// rows of one message at a time, and cannot be used after an error.
 template <typename StreamRequest, typename StreamResponse>
 class RowStream {
  public:
   using Request = StreamRequest;
 
-  explicit RowStream(Backend& backend) : backend_(backend) {}
+  explicit RowStream(Backend& backend, const IdleTimer* idle = nullptr)
+      : backend_(backend), memory_(backend.memory, idle) {}
 
   // As the function above, for Add(request) and its replies.
-  bool IsQuick(const Request& request) const;
+  Effort EffortOf(const Request& request) const;
 
   absl::Status Add(const Request& request);
   absl::Status Close();
@@ -49,6 +55,7 @@ class RowStream {
   absl::Status Read(const v1::Table& piece);
 
   Backend& backend_;
+  Lease memory_;
   Request settings_;  // The first message, without its data.
   ServedPtr served_;
   std::optional<BatchReader> reader_;

@@ -18,7 +18,7 @@ absl::StatusOr<v1::SetThresholdResponse> SetThreshold(Backend& backend,
   }
   NSNT_ASSIGN_OR_RETURN(model, WithThreshold(model, request.threshold()));
   NSNT_ASSIGN_OR_RETURN(const ServedPtr saved,
-                        backend.store->Save(served->name, model, "", caller));
+                        backend.store->Save(served->name, model, {}, caller));
   v1::SetThresholdResponse response;
   Identify(*saved, *response.mutable_model());
   return response;

@@ -9,53 +9,31 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/job.h"
-#include "core/read/reader.h"
-#include "core/train/train.h"
 #include "server/api/backend.h"
 
 namespace nsnt::server {
 
-// Holds one upload to its share of the server: a slot, and a number of bytes.
+// Holds one upload to its share of the server: a place, memory, and a number of bytes.
 class Upload {
  protected:
-  Upload(Backend& backend, const Caller& caller) : backend_(backend), caller_(caller) {}
+  Upload(Backend& backend, const Caller& caller)
+      : backend_(backend),
+        caller_(caller),
+        upload_place_(backend.upload_places, caller.idle),
+        memory_(backend.memory, caller.idle) {}
 
-  absl::Status TakeUploadSlot();
   absl::Status Count(const google::protobuf::Message& message);
   bool IsFirstMessage() const { return messages_ == 1; }
   absl::Status CheckStarted() const;
 
   Backend& backend_;
   const Caller& caller_;
-  Slots::Slot slot_;
+  Lease upload_place_;
+  Lease memory_;
 
  private:
   int64_t messages_ = 0;
   int64_t bytes_ = 0;
-};
-
-class Training : Upload {
- public:
-  using Request = v1::TrainRequest;
-
-  Training(Backend& backend, const Caller& caller) : Upload(backend, caller) {}
-  ~Training();
-
-  absl::Status Add(const Request& request);
-  WorkQueue& FinishQueue() const { return reader_ ? backend_.trainers : backend_.workers; }
-  absl::StatusOr<v1::TrainResponse> Finish(const Job& job);
-
- private:
-  absl::Status Start(const Request& first);
-  absl::Status CheckNotStopping() const;
-  absl::StatusOr<ServedPtr> RunAndRecord(const Job& job);
-  absl::StatusOr<ServedPtr> Run(const Job& caller);
-
-  Request settings_;  // The first message, without its data.
-  TrainSettings train_settings_;
-  ServedPtr start_;
-  ServedPtr saved_;                       // Set from the start for a retry.
-  std::optional<TrainingReader> reader_;  // Set while the run counts as queued.
 };
 
 class Import : Upload {
@@ -65,7 +43,7 @@ class Import : Upload {
   Import(Backend& backend, const Caller& caller) : Upload(backend, caller) {}
 
   absl::Status Add(const Request& request);
-  WorkQueue& FinishQueue() const { return backend_.writer; }
+  WorkQueue& FinishQueue() const { return backend_.waiting_calls; }
   absl::StatusOr<v1::ImportModelResponse> Finish(const Job& job);
 
  private:

@@ -13,8 +13,7 @@
 #include "core/base/status_macros.h"
 #include "core/data/text.h"
 #include "server/http/routes.h"
-#include "server/runtime/quotas.h"
-#include "server/runtime/time_slice.h"
+#include "server/runtime/linux.h"
 
 namespace nsnt::server {
 namespace {
@@ -125,7 +124,7 @@ class RouteCall : public std::enable_shared_from_this<RouteCall> {
     caller_.cancelled = [this] { return call_.CallerHasGone(); };
     const bool small =
         !route_.long_call && request_.body.size() <= kSmallMessageBytes && Encoding().empty();
-    WorkQueue& pool = small ? backend_.express : backend_.workers;
+    WorkQueue& pool = small ? backend_.short_calls : backend_.long_calls;
     const absl::Status queued = pool.Submit(this, [self = shared_from_this()] { self->Answer(); });
     if (!queued.ok()) FailAsBusy(queued);
   }

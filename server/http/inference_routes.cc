@@ -168,8 +168,9 @@ HttpResult AnswerInfer(Backend& backend, const HttpRequest& http, const Caller& 
     return absl::InvalidArgumentError(
         absl::StrCat(kJsonLengthHeader, " must be the length of the JSON that starts the body"));
   }
+  Lease memory(backend.memory);
   NSNT_ASSIGN_OR_RETURN(const Struct body,
-                        ParseObject(bytes.substr(0, json_length), backend.config.limits));
+                        ParseObject(bytes.substr(0, json_length), backend.config.limits, memory));
   NSNT_ASSIGN_OR_RETURN(Inference inference, Decode(body, bytes.substr(json_length)));
   NSNT_ASSIGN_OR_RETURN(const Inferred inferred,
                         Infer(backend, *served, std::move(inference), caller));

@@ -34,7 +34,7 @@ std::string NanAsNull(std::string_view json) {
 
 class ValueBuilder final : public nlohmann::json_sax<nlohmann::json> {
  public:
-  explicit ValueBuilder(size_t most_values) : most_values_(most_values) {}
+  ValueBuilder(size_t most_values, Lease& memory) : most_values_(most_values), memory_(memory) {}
 
   Value& Root() { return root_; }
   const absl::Status& Error() const { return error_; }
@@ -76,6 +76,7 @@ class ValueBuilder final : public nlohmann::json_sax<nlohmann::json> {
 
  private:
   static constexpr size_t kMostDepth = 16;
+  static constexpr int64_t kMemoryPerValue = 160;  // As a member of an object, or an empty one.
 
   bool Fail(const std::string& problem) {
     error_ = absl::InvalidArgumentError("the body " + problem);
@@ -88,6 +89,7 @@ class ValueBuilder final : public nlohmann::json_sax<nlohmann::json> {
       error_ = absl::ResourceExhaustedError(
           absl::StrCat("the body has over ", most_values_, " values; send fewer rows"));
     }
+    error_.Update(memory_.Grow(kMemoryPerValue));
     if (open_.empty()) return root_;
     return open_.back()->has_list_value() ? *open_.back()->mutable_list_value()->add_values()
                                           : *member_;
@@ -114,6 +116,7 @@ class ValueBuilder final : public nlohmann::json_sax<nlohmann::json> {
   bool Fits() { return open_.size() <= kMostDepth ? error_.ok() : Fail("is nested too deeply"); }
 
   const size_t most_values_;
+  Lease& memory_;
   size_t values_ = 0;
   bool among_cells_ = false;
   Value root_;
@@ -124,10 +127,12 @@ class ValueBuilder final : public nlohmann::json_sax<nlohmann::json> {
 
 }  // namespace
 
-absl::StatusOr<google::protobuf::Struct> ParseObject(std::string_view json, const Limits& limits) {
+absl::StatusOr<google::protobuf::Struct> ParseObject(std::string_view json, const Limits& limits,
+                                                     Lease& memory) {
   // A value takes some 40 bytes once parsed, however few it took in the text.
   constexpr size_t kBytesPerValue = 4;
-  ValueBuilder builder(limits.max_message_bytes / kBytesPerValue);
+  ValueBuilder builder(limits.max_message_bytes / kBytesPerValue, memory);
+  NSNT_RETURN_IF_ERROR(memory.Grow(2 * std::ssize(json)));  // Its copy, and its texts.
   if (!nlohmann::json::sax_parse(NanAsNull(json), &builder)) return builder.Error();
   if (!builder.Root().has_struct_value()) {
     return absl::InvalidArgumentError("the body must be a JSON object");

@@ -73,10 +73,10 @@ absl::Status TakeRows(Struct& body, v1::Table& table) {
 }
 
 // A CSV body has no room for the request's other fields, so they come as JSON in the query.
-absl::Status SetQueryFields(const HttpRequest& http, const Limits& limits,
+absl::Status SetQueryFields(const HttpRequest& http, const Limits& limits, Lease& memory,
                             google::protobuf::Message& request) {
   if (!http.arguments.contains("fields")) return absl::OkStatus();
-  const absl::StatusOr<Struct> object = ParseObject(http.Argument("fields"), limits);
+  const absl::StatusOr<Struct> object = ParseObject(http.Argument("fields"), limits, memory);
   if (!object.ok() || object->fields().contains("model") || object->fields().contains("data")) {
     return absl::InvalidArgumentError(
         R"(the query's fields must be a JSON object such as {"read": {"decimal": ","}}, )"
@@ -86,10 +86,11 @@ absl::Status SetQueryFields(const HttpRequest& http, const Limits& limits,
 }
 
 template <typename Request>
-absl::StatusOr<Request> RowsRequest(const Backend& backend, const HttpRequest& http) {
+absl::StatusOr<Request> RowsRequest(const Backend& backend, const HttpRequest& http,
+                                    Lease& memory) {
   auto request = ModelRequest<Request>(http);
   if (absl::StartsWithIgnoreCase(http.Argument("Content-Type"), "text/csv")) {
-    NSNT_RETURN_IF_ERROR(SetQueryFields(http, backend.config.limits, request));
+    NSNT_RETURN_IF_ERROR(SetQueryFields(http, backend.config.limits, memory, request));
     request.mutable_data()->set_csv(http.body);
     return request;
   }
@@ -97,7 +98,7 @@ absl::StatusOr<Request> RowsRequest(const Backend& backend, const HttpRequest& h
     return absl::InvalidArgumentError(
         "the query's fields are for a body with Content-Type: text/csv; a JSON body holds its own");
   }
-  NSNT_ASSIGN_OR_RETURN(Struct body, ParseObject(http.body, backend.config.limits));
+  NSNT_ASSIGN_OR_RETURN(Struct body, ParseObject(http.body, backend.config.limits, memory));
   NSNT_RETURN_IF_ERROR(TakeRows(body, *request.mutable_data()));
   NSNT_RETURN_IF_ERROR(FillMessage(body, request));
   return request;
@@ -165,7 +166,8 @@ std::string PredictionsJson(const v1::Predictions& predictions) {
 }
 
 HttpResult AnswerPredict(Backend& backend, const HttpRequest& http, const Caller& caller) {
-  NSNT_ASSIGN_OR_RETURN(const auto request, RowsRequest<v1::PredictRequest>(backend, http));
+  Lease memory(backend.memory);
+  NSNT_ASSIGN_OR_RETURN(const auto request, RowsRequest<v1::PredictRequest>(backend, http, memory));
   NSNT_ASSIGN_OR_RETURN(const v1::PredictResponse response, Predict(backend, request, caller));
   const v1::Predictions& predictions = response.predictions();
   const auto add_text = [](std::string* json, const std::string& text) {
@@ -179,7 +181,8 @@ HttpResult AnswerPredict(Backend& backend, const HttpRequest& http, const Caller
 }
 
 HttpResult AnswerExplain(Backend& backend, const HttpRequest& http, const Caller& caller) {
-  NSNT_ASSIGN_OR_RETURN(const auto request, RowsRequest<v1::ExplainRequest>(backend, http));
+  Lease memory(backend.memory);
+  NSNT_ASSIGN_OR_RETURN(const auto request, RowsRequest<v1::ExplainRequest>(backend, http, memory));
   return AsJson(Explain(backend, request, caller));
 }
 

@@ -168,7 +168,7 @@ std::string WarningText(const v1::Predictions& predictions) {
 
 absl::StatusOr<ServedPtr> FindVersion(const Backend& backend, const std::string& name,
                                       const std::string& version) {
-  return backend.store->Find(version.empty() ? name : absl::StrCat(name, "@", version));
+  return backend.store->Fetch(version.empty() ? name : absl::StrCat(name, "@", version));
 }
 
 inference::ServerMetadataResponse ServerMetadata() {
@@ -185,7 +185,7 @@ inference::ModelMetadataResponse ModelMetadata(const Backend& backend, const Ser
   metadata.set_platform(absl::StrCat("nsnt_", served.model->predictor.shape->Name()));
   const VersionsPtr stored = backend.store->VersionsOf(served.name);
   for (const auto& [number, version] : stored->versions) {
-    if (version.served) metadata.add_versions(absl::StrCat(number));
+    if (version.facts) metadata.add_versions(absl::StrCat(number));
   }
   const auto describe = [](const Tensor& tensor, auto* message) {
     message->set_name(tensor.name);

@@ -5,14 +5,16 @@
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
+#include <unistd.h>
 
 #include <deque>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "server/runtime/memory.h"
+#include "server/runtime/linux.h"
 #include "server/store/store.h"
+#include "server/trainer/worker.h"
 
 namespace nsnt::server {
 namespace {
@@ -32,11 +34,10 @@ class Scrape {
     return families_.emplace_back(MetricFamily{name, help, type});
   }
 
-  static void Set(MetricFamily& family, double value, const ServedModel* served = nullptr) {
+  static void Set(MetricFamily& family, double value, const VersionFacts* facts = nullptr) {
     prometheus::ClientMetric& metric = family.metric.emplace_back();
     (family.type == MetricType::Counter ? metric.counter.value : metric.gauge.value) = value;
-    if (served)
-      metric.label = {{"model", served->name}, {"version", absl::StrCat(served->version)}};
+    if (facts) metric.label = {{"model", facts->name}, {"version", absl::StrCat(facts->version)}};
   }
 
   std::vector<MetricFamily> Families() const { return {families_.begin(), families_.end()}; }
@@ -47,7 +48,8 @@ class Scrape {
 
 // Builds these series from the server's state at each scrape, so that a version's series disappear
 // when it is deleted.
-std::vector<MetricFamily> CollectState(const Store& store, int64_t calls_in_flight) {
+std::vector<MetricFamily> CollectState(const Store& store, int64_t calls_in_flight,
+                                       int64_t max_memory) {
   Scrape scrape;
   auto& rows = scrape.Add(MetricType::Counter, "nsnt_rows_total", "Rows predicted or explained.");
   auto& missing = scrape.Add(MetricType::Counter, "nsnt_missing_values_total",
@@ -60,14 +62,14 @@ std::vector<MetricFamily> CollectState(const Store& store, int64_t calls_in_flig
                            "Population stability index of recent rows over the model's rules.");
   for (const auto& [name, stored] : store.List()) {
     for (const auto& [number, version] : stored->versions) {
-      const ServedModel* served = version.served.get();
-      if (!served) continue;
-      const TrafficTotals totals = served->traffic.Totals();
-      Scrape::Set(rows, totals.rows, served);
-      Scrape::Set(missing, totals.missing_values, served);
-      Scrape::Set(unseen, totals.unseen_values, served);
-      Scrape::Set(outside, totals.out_of_range_values, served);
-      if (const auto index = served->traffic.Drift()) Scrape::Set(drift, *index, served);
+      const VersionFacts* facts = version.facts.get();
+      if (!facts) continue;
+      const TrafficTotals totals = facts->traffic->Totals();
+      Scrape::Set(rows, totals.rows, facts);
+      Scrape::Set(missing, totals.missing_values, facts);
+      Scrape::Set(unseen, totals.unseen_values, facts);
+      Scrape::Set(outside, totals.out_of_range_values, facts);
+      if (const auto index = facts->traffic->Drift()) Scrape::Set(drift, *index, facts);
     }
   }
   Scrape::Set(scrape.Add(MetricType::Gauge, "nsnt_models_loaded", "Versions ready to answer."),
@@ -77,10 +79,12 @@ std::vector<MetricFamily> CollectState(const Store& store, int64_t calls_in_flig
               store.FaultCount());
   Scrape::Set(scrape.Add(MetricType::Gauge, "nsnt_requests_in_flight", "Calls in progress."),
               calls_in_flight);
-  Scrape::Set(scrape.Add(MetricType::Gauge, "nsnt_memory_bytes", "Memory that the server holds."),
-              MemoryInUse());
-  Scrape::Set(scrape.Add(MetricType::Gauge, "nsnt_memory_budget_bytes", "Memory that it may hold."),
-              MemoryBudget());
+  Scrape::Set(scrape.Add(MetricType::Gauge, "nsnt_memory_bytes",
+                         "Memory that the server and its trainings hold."),
+              FootprintOf(getpid()).resident + Worker::TotalBytes());
+  Scrape::Set(
+      scrape.Add(MetricType::Gauge, "nsnt_memory_budget_bytes", "Memory that they may hold."),
+      max_memory);
   return scrape.Families();
 }
 
@@ -149,7 +153,8 @@ void CallTimer::Record(absl::StatusCode code) {
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count());
 }
 
-Metrics::Metrics(const Store& store) : store_(store), series_(std::make_unique<Series>()) {
+Metrics::Metrics(const Store& store, int64_t max_memory)
+    : store_(store), max_memory_(max_memory), series_(std::make_unique<Series>()) {
   series_->trainings.Add({{"status", "OK"}});
   SetReady(true);
 }
@@ -159,7 +164,7 @@ Metrics::~Metrics() = default;
 std::string Metrics::Text() const {
   const prometheus::TextSerializer serializer;
   return serializer.Serialize(series_->registry.Collect()) +
-         serializer.Serialize(CollectState(store_, CallsInFlight()));
+         serializer.Serialize(CollectState(store_, CallsInFlight(), max_memory_));
 }
 
 MethodMetrics& Metrics::AddMethod(const std::string& protocol, const std::string& method) {

@@ -59,7 +59,7 @@ class CallTimer {
 class Metrics {
  public:
   // Each scrape reads the models' series from `store`, which must outlive this.
-  explicit Metrics(const Store& store);
+  Metrics(const Store& store, int64_t max_memory);
   ~Metrics();
 
   // Every series, in Prometheus's text format.
@@ -81,6 +81,7 @@ class Metrics {
   struct Series;
 
   const Store& store_;
+  const int64_t max_memory_;
   std::atomic<int64_t> calls_started_ = 0;
   std::atomic<int64_t> calls_in_flight_ = 0;
   std::unique_ptr<Series> series_;

@@ -1,7 +1,7 @@
 #include "server/rpc/call.h"
 
 #include <grpc/grpc.h>
-#include <grpcpp/impl/codegen/proto_utils.h>
+#include <grpcpp/support/proto_buffer_reader.h>
 
 #include <algorithm>
 #include <memory>
@@ -19,6 +19,7 @@ class UnaryCall final : public Call<grpc::ServerUnaryReactor> {
   UnaryCall(const Method& method, UnaryArguments call, WorkQueue* queue, Work work)
       : Call(method, *call.context),
         request_bytes_(call.request->Length()),
+        reply_(*call.reply),
         work_queue_(queue),
         work_(std::move(work)) {}
 
@@ -26,14 +27,40 @@ class UnaryCall final : public Call<grpc::ServerUnaryReactor> {
   absl::Status Begin() override {
     const auto step = [this](const Caller& caller) -> absl::Status {
       NSNT_RETURN_IF_ERROR(work_(caller));
+      NSNT_RETURN_IF_ERROR(memory_.Resize(request_bytes_ + reply_.Length()));
       return Succeed();
     };
-    return work_queue_ ? Offload(*work_queue_, step) : Schedule(request_bytes_, step);
+    NSNT_RETURN_IF_ERROR(memory_.Resize(request_bytes_));
+    return Offload(work_queue_ ? *work_queue_ : Shared().PoolFor(request_bytes_), step);
   }
 
   const size_t request_bytes_;
+  const grpc::ByteBuffer& reply_;
   WorkQueue* const work_queue_;
   const Work work_;
+};
+
+// Hands a message to the parser in pieces, for as long as `memory` can follow the parser's arena.
+// The size on the wire tells little: two bytes of an empty row take over a hundred.
+class MeteredReader final : public grpc::ProtoBufferReader {
+ public:
+  MeteredReader(grpc::ByteBuffer& bytes, const google::protobuf::Arena& arena, Lease& memory)
+      : ProtoBufferReader(&bytes), arena_(arena), memory_(memory) {}
+
+  bool Next(const void** data, int* size) override {
+    constexpr int kPieceBytes = 64 << 10;
+    // The bytes of texts are kept outside the arena.
+    refusal.Update(memory_.Resize(static_cast<int64_t>(arena_.SpaceAllocated()) + ByteCount()));
+    if (!refusal.ok() || !ProtoBufferReader::Next(data, size)) return false;
+    if (*size > kPieceBytes) BackUp(std::exchange(*size, kPieceBytes) - kPieceBytes);
+    return true;
+  }
+
+  absl::Status refusal;
+
+ private:
+  const google::protobuf::Arena& arena_;
+  Lease& memory_;
 };
 
 // The options that `status` names, as a google.rpc.Status. Clients drop a status over 8 KiB, so it
@@ -83,13 +110,12 @@ grpc::Status ToGrpc(const absl::Status& status) {
   return {static_cast<grpc::StatusCode>(status.code()), message, Details(status, message)};
 }
 
-absl::Status Parse(const grpc::ByteBuffer& bytes, google::protobuf::Message& message) {
+absl::Status Parse(const grpc::ByteBuffer& bytes, Lease& memory,
+                   google::protobuf::Message& message) {
   grpc::ByteBuffer shared = bytes;
-  if (grpc::GenericDeserialize<grpc::ProtoBufferReader, google::protobuf::Message>(&shared,
-                                                                                   &message)
-          .ok()) {
-    return absl::OkStatus();
-  }
+  MeteredReader reader(shared, *message.GetArena(), memory);
+  const bool parsed = reader.status().ok() && message.ParseFromZeroCopyStream(&reader);
+  if (parsed || !reader.refusal.ok()) return reader.refusal;
   return absl::InvalidArgumentError(absl::StrCat(
       "the request is not a valid ", message.GetTypeName(), " message; is all its text UTF-8?"));
 }

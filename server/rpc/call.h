@@ -22,8 +22,6 @@
 #include "core/base/job.h"
 #include "core/base/status_macros.h"
 #include "server/api/backend.h"
-#include "server/runtime/give_way.h"
-#include "server/runtime/time_slice.h"
 
 namespace nsnt::server {
 
@@ -50,7 +48,9 @@ struct Method {
 std::function<void()> CutOff(grpc::CallbackServerContext& context);
 
 grpc::Status ToGrpc(const absl::Status& status);
-absl::Status Parse(const grpc::ByteBuffer& bytes, google::protobuf::Message& message);
+// `message` is on an arena, whose growth `memory` follows.
+absl::Status Parse(const grpc::ByteBuffer& bytes, Lease& memory,
+                   google::protobuf::Message& message);
 absl::Status Serialize(const google::protobuf::Message& message, grpc::ByteBuffer& bytes);
 
 template <typename Message>
@@ -60,31 +60,34 @@ absl::Status Serialize(const absl::StatusOr<Message>& result, grpc::ByteBuffer& 
 
 // Parses `bytes` and returns use(message). A small message needs no allocation.
 template <typename Message, typename Use>
-absl::Status WithParsed(const grpc::ByteBuffer& bytes, const Use& use) {
+absl::Status WithParsed(Backend& backend, const grpc::ByteBuffer& bytes, const Use& use) {
+  Lease memory(backend.memory);
   alignas(8) std::array<char, 8 << 10> block;
   google::protobuf::ArenaOptions options;
   options.initial_block = block.data();
   options.initial_block_size = block.size();
   google::protobuf::Arena arena(options);
   Message& message = *google::protobuf::Arena::CreateMessage<Message>(&arena);
-  NSNT_RETURN_IF_ERROR(Parse(bytes, message));
+  NSNT_RETURN_IF_ERROR(Parse(bytes, memory, message));
   return use(std::as_const(message));
 }
 
 // A call that outlives its handler, as a chain of steps. A step either fails, which ends the call,
 // or starts the next operation as its last act, since the call may be gone as soon as it has.
-// gRPC itself would not survive a refused allocation, so it is entered only through these methods.
 template <typename Reactor>
 class Call : public Reactor {
  public:
   Call(const Method& method, grpc::CallbackServerContext& context)
-      : pace_(CutOff(context)), method_(method), context_(context), timer_(method.metrics) {}
+      : idle_(CutOff(context)),
+        memory_(method.backend.memory, &idle_),
+        method_(method),
+        context_(context),
+        timer_(method.metrics) {}
 
   // Returns the reactor for the handler to return.
   Reactor* Start() {
     Step([this]() -> absl::Status {
       NSNT_ASSIGN_OR_RETURN(caller_.name, method_.Authorize(context_));
-      memory_slot_ = Shared().memory_holders.TryTake(&pace_);
       return Begin();
     });
     return this;
@@ -112,24 +115,10 @@ class Call : public Reactor {
     });
   }
 
-  // Makes `step`, which deals with a message of `bytes`, the next one. A small one goes ahead of
-  // the long calls, and is run again among them if it proves to be one.
+  // Makes `step`, which deals with a message of `bytes`, the next one.
   absl::Status Schedule(size_t bytes, Work step) {
-    if (bytes > kSmallMessageBytes) {
-      if (!HasMemoryFor(0, kShareForModestWork)) return OutOfMemory();
-      return Offload(Shared().workers, std::move(step));
-    }
-    return Offload(Shared().express, [this, step = std::move(step)](const Caller& caller) {
-      const std::optional<absl::Status> status = WithinTimeSlice(caller, step);
-      return status ? *status : Offload(Shared().workers, step);
-    });
-  }
-
-  // Starts a read or a write. If the caller is expected to keep up, pair it with pace_.
-  template <typename Operation>
-  static absl::Status Transfer(const Operation& operation) {
-    operation();
-    return absl::OkStatus();
+    NSNT_RETURN_IF_ERROR(memory_.Resize(bytes));
+    return Offload(Shared().PoolFor(bytes), std::move(step));
   }
 
   virtual void End(absl::Status status) {
@@ -138,7 +127,7 @@ class Call : public Reactor {
     }
     Release();
     timer_.Record(status.code());
-    pace_.BeginWait();
+    idle_.Start();
     this->Finish(ToGrpc(status));
   }
 
@@ -154,15 +143,11 @@ class Call : public Reactor {
 
   Backend& Shared() const { return method_.backend; }
 
-  Pace pace_;
-  Caller caller_ = {{.cancelled = [this] { return Poll(); }}, {}, &pace_};
+  IdleTimer idle_;  // It runs while the caller is expected to send or to read.
+  Lease memory_;    // For the message that is waiting for a thread, or to be read.
+  Caller caller_ = {{.cancelled = [this] { return cancelled_.load(); }}, {}, &idle_};
 
  private:
-  bool Poll() const {
-    GiveWayToSmallCalls(Shared().metrics.CallsStarted());
-    return cancelled_;
-  }
-
   void OnCancel() override {
     cancelled_ = true;
     WorkQueue* const queue = queue_;
@@ -174,7 +159,6 @@ class Call : public Reactor {
   const Method& method_;
   grpc::CallbackServerContext& context_;
   CallTimer timer_;
-  Slots::Slot memory_slot_;
   std::atomic<bool> cancelled_ = false;
   std::atomic<WorkQueue*> queue_ = nullptr;
 };

@@ -6,6 +6,7 @@
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/impl/service_type.h>
+#include <grpcpp/resource_quota.h>
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
@@ -19,7 +20,6 @@
 #include "grpc/health/v1/health.pb.h"
 #include "server/api/backend.h"
 #include "server/rpc/inference_service.h"
-#include "server/rpc/transport_guards.h"
 #include "server/rpc/tree_service.h"
 #include "server/runtime/files.h"
 
@@ -56,7 +56,12 @@ absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> Credentials(const TlsFi
 
 void SetTransportOptions(const Config& config, grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(config.limits.max_message_bytes);
-  LimitInflation(config.limits.max_message_bytes);
+  // gRPC buffers and inflates a whole message before it checks the size. Its quota bounds the
+  // first, by ending calls, and nothing bounds the second.
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(config.limits.max_memory / 2));
+  for (const grpc_compression_algorithm algorithm : {GRPC_COMPRESS_DEFLATE, GRPC_COMPRESS_GZIP}) {
+    builder.SetCompressionAlgorithmSupportStatus(algorithm, config.grpc_compression);
+  }
   builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 10'000);
   // Otherwise a second server shares the port without a word.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);

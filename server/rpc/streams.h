@@ -3,14 +3,14 @@
 #ifndef NSNT_SERVER_RPC_STREAMS_H_
 #define NSNT_SERVER_RPC_STREAMS_H_
 
-#include <cmath>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "server/api/uploads.h"
+#include "server/api/rows.h"
+#include "server/api/training.h"
 #include "server/rpc/call.h"
 #include "server/rpc/unary.h"
 
@@ -29,66 +29,65 @@ class RowStreamCall final : public Call<BidiReactor> {
  private:
   using Request = typename Stream::Request;
 
-  absl::Status Begin() override { return Continue(caller_); }
+  absl::Status Begin() override { return Continue(); }
 
-  // A stream may be idle for as long as it likes, so only its writes are paced.
+  // A stream may be idle for as long as it likes, so only its writes are timed.
   void OnReadDone(bool ok) override {
-    Step([this, ok] {
-      if (!ok) return Schedule(0, [this](const Caller& caller) { return Close(caller); });
-      return in_.Length() <= kSmallMessageBytes ? AddIfQuick() : ScheduleAdd();
+    Step([this, ok]() -> absl::Status {
+      if (!ok) return Schedule(0, [this](const Caller&) { return Close(); });
+      if (in_.Length() > kSmallMessageBytes) return AddOn(Shared().long_calls);
+      return WithParsed<Request>(Shared(), in_, [this](const Request& request) -> absl::Status {
+        const Effort effort = stream_.EffortOf(request);
+        if (effort == Effort::kLong) return AddOn(Shared().long_calls);
+        if (effort == Effort::kShort) return AddOn(Shared().short_calls);
+        NSNT_RETURN_IF_ERROR(stream_.Add(request));
+        return Continue();
+      });
     });
   }
 
   void OnWriteDone(bool ok) override {
-    pace_.EndWait(out_.Length());
+    idle_.Stop();
     out_.Clear();
     Step([this, ok] {
       if (!ok) return absl::CancelledError();
-      if (!stream_.HasReply()) return Continue(caller_);
-      return Offload(Shared().workers, [this](const Caller& caller) { return Continue(caller); });
+      if (!stream_.HasReply()) return Continue();
+      return Offload(Shared().long_calls, [this](const Caller&) { return Continue(); });
     });
   }
 
-  absl::Status AddIfQuick() {
-    return WithParsed<Request>(in_, [this](const Request& request) -> absl::Status {
-      if (!stream_.IsQuick(request)) return ScheduleAdd();
-      NSNT_RETURN_IF_ERROR(stream_.Add(request));
-      return Continue(caller_);
+  absl::Status AddOn(WorkQueue& pool) {
+    NSNT_RETURN_IF_ERROR(memory_.Resize(in_.Length()));
+    return Offload(pool, [this](const Caller&) -> absl::Status {
+      NSNT_RETURN_IF_ERROR(WithParsed<Request>(
+          Shared(), in_, [this](const Request& request) { return stream_.Add(request); }));
+      return Continue();
     });
   }
 
-  absl::Status ScheduleAdd() {
-    added_ = false;
-    return Schedule(in_.Length(), [this](const Caller& caller) -> absl::Status {
-      if (!std::exchange(added_, true)) {
-        NSNT_RETURN_IF_ERROR(WithParsed<Request>(
-            in_, [this](const Request& request) { return stream_.Add(request); }));
-      }
-      return Continue(caller);
-    });
-  }
-
-  absl::Status Close(const Caller& caller) {
+  absl::Status Close() {
     NSNT_RETURN_IF_ERROR(CheckInputIsWhole());
-    if (!std::exchange(closed_, true)) NSNT_RETURN_IF_ERROR(stream_.Close());
-    return Continue(caller);
+    closed_ = true;
+    NSNT_RETURN_IF_ERROR(stream_.Close());
+    return Continue();
   }
 
-  absl::Status Continue(const Caller& caller) {
+  absl::Status Continue() {
+    in_.Clear();
     if (stream_.HasReply()) {
-      NSNT_RETURN_IF_ERROR(Serialize(stream_.Next(caller), out_));
-      pace_.BeginWait();
-      return Transfer([this] { StartWrite(&out_); });
+      NSNT_RETURN_IF_ERROR(Serialize(stream_.Next(caller_), out_));
+      NSNT_RETURN_IF_ERROR(memory_.Resize(out_.Length()));
+      idle_.Start();
+      StartWrite(&out_);
+      return absl::OkStatus();
     }
     if (closed_) return Succeed();
-    return Transfer([this] {
-      in_.Clear();
-      StartRead(&in_);
-    });
+    memory_.Clear();
+    StartRead(&in_);
+    return absl::OkStatus();
   }
 
-  Stream stream_{Shared()};
-  bool added_ = false;
+  Stream stream_{Shared(), &idle_};
   bool closed_ = false;
   grpc::ByteBuffer in_;
   grpc::ByteBuffer out_;
@@ -107,7 +106,7 @@ class OperationCall : public Call<Reactor> {
  protected:
   virtual absl::Status Add(const grpc::ByteBuffer& bytes) {
     return WithParsed<typename Operation::Request>(
-        bytes, [this](const auto& request) { return operation_->Add(request); });
+        this->Shared(), bytes, [this](const auto& request) { return operation_->Add(request); });
   }
 
   virtual absl::Status Reply() {
@@ -152,16 +151,15 @@ class UploadCall : public OperationCall<Reactor, Operation> {
   absl::Status Begin() override { return ReadNext(); }
 
   absl::Status ReadNext() {
-    constexpr size_t kUsualPieceBytes = 1 << 20;
-    this->pace_.BeginWait(std::min(in_.Length(), kUsualPieceBytes));
-    return this->Transfer([this] {
-      in_.Clear();
-      this->StartRead(&in_);
-    });
+    in_.Clear();
+    this->memory_.Clear();
+    this->idle_.Start();
+    this->StartRead(&in_);
+    return absl::OkStatus();
   }
 
   void OnReadDone(bool ok) override {
-    this->pace_.EndWait(in_.Length());
+    this->idle_.Stop();
     this->Step([this, ok]() -> absl::Status {
       if (!ok) {
         NSNT_RETURN_IF_ERROR(this->CheckInputIsWhole());
@@ -189,20 +187,18 @@ class TrainStreamCall final : public UploadCall<BidiReactor, Training> {
 
  private:
   absl::Status Add(const grpc::ByteBuffer& bytes) override {
-    return WithParsed<v1::TrainStreamRequest>(
-        bytes, [this](const auto& request) { return operation_->Add(request.part()); });
+    return WithParsed<v1::TrainStreamRequest>(this->Shared(), bytes, [this](const auto& request) {
+      return operation_->Add(request.part());
+    });
   }
 
   void Report(std::string_view stage, double fraction) {
-    constexpr double kLeastStep = 0.005;
     v1::TrainStreamResponse news;
+    news.mutable_progress()->set_stage(std::string(stage));
+    news.mutable_progress()->set_fraction(fraction);
     {
       const std::lock_guard lock(mutex_);
-      const bool is_news = stage != told_.stage() || fraction >= told_.fraction() + kLeastStep;
-      if (writing_ || !is_news) return;
-      told_.set_stage(std::string(stage));
-      told_.set_fraction(std::max(fraction, told_.fraction()));
-      *news.mutable_progress() = told_;
+      if (writing_) return;
       writing_ = Serialize(news, progress_).ok();
       if (!writing_) return;
     }
@@ -241,7 +237,6 @@ class TrainStreamCall final : public UploadCall<BidiReactor, Training> {
   }
 
   std::mutex mutex_;
-  v1::TrainProgress told_;
   bool writing_ = false;
   bool result_sent_ = false;
   std::optional<absl::Status> outcome_;
@@ -259,9 +254,13 @@ class DownloadCall final : public Call<WriteReactor> {
 
  private:
   absl::Status Begin() override {
-    return Offload(Shared().workers, [this](const Caller&) -> absl::Status {
+    return Offload(Shared().long_calls, [this](const Caller&) -> absl::Status {
       NSNT_RETURN_IF_ERROR(WithParsed<typename Download::Request>(
-          request_, [this](const auto& request) { return download_.Start(Shared(), request); }));
+          Shared(), request_,
+          [this](const auto& request) { return download_.Start(Shared(), request); }));
+      if constexpr (Download::kPartsAreReady) {
+        NSNT_RETURN_IF_ERROR(memory_.Resize(download_.HeldBytes()));
+      }
       return WriteNext();
     });
   }
@@ -269,16 +268,17 @@ class DownloadCall final : public Call<WriteReactor> {
   absl::Status WriteNext() {
     if (!download_.HasReply()) return Succeed();
     NSNT_RETURN_IF_ERROR(Serialize(download_.Next(caller_), out_));
-    pace_.BeginWait();
-    return Transfer([this] { StartWrite(&out_); });
+    idle_.Start();
+    StartWrite(&out_);
+    return absl::OkStatus();
   }
 
   void OnWriteDone(bool ok) override {
-    pace_.EndWait(out_.Length());
+    idle_.Stop();
     Step([this, ok] {
       if (!ok) return absl::CancelledError();
       if (Download::kPartsAreReady || !download_.HasReply()) return WriteNext();
-      return Offload(Shared().workers, [this](const Caller&) { return WriteNext(); });
+      return Offload(Shared().long_calls, [this](const Caller&) { return WriteNext(); });
     });
   }
 

@@ -7,6 +7,7 @@
 #include "server/api/models.h"
 #include "server/api/rows.h"
 #include "server/api/threshold.h"
+#include "server/api/training.h"
 #include "server/api/uploads.h"
 #include "server/rpc/streams.h"
 #include "server/rpc/unary.h"
@@ -21,15 +22,16 @@ using UnaryReactor = grpc::ServerUnaryReactor;
 
 using RawService =
     WithMethods<Rpc::Service, Rpc::WithRawCallbackMethod_Train,
-                Rpc::WithRawCallbackMethod_TrainStream, Rpc::WithRawCallbackMethod_Predict,
-                Rpc::WithRawCallbackMethod_PredictStream, Rpc::WithRawCallbackMethod_Explain,
-                Rpc::WithRawCallbackMethod_ExplainStream, Rpc::WithRawCallbackMethod_Evaluate,
-                Rpc::WithRawCallbackMethod_ListModels, Rpc::WithRawCallbackMethod_GetModel,
-                Rpc::WithRawCallbackMethod_ListRules, Rpc::WithRawCallbackMethod_GetRule,
-                Rpc::WithRawCallbackMethod_SetAlias, Rpc::WithRawCallbackMethod_DeleteAlias,
-                Rpc::WithRawCallbackMethod_DeleteModel, Rpc::WithRawCallbackMethod_ExportModel,
-                Rpc::WithRawCallbackMethod_ImportModel, Rpc::WithRawCallbackMethod_SetThreshold,
-                Rpc::WithRawCallbackMethod_GetHistory, Rpc::WithRawCallbackMethod_FindDecisions>;
+                Rpc::WithRawCallbackMethod_TrainStream, Rpc::WithRawCallbackMethod_CancelTraining,
+                Rpc::WithRawCallbackMethod_Predict, Rpc::WithRawCallbackMethod_PredictStream,
+                Rpc::WithRawCallbackMethod_Explain, Rpc::WithRawCallbackMethod_ExplainStream,
+                Rpc::WithRawCallbackMethod_Evaluate, Rpc::WithRawCallbackMethod_ListModels,
+                Rpc::WithRawCallbackMethod_GetModel, Rpc::WithRawCallbackMethod_ListRules,
+                Rpc::WithRawCallbackMethod_GetRule, Rpc::WithRawCallbackMethod_SetAlias,
+                Rpc::WithRawCallbackMethod_DeleteAlias, Rpc::WithRawCallbackMethod_DeleteModel,
+                Rpc::WithRawCallbackMethod_ExportModel, Rpc::WithRawCallbackMethod_ImportModel,
+                Rpc::WithRawCallbackMethod_SetThreshold, Rpc::WithRawCallbackMethod_GetHistory,
+                Rpc::WithRawCallbackMethod_FindDecisions>;
 
 class TreeService final : public RawService {
  public:
@@ -41,6 +43,11 @@ class TreeService final : public RawService {
 
   BidiReactor* TrainStream(Context* context) override {
     return (new TrainStreamCall(train_stream_, *context))->Start();
+  }
+
+  UnaryReactor* CancelTraining(Context* context, const Bytes* request, Bytes* reply) override {
+    return Serve<v1::CancelTrainingRequest>(cancel_training_, {context, request, reply},
+                                            server::CancelTraining);
   }
 
   UnaryReactor* Predict(Context* context, const Bytes* request, Bytes* reply) override {
@@ -82,17 +89,17 @@ class TreeService final : public RawService {
 
   UnaryReactor* SetAlias(Context* context, const Bytes* request, Bytes* reply) override {
     return Serve<v1::SetAliasRequest>(set_alias_, {context, request, reply}, server::SetAlias,
-                                      &backend_.writer);
+                                      &backend_.waiting_calls);
   }
 
   UnaryReactor* DeleteAlias(Context* context, const Bytes* request, Bytes* reply) override {
     return Serve<v1::DeleteAliasRequest>(delete_alias_, {context, request, reply},
-                                         server::DeleteAlias, &backend_.writer);
+                                         server::DeleteAlias, &backend_.waiting_calls);
   }
 
   UnaryReactor* DeleteModel(Context* context, const Bytes* request, Bytes* reply) override {
     return Serve<v1::DeleteModelRequest>(delete_model_, {context, request, reply},
-                                         server::DeleteModel, &backend_.deleter);
+                                         server::DeleteModel, &backend_.waiting_calls);
   }
 
   WriteReactor* ExportModel(Context* context, const Bytes* request) override {
@@ -105,7 +112,7 @@ class TreeService final : public RawService {
 
   UnaryReactor* SetThreshold(Context* context, const Bytes* request, Bytes* reply) override {
     return Serve<v1::SetThresholdRequest>(set_threshold_, {context, request, reply},
-                                          server::SetThreshold, &backend_.writer);
+                                          server::SetThreshold, &backend_.waiting_calls);
   }
 
   UnaryReactor* GetHistory(Context* context, const Bytes* request, Bytes* reply) override {
@@ -121,6 +128,7 @@ class TreeService final : public RawService {
   Backend& backend_;
   const Method train_{backend_, "Train", Role::kAdmin};
   const Method train_stream_{backend_, "TrainStream", Role::kAdmin};
+  const Method cancel_training_{backend_, "CancelTraining", Role::kAdmin};
   const Method predict_{backend_, "Predict", Role::kRead};
   const Method predict_stream_{backend_, "PredictStream", Role::kRead};
   const Method explain_{backend_, "Explain", Role::kRead};

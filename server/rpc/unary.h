@@ -6,6 +6,7 @@
 #include <functional>
 #include <type_traits>
 
+#include "server/api/rows.h"
 #include "server/rpc/call.h"
 
 namespace nsnt::server {
@@ -17,7 +18,7 @@ struct UnaryArguments {
   grpc::ByteBuffer* reply;
 };
 
-// Without a `queue`, the work is scheduled by the size of its request, and must be repeatable.
+// Without a `queue`, the size of the request picks the pool.
 grpc::ServerUnaryReactor* StartUnaryCall(const Method& method, UnaryArguments call,
                                          WorkQueue* queue,
                                          std::function<absl::Status(const Caller&)> work);
@@ -27,7 +28,7 @@ template <typename Request, typename Operation>
 grpc::ServerUnaryReactor* Serve(const Method& method, UnaryArguments call, Operation operation,
                                 WorkQueue* queue = nullptr) {
   return StartUnaryCall(method, call, queue, [&method, call, operation](const Caller& caller) {
-    return WithParsed<Request>(*call.request, [&](const Request& request) {
+    return WithParsed<Request>(method.backend, *call.request, [&](const Request& request) {
       if constexpr (std::is_invocable_v<Operation, Backend&, const Request&>) {
         return Serialize(operation(method.backend, request), *call.reply);
       } else {
@@ -37,30 +38,33 @@ grpc::ServerUnaryReactor* Serve(const Method& method, UnaryArguments call, Opera
   });
 }
 
-// Runs `operation` on this thread if the request is small and IsQuick(backend, request), and
+// Runs `operation` on this thread if the request is small and its effort is instant, and
 // otherwise as Serve does.
 template <typename Request, typename Operation>
 grpc::ServerUnaryReactor* ServeQuickly(const Method& method, UnaryArguments call,
                                        Operation operation) {
   const absl::StatusOr<std::string_view> name = method.Authorize(*call.context);
+  Effort effort = Effort::kLong;
   if (call.request->Length() <= kSmallMessageBytes && name.ok()) {
     CallTimer timer(method.metrics);
-    bool quick = true;
+    effort = Effort::kInstant;
     const absl::Status status = Guarded([&] {
-      return WithParsed<Request>(*call.request, [&](const Request& request) {
-        quick = IsQuick(method.backend, request);
-        if (!quick) return absl::OkStatus();
+      return WithParsed<Request>(method.backend, *call.request, [&](const Request& request) {
+        effort = EffortOf(method.backend, request);
+        if (effort != Effort::kInstant) return absl::OkStatus();
         return Serialize(operation(method.backend, request, Caller{{}, *name}), *call.reply);
       });
     });
-    if (quick) {
+    if (effort == Effort::kInstant) {
       timer.Record(status.code());
       grpc::ServerUnaryReactor* const reactor = call.context->DefaultReactor();
       reactor->Finish(ToGrpc(status));
       return reactor;
     }
   }
-  return Serve<Request>(method, call, operation);
+  Backend& backend = method.backend;
+  return Serve<Request>(method, call, operation,
+                        effort == Effort::kLong ? &backend.long_calls : &backend.short_calls);
 }
 
 }  // namespace nsnt::server

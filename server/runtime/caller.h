@@ -7,12 +7,12 @@
 
 namespace nsnt::server {
 
-class Pace;
+class IdleTimer;
 
 // The job of one call, and who made it.
 struct Caller : Job {
-  std::string_view name;  // As Tokens gives it.
-  Pace* pace = nullptr;   // Of a call that may wait for its caller while it holds a slot.
+  std::string_view name;            // As Tokens gives it.
+  const IdleTimer* idle = nullptr;  // Of a call that may wait for its caller.
 };
 
 }  // namespace nsnt::server

@@ -1,20 +1,11 @@
 #include "server/runtime/work_queue.h"
 
-#include <sys/resource.h>
-
+#include <system_error>
 #include <utility>
 
-namespace nsnt::server {
+#include "server/runtime/linux.h"
 
-WorkQueue::WorkQueue(int threads, size_t capacity, int niceness) : capacity_(capacity) {
-  for (int i = 0; i < threads; ++i) {
-    threads_.emplace_back([this, niceness] {
-      // On Linux this is the priority of the calling thread alone.
-      setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + niceness);
-      while (const std::function<void()> task = Take()) task();
-    });
-  }
-}
+namespace nsnt::server {
 
 WorkQueue::~WorkQueue() {
   const std::lock_guard lock(mutex_);
@@ -29,6 +20,17 @@ absl::Status WorkQueue::Submit(const void* owner, std::function<void()> task) {
       return absl::ResourceExhaustedError(
           "too many calls are waiting; try again later (the server's --max-queued-calls)");
     }
+    if (idle_threads_ <= tasks_.size() && threads_.size() < most_threads_) {
+      try {
+        threads_.emplace_back([this] {
+          LowerPriority(0, niceness_);
+          while (const std::function<void()> next = Take()) next();
+        });
+      } catch (const std::system_error&) {
+        if (threads_.empty())
+          return absl::ResourceExhaustedError("the server cannot start a thread");
+      }
+    }
     tasks_.push_back({owner, std::move(task)});
   }
   changed_.notify_one();
@@ -42,7 +44,9 @@ bool WorkQueue::Withdraw(const void* owner) {
 
 std::function<void()> WorkQueue::Take() {
   std::unique_lock lock(mutex_);
+  ++idle_threads_;
   changed_.wait(lock, [this] { return closed_ || !tasks_.empty(); });
+  --idle_threads_;
   if (tasks_.empty()) return nullptr;
   std::function<void()> task = std::move(tasks_.front().run);
   tasks_.pop_front();

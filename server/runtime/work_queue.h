@@ -16,9 +16,10 @@ namespace nsnt::server {
 // Threads that run tasks in the order given. Thread-safe. The destructor runs waiting tasks.
 class WorkQueue {
  public:
-  // At most `capacity` tasks wait. `niceness` is added to the nice value of the threads, and of any
-  // that they start.
-  WorkQueue(int threads, size_t capacity, int niceness = 0);
+  // Starts up to `threads` threads as tasks need them, `niceness` below the process's priority. At
+  // most `capacity` tasks wait.
+  WorkQueue(size_t threads, size_t capacity, int niceness = 0)
+      : most_threads_(threads), capacity_(capacity), niceness_(niceness) {}
   ~WorkQueue();
 
   // RESOURCE_EXHAUSTED when full. `task` must not throw. `owner` has one task waiting at most.
@@ -36,10 +37,13 @@ class WorkQueue {
   // Waits for a task; empty once the queue is closed and drained.
   std::function<void()> Take();
 
+  const size_t most_threads_;
   const size_t capacity_;
+  const int niceness_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Task> tasks_;
+  size_t idle_threads_ = 0;
   bool closed_ = false;
   std::vector<std::jthread> threads_;
 };

@@ -82,12 +82,12 @@ History Replay::ChangesTo(const ModelVersions& stored) const {
     return event;
   };
   for (const auto& [number, version] : stored.versions) {
-    const ServedModel* served = version.served.get();
-    if (known.hashes_.contains(number) && (!served || known.hashes_[number] == served->hash))
+    const VersionFacts* facts = version.facts.get();
+    if (known.hashes_.contains(number) && (!facts || known.hashes_[number] == facts->hash))
       continue;
-    known.hashes_[number] = served ? served->hash : "";
+    known.hashes_[number] = facts ? facts->hash : "";
     v1::HistoryEvent& event = add(v1::HISTORY_ACTION_VERSION_SAVED, number);
-    if (served) event.mutable_time()->set_seconds(absl::ToUnixSeconds(served->stamp.created));
+    if (facts) event.mutable_time()->set_seconds(absl::ToUnixSeconds(facts->stamp.created));
   }
   for (const auto& [alias, number] : stored.index->aliases) {
     const auto former = known.aliases_.extract(alias);

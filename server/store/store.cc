@@ -29,8 +29,8 @@ constexpr char kStagedIndex[] = ".staged-index";
 
 FormerVersion Former(const ModelVersions& stored, int number) {
   const auto version = stored.versions.find(number);
-  const bool loaded = version != stored.versions.end() && version->second.served;
-  return {number, loaded ? version->second.served->hash : ""};
+  const bool loaded = version != stored.versions.end() && version->second.facts;
+  return {number, loaded ? version->second.facts->hash : ""};
 }
 
 }  // namespace
@@ -112,7 +112,8 @@ class Store::Change {
   const VersionsPtr before_;
 };
 
-absl::StatusOr<std::unique_ptr<Store>> Store::Open(const fs::path& root, bool read_only) {
+absl::StatusOr<std::unique_ptr<Store>> Store::Open(const fs::path& root, bool read_only,
+                                                   int64_t most_loaded_bytes) {
   if (!read_only) {
     absl::Status status = MakeFolders(root);
     if (status.ok()) status = Descriptor::Open(root / kLockFile, O_RDWR | O_CREAT).status();
@@ -121,15 +122,16 @@ absl::StatusOr<std::unique_ptr<Store>> Store::Open(const fs::path& root, bool re
           absl::StrCat(status.message(), " (give --store a writable folder, or pass --read-only)"));
     }
   }
-  std::unique_ptr<Store> store(new Store(root, read_only));
+  std::unique_ptr<Store> store(new Store(root, read_only, most_loaded_bytes));
   NSNT_RETURN_IF_ERROR(store->ReloadAll());
   if (!read_only) store->StartHistories();
   return store;
 }
 
-absl::StatusOr<ServedPtr> Store::Find(const std::string& model) const {
-  NSNT_ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(model));
-  return VersionsOf(reference.name)->Resolve(reference);
+ServedPtr Store::FindLoaded(const std::string& model) const {
+  const absl::StatusOr<Reference> reference = Reference::Parse(model);
+  if (!reference.ok()) return nullptr;
+  return cache_.Find(VersionsOf(reference->name)->Resolve(*reference).value_or(nullptr));
 }
 
 VersionsPtr Store::VersionsOf(const std::string& name) const {
@@ -160,7 +162,24 @@ absl::Status Store::CheckWritable() const {
 
 absl::StatusOr<ServedPtr> Store::Fetch(const std::string& model) {
   NSNT_ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(model));
-  return FetchVersions(reference)->Resolve(reference);
+  return Fetch(reference);
+}
+
+absl::StatusOr<ServedPtr> Store::Fetch(const Reference& reference) {
+  NSNT_ASSIGN_OR_RETURN(const FactsPtr facts, FetchVersions(reference)->Resolve(reference));
+  if (absl::StatusOr<ServedPtr> served = Load(facts); served.ok()) return served;
+  // The version may have been replaced and deleted since it was resolved.
+  return Load(Reload(reference.name)->Resolve(reference));
+}
+
+absl::StatusOr<ServedPtr> Store::Load(const absl::StatusOr<FactsPtr>& facts) {
+  NSNT_RETURN_IF_ERROR(facts.status());
+  if (ServedPtr served = cache_.Find(*facts)) return served;
+  const std::lock_guard lock(load_mutex_);
+  if (ServedPtr served = cache_.Find(*facts)) return served;
+  const std::string& name = (*facts)->name;
+  NSNT_ASSIGN_OR_RETURN(std::shared_ptr<const Model> model, ReadModel(root_ / name, **facts));
+  return cache_.Add(*facts, std::move(model), VersionsOf(name)->Needed().contains(*facts));
 }
 
 VersionsPtr Store::FetchVersions(const Reference& reference) {
@@ -192,14 +211,23 @@ absl::Status Store::ReloadAll() {
 
 VersionsPtr Store::Reload(const std::string& name) {
   const std::lock_guard reloading(reload_mutex_);
-  // `before` outlives the catalog lock, so that readers never wait while a model is freed.
   const VersionsPtr before = VersionsOf(name);
-  VersionsPtr now = std::make_shared<ModelVersions>(ReadFolder(root_ / name, *before));
-  const std::lock_guard lock(catalog_mutex_);
-  if (now->versions.empty() && now->error.ok()) {
-    catalog_.erase(name);
-  } else {
-    catalog_[name] = now;
+  const auto keep = [this](const FactsPtr& facts, std::shared_ptr<const Model> model) {
+    cache_.Add(facts, std::move(model), /*needed=*/false);
+  };
+  VersionsPtr now = std::make_shared<ModelVersions>(ReadFolder(root_ / name, *before, keep));
+  {
+    const std::lock_guard lock(catalog_mutex_);
+    if (now->versions.empty() && now->error.ok()) {
+      catalog_.erase(name);
+    } else {
+      catalog_[name] = now;
+    }
+  }
+  cache_.Update(*before, *now);
+  for (const FactsPtr& facts : now->Needed()) {
+    const bool intact = now->versions.at(facts->version).error.ok();
+    if (intact && cache_.LacksAndHasRoomFor(facts)) Load(facts).IgnoreError();
   }
   return now;
 }
@@ -242,19 +270,20 @@ absl::StatusOr<std::unique_ptr<Store::Change>> Store::BeginChange(const std::str
   return change;
 }
 
-absl::StatusOr<ServedPtr> Store::Save(const std::string& name, const Model& model,
-                                      const std::string& request_id, const Caller& caller) {
-  const EncodedModel encoded = EncodeModel(model, {absl::Now(), request_id});
+absl::StatusOr<ServedPtr> Store::Save(const std::string& name, const Model& model, Stamp stamp,
+                                      const Caller& caller) {
+  stamp.created = absl::Now();
+  const EncodedModel encoded = EncodeModel(model, stamp);
   if (const absl::Status loads = DecodeModel(encoded.bytes).status(); !loads.ok()) {
     return absl::InternalError(
         absl::StrCat("the model was not saved, as it would not load again: ", loads.message()));
   }
   NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(name, caller));
-  if (ServedPtr earlier = change->Before().FindRequest(request_id)) return earlier;
+  if (FactsPtr earlier = change->Before().FindRequest(stamp.request_id)) return Load(earlier);
   NSNT_ASSIGN_OR_RETURN(const int number, change->AddVersion(encoded.bytes));
   Log(Level::kInfo, "version_saved",
       {{"model", name}, {"version", number}, {"hash", encoded.hash}});
-  return Reload(name)->Resolve({.name = name, .version = number});
+  return Load(Reload(name)->Resolve({.name = name, .version = number}));
 }
 
 absl::StatusOr<Store::AliasMove> Store::SetAlias(const std::string& model, const std::string& alias,
@@ -262,7 +291,7 @@ absl::StatusOr<Store::AliasMove> Store::SetAlias(const std::string& model, const
   NSNT_ASSIGN_OR_RETURN(const Reference reference, Reference::Parse(model));
   NSNT_RETURN_IF_ERROR(CheckAlias(alias));
   NSNT_ASSIGN_OR_RETURN(const auto change, BeginChange(reference.name, caller));
-  NSNT_ASSIGN_OR_RETURN(const ServedPtr target, change->Before().Resolve(reference));
+  NSNT_ASSIGN_OR_RETURN(const FactsPtr target, change->Before().Resolve(reference));
   // Refuse a damaged file even if a good copy is in memory: the alias would fail after a restart.
   NSNT_RETURN_IF_ERROR(change->Before().versions.at(target->version).error);
   Index index = change->Draft();

@@ -2,7 +2,9 @@
 #define NSNT_SERVER_STORE_STORE_H_
 
 #include <atomic>
+#include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -12,6 +14,7 @@
 #include "absl/status/statusor.h"
 #include "server/runtime/caller.h"
 #include "server/store/history.h"
+#include "server/store/model_cache.h"
 #include "server/store/versions.h"
 
 namespace nsnt::server {
@@ -31,12 +34,14 @@ struct FormerVersion {
 // whose caller gives up while it waits for the lock is not made.
 class Store {
  public:
-  // Loads every version. Creates `root` unless `read_only`.
+  // Checks every version, and keeps about `most_loaded_bytes` of them loaded. Creates `root` unless
+  // `read_only`.
   static absl::StatusOr<std::unique_ptr<Store>> Open(const std::filesystem::path& root,
-                                                     bool read_only);
+                                                     bool read_only,
+                                                     int64_t most_loaded_bytes = INT64_MAX);
 
-  // The version that `model` (NAME, NAME@3 or NAME@alias) means now.
-  absl::StatusOr<ServedPtr> Find(const std::string& model) const;
+  // As Fetch, but null unless that version is loaded.
+  ServedPtr FindLoaded(const std::string& model) const;
 
   // Never null: an unknown name has no versions.
   VersionsPtr VersionsOf(const std::string& name) const;
@@ -48,20 +53,25 @@ class Store {
   // FAILED_PRECONDITION for a read-only store.
   absl::Status CheckWritable() const;
 
-  // As Find and VersionsOf, but a version that is named by its number and that another process has
-  // just saved is loaded first. So a caller can use the version that it made on any replica.
+  // The version that `model` (NAME, NAME@3 or NAME@alias) means now, loaded if need be.
   absl::StatusOr<ServedPtr> Fetch(const std::string& model);
+  absl::StatusOr<ServedPtr> Fetch(const Reference& reference);
+  absl::StatusOr<ServedPtr> Load(const absl::StatusOr<FactsPtr>& facts);
+
+  // As VersionsOf, but it finds a version that is named by its number and that another process has
+  // just saved. So a caller can use the version that it made on any replica.
   VersionsPtr FetchVersions(const Reference& reference);
 
   // Picks up what other processes have changed. A file that cannot be read keeps its loaded copy.
   void Refresh();
 
-  // Saves `model` as the next version of `name`, unless one was saved under `request_id`.
-  absl::StatusOr<ServedPtr> Save(const std::string& name, const Model& model,
-                                 const std::string& request_id, const Caller& caller);
+  // Saves `model` as the next version of `name`. If `stamp` has the request id of a saved version,
+  // it returns that one instead. The stamp's time is set here.
+  absl::StatusOr<ServedPtr> Save(const std::string& name, const Model& model, Stamp stamp,
+                                 const Caller& caller);
 
   struct AliasMove {
-    ServedPtr target;
+    FactsPtr target;
     int previous_version = 0;
   };
   absl::StatusOr<AliasMove> SetAlias(const std::string& model, const std::string& alias,
@@ -81,8 +91,8 @@ class Store {
  private:
   class Change;
 
-  Store(std::filesystem::path root, bool read_only)
-      : root_(std::move(root)), read_only_(read_only) {}
+  Store(std::filesystem::path root, bool read_only, int64_t most_loaded_bytes)
+      : root_(std::move(root)), read_only_(read_only), cache_(most_loaded_bytes) {}
 
   absl::Status ReloadAll();
   void StartHistories();
@@ -97,6 +107,8 @@ class Store {
   std::mutex reload_mutex_;  // Stops a slow reload from overwriting a later one.
   mutable std::mutex catalog_mutex_;
   Catalog catalog_;
+  std::mutex load_mutex_;  // Loading takes several times a file's size, so loads take turns.
+  mutable ModelCache cache_;
 };
 
 }  // namespace nsnt::server

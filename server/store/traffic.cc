@@ -42,8 +42,7 @@ void CountOddValues(const Feature& feature, std::span<const double> cells, Traff
 
 }  // namespace
 
-Traffic::Traffic(const Model& model)
-    : schema_(model.schema), bin_of_leaf_(model.predictor.tree.LeafCount()) {
+Traffic::Traffic(const Model& model) : bin_of_leaf_(model.predictor.tree.LeafCount()) {
   const auto support = [&](int leaf) {
     return std::max(0.0, static_cast<double>(model.evidence[leaf].support()));
   };
@@ -61,15 +60,15 @@ Traffic::Traffic(const Model& model)
   }
 }
 
-void Traffic::Record(const Batch& batch, std::span<const int> leaves) {
+void Traffic::Record(const Schema& schema, const Batch& batch, std::span<const int> leaves) {
   TrafficTotals seen;
-  for (int feature = 0; feature < schema_.FeatureCount(); ++feature) {
-    CountOddValues(schema_.features[feature], batch.table.columns[feature], seen);
+  for (int feature = 0; feature < schema.FeatureCount(); ++feature) {
+    CountOddValues(schema.features[feature], batch.table.columns[feature], seen);
   }
   std::array<uint32_t, kMostFullBins + 1> bins = {};
   for (const int leaf : leaves) {
     if (leaf == kNoLeaf) {
-      seen.missing_values -= schema_.FeatureCount();  // A bad row is stored as all missing.
+      seen.missing_values -= schema.FeatureCount();  // A bad row is stored as all missing.
     } else {
       ++seen.rows;
       ++bins[bin_of_leaf_[leaf]];

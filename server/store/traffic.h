@@ -23,11 +23,10 @@ struct TrafficTotals {
 // Counts the rows that one model answers, and measures their drift from training. Thread-safe.
 class Traffic {
  public:
-  // `model` must outlive this.
   explicit Traffic(const Model& model);
 
   // Counts the answered rows of `batch`. `leaves` has each row's leaf, or kNoLeaf.
-  void Record(const Batch& batch, std::span<const int> leaves);
+  void Record(const Schema& schema, const Batch& batch, std::span<const int> leaves);
 
   TrafficTotals Totals() const;
 
@@ -40,7 +39,6 @@ class Traffic {
   static constexpr int kMostFullBins = 50;
   using BinCounts = std::array<double, kMostFullBins + 1>;
 
-  const Schema& schema_;
   std::vector<uint8_t> bin_of_leaf_;
   int bin_count_ = 0;
   BinCounts training_ = {};

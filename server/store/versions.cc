@@ -15,6 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr int64_t kLoadedBytesPerFileByte = 6;
 constexpr char kLiveAlias[] = "live";
 constexpr char kVersionExtension[] = ".nsnt";
 
@@ -60,9 +61,9 @@ std::optional<FileMark> MarkOf(const fs::path& path) {
 
 // Unset for a file that has been deleted since it was listed.
 std::optional<StoredVersion> ReadVersion(const fs::path& folder, int number,
-                                         const StoredVersion& before) {
+                                         const StoredVersion& before, const OnModelRead& on_read) {
   const fs::path path = VersionPath(folder, number);
-  StoredVersion version = {.served = before.served, .mark = MarkOf(path)};
+  StoredVersion version = {.facts = before.facts, .mark = MarkOf(path)};
   if (version.mark && version.mark == before.mark) return before;
 
   const absl::StatusOr<std::string> bytes = ReadFile(path);
@@ -72,20 +73,23 @@ std::optional<StoredVersion> ReadVersion(const fs::path& folder, int number,
   if (!decoded.ok()) {
     version.error = CannotLoad(path, decoded.status());
     LogIfNew(version.error, before.error);
-  } else if (!version.served || version.served->hash != decoded->hash) {
-    version.served = std::make_shared<ServedModel>(folder.filename(), number, *std::move(decoded));
+  } else if (!version.facts || version.facts->hash != decoded->hash) {
+    version.facts =
+        std::make_shared<VersionFacts>(folder.filename(), number, *decoded, bytes->size());
+    on_read(version.facts, decoded->model);
   }
   return version;
 }
 
-absl::Status ReadVersions(const fs::path& folder, std::map<int, StoredVersion>& versions) {
+absl::Status ReadVersions(const fs::path& folder, std::map<int, StoredVersion>& versions,
+                          const OnModelRead& on_read) {
   const absl::StatusOr<std::vector<std::string>> files = ListFolder(folder);
   if (!files.ok() && !absl::IsNotFound(files.status())) return files.status();
   std::map<int, StoredVersion> found;
   for (const fs::path file : files.value_or(std::vector<std::string>())) {
     const std::optional<int> number = ParseVersion(file.stem());
     if (!number || file.extension() != kVersionExtension) continue;
-    if (auto version = ReadVersion(folder, *number, versions[*number])) {
+    if (auto version = ReadVersion(folder, *number, versions[*number], on_read)) {
       found[*number] = *std::move(version);
     }
   }
@@ -96,11 +100,11 @@ absl::Status ReadVersions(const fs::path& folder, std::map<int, StoredVersion>& 
 // Readers take no lock. If the index is the same before and after the folder is listed, the two are
 // consistent.
 absl::Status ReadConsistently(const fs::path& folder, const ModelVersions& before,
-                              ModelVersions& stored) {
+                              const OnModelRead& on_read, ModelVersions& stored) {
   absl::StatusOr<Index> index = ReadIndex(folder, before);
   for (absl::StatusOr<Index> earlier; earlier != index; index = ReadIndex(folder, before)) {
     earlier = index;
-    NSNT_RETURN_IF_ERROR(ReadVersions(folder, stored.versions));
+    NSNT_RETURN_IF_ERROR(ReadVersions(folder, stored.versions, on_read));
   }
   NSNT_ASSIGN_OR_RETURN(stored.index, std::move(index));
   return absl::OkStatus();
@@ -109,46 +113,55 @@ absl::Status ReadConsistently(const fs::path& folder, const ModelVersions& befor
 // No deletion takes the index with it, or a version that has an alias.
 void KeepVanished(const fs::path& folder, const ModelVersions& before, ModelVersions& stored) {
   for (const auto& [number, version] : before.versions) {
-    if (!version.served || stored.versions.contains(number)) continue;
+    if (!version.facts || stored.versions.contains(number)) continue;
     if (stored.error.ok() && stored.AliasesOf(number).empty()) continue;
-    stored.versions[number] = {version.served, Vanished(VersionPath(folder, number))};
+    stored.versions[number] = {version.facts, Vanished(VersionPath(folder, number))};
     LogIfNew(stored.versions[number].error, version.error);
   }
 }
 
-absl::StatusOr<ServedPtr> Loaded(const StoredVersion& version) {
-  if (!version.served) return version.error;
-  return version.served;
+absl::StatusOr<FactsPtr> FactsOf(const StoredVersion& version) {
+  if (!version.facts) return version.error;
+  return version.facts;
 }
 
 }  // namespace
 
-ServedModel::ServedModel(std::string model_name, int number, DecodedModel decoded)
+VersionFacts::VersionFacts(std::string model_name, int number, const DecodedModel& decoded,
+                           size_t file_bytes)
     : name(std::move(model_name)),
       version(number),
-      hash(std::move(decoded.hash)),
-      stamp(std::move(decoded.stamp)),
-      model(std::move(decoded.model)),
-      size(SizeOf(model->predictor)),
-      labels(IndexLabels(model->schema.features)),
-      explainer(model, RulesToSql(model->schema)),
-      traffic(*model) {}
+      hash(decoded.hash),
+      stamp(decoded.stamp),
+      kind(decoded.model->options.kind()),
+      exact(decoded.model->predictor.IsExact()),
+      classifies(decoded.model->schema.IsClassification()),
+      target(decoded.model->schema.target),
+      size(SizeOf(decoded.model->predictor)),
+      loaded_bytes(kLoadedBytesPerFileByte * static_cast<int64_t>(file_bytes)),
+      traffic(std::make_shared<Traffic>(*decoded.model)) {}
 
-absl::StatusOr<ServedPtr> ModelVersions::Resolve(const Reference& reference) const {
+ServedModel::ServedModel(const VersionFacts& facts, std::shared_ptr<const Model> loaded)
+    : VersionFacts(facts),
+      model(std::move(loaded)),
+      labels(IndexLabels(model->schema.features)),
+      explainer(model, RulesToSql(model->schema)) {}
+
+absl::StatusOr<FactsPtr> ModelVersions::Resolve(const Reference& reference) const {
   const std::string& name = reference.name;
   if (versions.empty() && error.ok()) {
     return absl::NotFoundError(absl::StrCat("there is no model named \"", name, "\""));
   }
   if (reference.version != 0) {
     const auto version = versions.find(reference.version);
-    if (version != versions.end()) return Loaded(version->second);
+    if (version != versions.end()) return FactsOf(version->second);
     return absl::NotFoundError(absl::StrCat("\"", name, "\" has no version ", reference.version));
   }
   if (!index) return error;
   if (const auto alias = index->aliases.find(reference.IsBare() ? kLiveAlias : reference.alias);
       alias != index->aliases.end()) {
     const auto version = versions.find(alias->second);
-    if (version != versions.end()) return Loaded(version->second);
+    if (version != versions.end()) return FactsOf(version->second);
     return absl::DataLossError(absl::StrCat(name, "@", alias->first, " points at version ",
                                             alias->second, ", whose file is gone from the store"));
   }
@@ -157,17 +170,26 @@ absl::StatusOr<ServedPtr> ModelVersions::Resolve(const Reference& reference) con
         absl::StrCat("\"", name, "\" has no alias \"", reference.alias, "\""));
   }
   for (auto version = versions.rbegin(); version != versions.rend(); ++version) {
-    if (version->second.served) return version->second.served;
+    if (version->second.facts) return version->second.facts;
   }
   return versions.empty() ? error : versions.rbegin()->second.error;
 }
 
-ServedPtr ModelVersions::FindRequest(const std::string& request_id) const {
+FactsPtr ModelVersions::FindRequest(const std::string& request_id) const {
   if (request_id.empty()) return nullptr;
   for (const auto& [number, version] : versions) {
-    if (version.served && version.served->stamp.request_id == request_id) return version.served;
+    if (version.facts && version.facts->stamp.request_id == request_id) return version.facts;
   }
   return nullptr;
+}
+
+std::set<FactsPtr> ModelVersions::Needed() const {
+  std::set<FactsPtr> needed = {Resolve({}).value_or(nullptr)};
+  for (const auto& [number, version] : versions) {
+    if (!version.error.ok() || !AliasesOf(number).empty()) needed.insert(version.facts);
+  }
+  needed.erase(nullptr);
+  return needed;
 }
 
 std::vector<std::string> ModelVersions::AliasesOf(int version) const {
@@ -187,9 +209,20 @@ fs::path VersionPath(const fs::path& folder, int version) {
   return folder / absl::StrCat(version, kVersionExtension);
 }
 
-ModelVersions ReadFolder(const fs::path& folder, const ModelVersions& before) {
+absl::StatusOr<std::shared_ptr<const Model>> ReadModel(const fs::path& folder,
+                                                       const VersionFacts& facts) {
+  const fs::path path = VersionPath(folder, facts.version);
+  const absl::StatusOr<std::string> bytes = ReadFile(path);
+  const absl::StatusOr<DecodedModel> decoded = bytes.ok() ? DecodeModel(*bytes) : bytes.status();
+  if (!decoded.ok()) return CannotLoad(path, decoded.status());
+  if (decoded->hash == facts.hash) return decoded->model;
+  return CannotLoad(path, absl::DataLossError("it has been replaced by another model"));
+}
+
+ModelVersions ReadFolder(const fs::path& folder, const ModelVersions& before,
+                         const OnModelRead& on_read) {
   ModelVersions stored = before;
-  stored.error = ReadConsistently(folder, before, stored);
+  stored.error = ReadConsistently(folder, before, on_read, stored);
   KeepVanished(folder, before, stored);
   LogIfNew(stored.error, before.error);
   return stored;

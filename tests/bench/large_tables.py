@@ -95,8 +95,9 @@ def measure(folder: Path, *arguments: object, cap: int | None = None) -> Cost:
             time.sleep(0.01)
         seconds = time.monotonic() - start
         stat = Path(f"/proc/{server.process.pid}/stat").read_text().split()
-        cpu = (int(stat[13]) + int(stat[14])) / os.sysconf("SC_CLK_TCK")
-        server_peak = peak_megabytes(server.process.pid)
+        cpu = sum(map(int, stat[13:17])) / os.sysconf("SC_CLK_TCK")  # With its ended workers'.
+        worker_peak = max(event.get("peak_bytes", 0) for event in server.events()) / MEGABYTE
+        server_peak = peak_megabytes(server.process.pid) + worker_peak
     return Cost(client.returncode, seconds, cpu, peak, server_peak, errors.read_text().strip())
 
 

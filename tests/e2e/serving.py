@@ -148,14 +148,24 @@ def memory_bytes(server, kind="VmRSS"):
     return int(re.search(rf"{kind}:\s*(\d+)", status)[1]) * 1024
 
 
+def workers(server):
+    """The ids of the server's training processes."""
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            if int(stat.read_text().rpartition(")")[2].split()[1]) == server.process.pid:
+                found.append(int(stat.parent.name))
+    return found
+
+
 def open_socket(address):
     host, port = address.split(":")
     return socket.create_connection((host, int(port)), PATIENCE_SECONDS)
 
 
-def own_channel(server):
+def own_channel(server, **options):
     """A channel with a connection of its own, which takes replies of any size."""
-    options = {"use_local_subchannel_pool": 1, "max_receive_message_length": -1}
+    options |= {"use_local_subchannel_pool": 1, "max_receive_message_length": -1}
     options["enable_http_proxy"] = 0
     return grpc.insecure_channel(server.grpc, [(f"grpc.{k}", v) for k, v in options.items()])
 

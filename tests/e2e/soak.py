@@ -10,7 +10,7 @@ import random
 import statistics
 import time
 
-from serving import Caller, Code, eventually, memory_bytes, metric, refused, repeating
+from serving import Caller, Code, eventually, memory_bytes, metric, refused, repeating, workers
 from web import answer
 
 SECONDS = float(os.environ.get("NSNT_SOAK_SECONDS", 600))
@@ -73,7 +73,10 @@ def mixed_calls(api, server, caller, table):
             caller.predict(f"typo{random.getrandbits(32)}")
 
     def train():
-        model, alias = f"step@{caller.train('step').version}", f"a{random.getrandbits(32)}"
+        alias = f"a{random.getrandbits(64)}"
+        version = caller.train("step", request_id=alias)
+        assert caller.train("step", request_id=alias) == version
+        model = f"step@{version.version}"
         caller.set_alias(model, alias)
         assert caller.predict(f"step@{alias}")[1] == 1
         caller.DeleteAlias(api.DeleteAliasRequest(name="step", alias=alias))
@@ -119,6 +122,7 @@ def test_mixed_calls_give_no_error_and_flat_memory(api, start_server, loans, tmp
             time.sleep(SECONDS / 100)
             memory.append(memory_bytes(server) / 2**20)
     eventually(lambda: metric(server, "nsnt_requests_in_flight") == 0)
+    assert workers(server) == []
 
     quarters = [statistics.median(memory[start : start + 25]) for start in range(0, 100, 25)]
     print(f"\n{metric(server, 'nsnt_requests_total'):.0f} calls: {collections.Counter(done)}")

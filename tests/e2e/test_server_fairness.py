@@ -85,7 +85,7 @@ def idle_streams(start, first, count):
 
 
 def test_idle_uploads_give_way_but_an_idle_predict_stream_stays(api, start_server):
-    server = start_server()
+    server = start_server("--idle-seconds=1")
     caller = Caller(api, server.channel)
     caller.train("m")
     training = api.TrainStreamRequest(part=caller.train_request("idle"))

@@ -17,6 +17,7 @@ from serving import (
     metric,
     refused,
     step_table,
+    workers,
 )
 
 LIMITS = {
@@ -120,8 +121,8 @@ def test_the_training_queue_is_bounded_and_cancellation_frees_it(api, start_serv
     caller.train("m")
     running = caller.Train.future(caller.endless_request("slow"))
     eventually(lambda: metric(server, "nsnt_trainings_running") == 1)
-    threads = [int(task.name) for task in Path(f"/proc/{server.process.pid}/task").iterdir()]
-    assert max(os.getpriority(os.PRIO_PROCESS, id) for id in threads) == min(os.nice(0) + 1, 19)
+    (worker,) = workers(server)
+    assert os.getpriority(os.PRIO_PROCESS, worker) == min(os.nice(0) + 1, 19)
 
     waiting = caller.Train.future(caller.train_request("waiting"))
     eventually(lambda: metric(server, "nsnt_trainings_queued") == 1)
@@ -134,7 +135,7 @@ def test_the_training_queue_is_bounded_and_cancellation_frees_it(api, start_serv
     assert not running.done()
     running.cancel()
     eventually(lambda: metric(server, "nsnt_trainings_total", status="CANCELLED") == 1)
-    assert [each.model.name for each in caller.models()] == ["m"]
+    assert [each.model.name for each in caller.models()] == ["m"] and workers(server) == []
 
 
 def test_a_deadline_stops_training(api, server):

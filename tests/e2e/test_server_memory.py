@@ -29,6 +29,8 @@ from web import answer, call
 CAP = 10**9
 ROW = {"x": 59, "colour": "red"}
 PREDICT = "/v1/models/m/predict"
+# By default ASan holds back 256 MB of freed blocks, which would count against a worker.
+SMALL_QUARANTINE = {"ASAN_OPTIONS": "quarantine_size_mb=16"}
 
 
 def connected(server):
@@ -56,9 +58,9 @@ def with_bystander(api, server):
 
 @pytest.fixture
 def server(start_server):
-    # By default ASan holds back 256 MB of freed blocks, which would count against the cap.
-    env = {"ASAN_OPTIONS": "quarantine_size_mb=16"}
-    server = start_server(f"--max-memory={CAP}", "--threads=2", env=env)
+    server = start_server(
+        f"--max-memory={CAP}", "--threads=2", "--idle-seconds=2", env=SMALL_QUARANTINE
+    )
     yield server
     assert is_sanitized() or memory_bytes(server, "VmHWM") <= CAP
 
@@ -89,16 +91,28 @@ def test_a_cell_kept_ten_thousand_times_is_refused(api, server, caller):
     assert status == 413 and "--max-memory" in body["error"]
 
 
+def test_a_cell_kept_two_thousand_times_takes_little_memory_by_default(api, start_server):
+    server = start_server()
+    caller = Caller(api, server.channel)
+    caller.train("m")
+    request, before = kept_too_often(api), memory_bytes(server, "VmHWM")
+    del request.row_options.keep[2000:]
+    with refused(Code.RESOURCE_EXHAUSTED, "keep fewer columns"):
+        caller.Predict(request)
+    with refused(Code.RESOURCE_EXHAUSTED, "keep fewer columns"):
+        list(caller.PredictStream(iter([api.PredictStreamRequest(part=request)])))
+    assert is_sanitized() or memory_bytes(server, "VmHWM") - before < 200e6
+
+
 def test_one_refused_call_does_not_cost_a_paused_upload_its_place(api, caller):
     outbox = queue.Queue()
     paused = caller.Evaluate.future(iter(outbox.get, None))
     outbox.put(api.EvaluateRequest(model="m", data={"csv": step_table()}))
-    time.sleep(5.5)  # After which it counts as stalled.
+    time.sleep(2.5)  # After which it counts as stalled.
     with refused(Code.RESOURCE_EXHAUSTED, "--max-memory"):
         caller.Predict(kept_too_often(api))
-    time.sleep(1.5)  # In which the server looks for calls to cut off.
     outbox.put(None)
-    assert is_sanitized() or paused.result().scores.rows == 60
+    assert paused.result().scores.rows == 60
 
 
 def test_millions_of_empty_rows_are_refused(api, server, caller):
@@ -119,11 +133,38 @@ def test_files_of_bad_lines_stay_within_the_budget(api, caller):
     assert {each.code() for each in calls} == {Code.RESOURCE_EXHAUSTED}
 
 
-def test_unread_exports_give_their_memory_to_one_that_is_read(api, server, caller):
-    labels = [f"{n:04}{'c' * 5000}" for n in range(8000)]
+def wide_tree(labels):
+    """A tree whose file has 5 kB for each label."""
+    labels = [f"{n:04}{'c' * 5000}" for n in range(labels)]
     schema = {"features": [{"name": "c", "type": "FEATURE_TYPE_CATEGORICAL", "categories": labels}]}
-    tree = {"schema": schema | {"target": "y"}, "nodes": [{"values": [1], "support": 1}]}
-    caller.ImportModel(iter([api.ImportModelRequest(name="big", tree=tree)]))
+    return {"schema": schema | {"target": "y"}, "nodes": [{"values": [1], "support": 1}]}
+
+
+@pytest.mark.parametrize("names", [1, 100])
+def test_a_store_larger_than_the_budget_is_served(api, start_server, names):
+    cap, first = 128 << 20, start_server()
+    Caller(api, first.channel).ImportModel(
+        iter([api.ImportModelRequest(name="m0", tree=wide_tree(400))])
+    )
+    first.stop()
+    versions = [(f"m{n % names}", 1 + n // names) for n in range(100)]
+    for name, number in versions[1:]:
+        (first.store / name).mkdir(exist_ok=True)
+        (first.store / f"{name}/{number}.nsnt").hardlink_to(first.store / "m0/1.nsnt")
+    assert sum(file.stat().st_size for file in first.store.glob("*/*.nsnt")) > 1.4 * cap
+
+    server = start_server(f"--max-memory={cap}", store=first.store, env=SMALL_QUARANTINE)
+    caller = Caller(api, server.channel)
+    for name, number in versions + versions[:1]:
+        request = api.PredictRequest(model=f"{name}@{number}", data={"csv": b"c\n" + b"?\n" * 9999})
+        assert caller.Predict(request).model.version == number
+    assert metric(server, "nsnt_rows_total", model="m0", version="1") == 2 * 9999
+    assert caller.delete("m0@1").deleted and caller.train("new") and len(caller.models()) == 100
+    assert is_sanitized() or memory_bytes(server, "VmHWM") <= cap
+
+
+def test_unread_exports_give_their_memory_to_one_that_is_read(api, server, caller):
+    caller.ImportModel(iter([api.ImportModelRequest(name="big", tree=wide_tree(4000))]))
     request = api.ExportModelRequest(model="big", format="EXPORT_FORMAT_MODEL")
 
     def is_refused(download):
@@ -132,29 +173,33 @@ def test_unread_exports_give_their_memory_to_one_that_is_read(api, server, calle
         assert download.code() == Code.RESOURCE_EXHAUSTED
         return True
 
-    unread = [caller.ExportModel(request)]
-    while not is_refused(unread[-1]):
-        assert len(unread) < CAP / 40e6
-        unread.append(caller.ExportModel(request))
-    with connected(server) as channel:
-        assert len(eventually(lambda: Caller(api, channel).export("big"))) > 40e6
+    # With its window fixed, a client does not buffer what it has not read.
+    with own_channel(server, **{"http2.bdp_probe": 0}) as narrow, connected(server) as channel:
+        unread = [Caller(api, narrow).ExportModel(request)]
+        while not is_refused(unread[-1]):
+            assert len(unread) < CAP / 20e6
+            unread.append(Caller(api, narrow).ExportModel(request))
+        assert len(eventually(lambda: Caller(api, channel).export("big"))) > 20e6
 
 
 @pytest.mark.parametrize("compression", [grpc.Compression.Gzip, grpc.Compression.Deflate])
-def test_a_compressed_call_is_inflated_only_as_far_as_the_limit(api, server, caller, compression):
-    within = api.PredictRequest(model="m", data={"csv": step_table(rows=50_000)})
-    reply = caller.Predict(within, compression=compression)
+def test_a_compressed_call_is_inflated_only_where_that_is_allowed(
+    api, server, caller, start_server, compression
+):
+    before = memory_bytes(server, "VmHWM")
+    with connected(server) as channel, refused(Code.UNIMPLEMENTED, "is disabled"):
+        check = channel.unary_unary("/grpc.health.v1.Health/Check")
+        check(bytes(300_000_000), compression=compression)
+    assert is_sanitized() or memory_bytes(server, "VmHWM") - before < 50e6
+
+    trusting = Caller(api, start_server("--grpc-compression", store=server.store).channel)
+    request = api.PredictRequest(model="m", data={"csv": b"x,colour\n" + b"1,red\n" * 50_000})
+    reply = trusting.Predict(request, compression=compression)
     assert len(reply.predictions.prediction.numbers) == 50_000
 
-    before = memory_bytes(server, "VmHWM")
-    with connected(server) as channel, refused(Code.RESOURCE_EXHAUSTED, "larger than max"):
-        check = channel.unary_unary("/grpc.health.v1.Health/Check")
-        check(bytes(600_000_000), compression=compression)
-    assert is_sanitized() or memory_bytes(server, "VmHWM") - before < 150e6
 
-
-def test_a_plain_message_larger_than_the_budget_costs_only_its_connection(server, caller):
-    with connected(server) as channel, refused(Code.UNAVAILABLE):
+def test_a_plain_message_larger_than_the_budget_costs_only_its_call(server, caller):
+    with connected(server) as channel, refused(Code.RESOURCE_EXHAUSTED):
         channel.unary_unary("/grpc.health.v1.Health/Check")(bytes(CAP + 100_000_000))
 
 
@@ -187,10 +232,26 @@ def test_uploads_that_outgrow_the_budget_fail_alone(api, caller):
     run_out_during_uploads(api, caller)
 
 
-def test_uploads_that_outgrow_a_hard_limit_fail_alone(api, start_server):
+@pytest.fixture
+def server_under_ulimit(start_server):
     if is_sanitized():
         pytest.skip("sanitizers cannot run in a limited address space")
     server = start_server(f"--as={CAP}", BIN / "nsnt-server", "--threads=2", program="prlimit")
     assert resource.prlimit(server.process.pid, resource.RLIMIT_AS)[0] == CAP
-    with with_bystander(api, server) as caller:
+    return server
+
+
+def test_uploads_that_outgrow_a_hard_limit_fail_alone(api, server_under_ulimit):
+    with with_bystander(api, server_under_ulimit) as caller:
         run_out_during_uploads(api, caller)
+
+
+def test_idle_http_connections_leave_the_address_space_to_calls(api, server_under_ulimit):
+    with with_bystander(api, server_under_ulimit) as caller, contextlib.ExitStack() as idle:
+        for _ in range(90):
+            idle.enter_context(open_socket(server_under_ulimit.http))
+        assert answer(server_under_ulimit, PREDICT, {"rows": [ROW]})["predictions"]
+        table = {"csv": step_table(rows=200_000)}
+        assert caller.train("large", data=table).version == 1
+        reply = caller.Predict(api.PredictRequest(model="large", data=table))
+        assert len(reply.predictions.prediction.numbers) == 200_000

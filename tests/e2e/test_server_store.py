@@ -139,7 +139,7 @@ def test_alias_flips_under_load_give_no_failed_or_mixed_reply(connect):
 
 
 def as_newer_format(file):
-    body = file[:-32].replace(b"\x08\x01", b"\x08\x63", 1)
+    body = b"\x08\x63" + file[2:-32]
     return body + hashlib.sha256(body).digest()
 
 

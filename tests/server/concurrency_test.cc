@@ -11,7 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "server/api/rows.h"
-#include "server/api/uploads.h"
+#include "server/api/training.h"
 #include "server/decisions/record.h"
 #include "server/decisions/search.h"
 #include "tests/server/scratch.h"
@@ -113,6 +113,29 @@ TEST_F(Replicas, ASearchGivesEveryLoggedRowOnceAndInOrderOfTime) {
   EXPECT_EQ(times.size(), 2 * kCalls);
   EXPECT_EQ(records.size(), 2 * kCalls);
   EXPECT_TRUE(std::ranges::is_sorted(times));
+}
+
+TEST_F(Replicas, RacingRepeatsOfARequestShareOneVersion) {
+  v1::TrainRequest request = StepRequest(1);
+  request.set_request_id("once");
+  Job{.threads = 4}.ParallelFor(
+      8, [&](size_t task) { EXPECT_EQ(TrainOn(Replica(task), request).value().version(), 1); });
+}
+
+TEST_F(Replicas, ACacheWithRoomForOneVersionGivesEachReaderItsOwn) {
+  for (int version = 1; version <= 3; ++version) {
+    ASSERT_TRUE(TrainOn(one_, StepRequest(version)).ok());
+  }
+  Backend cramped({}, {}, Store::Open(scratch_.path / "store", true, 1).value());
+  Job{.threads = 4}.ParallelFor(200, [&](size_t task) {
+    v1::PredictRequest request;
+    request.set_model(absl::StrCat("m@", 1 + task % 3));
+    request.mutable_data()->set_csv("x\n99\n");
+    EXPECT_EQ(Predict(cramped, request, {}).value().predictions().prediction().numbers(0),
+              1 + task % 3);
+  });
+  EXPECT_TRUE(cramped.store->FindLoaded("m")) << "the name serves it";
+  EXPECT_FALSE(cramped.store->FindLoaded("m@1") || cramped.store->FindLoaded("m@2"));
 }
 
 TEST_F(Replicas, ParallelNeuralTrainingsAgreeAndACancelledOneSavesNothing) {

@@ -7,8 +7,8 @@
 #include <string>
 #include <thread>
 
-#include "server/runtime/quotas.h"
-#include "server/runtime/slots.h"
+#include "server/runtime/budget.h"
+#include "server/runtime/linux.h"
 #include "server/runtime/work_queue.h"
 #include "tests/server/scratch.h"
 
@@ -60,25 +60,40 @@ TEST(MemoryQuota, ReadsBothVersions) {
             2048);
 }
 
-TEST(Slots, OnlyAHolderThatIsBehindLosesItsPlace) {
+TEST(Budget, ARefusalCutsOffOnlyTheHolderThatHasBeenIdleLongest) {
   std::string cut;
-  Pace stalled([&] { cut += "stalled"; });
-  Pace served([&] { cut += "served"; });
-  Pace newcomer([&] { cut += "newcomer"; });
-  Slots slots(2, Pace::Seconds(0));
-  Slots::Slot lost = slots.TryTake(&stalled);
-  const Slots::Slot kept = slots.TryTake(&served);
-  EXPECT_FALSE(slots.TryTake(&newcomer));
+  IdleTimer stalled([&] { cut += "stalled"; });
+  IdleTimer slow([&] { cut += "slow"; });
+  Budget places({.capacity = 2});
+  Lease lost(places, &stalled);
+  Lease kept(places, &slow);
+  Lease newcomer(places);
+  ASSERT_TRUE(lost.Resize(1).ok() && kept.Resize(1).ok());
+  EXPECT_TRUE(absl::IsResourceExhausted(newcomer.Resize(1)));
+  EXPECT_EQ(cut, "");
 
-  served.BeginWait();
-  stalled.BeginWait();
+  stalled.Start();
   std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  served.EndWait(1);
-  const Slots::Slot taken = slots.TryTake(&newcomer);
-  EXPECT_TRUE(taken);
+  slow.Start();
+  EXPECT_FALSE(newcomer.Resize(1).ok());
   EXPECT_EQ(cut, "stalled");
-  lost.reset();
-  EXPECT_FALSE(slots.TryTake(nullptr)) << "a slot that was taken over is not given back twice";
+  lost.Clear();
+  EXPECT_TRUE(newcomer.Resize(1).ok());
+}
+
+TEST(Budget, AHolderWithinTheTimeoutStaysAndASmallLeaseIsNeverRefused) {
+  IdleTimer paused([] { ADD_FAILURE(); });
+  Budget bytes({.capacity = 100, .step = 10, .idle_timeout = std::chrono::hours(1)});
+  Lease small(bytes);
+  {
+    Lease large(bytes, &paused);
+    ASSERT_TRUE(large.Resize(109).ok());
+    paused.Start();
+    EXPECT_TRUE(small.Resize(9).ok());
+    EXPECT_FALSE(small.Grow(1).ok());
+  }
+  EXPECT_TRUE(small.Grow(100).ok());
+  EXPECT_FALSE(small.Grow(1).ok());
 }
 
 TEST(WorkQueue, RefusesPastItsCapacityAndNeverRunsAWithdrawnTask) {
@@ -105,14 +120,6 @@ TEST(WorkQueue, RefusesPastItsCapacityAndNeverRunsAWithdrawnTask) {
     proceed.count_down();
   }
   EXPECT_EQ(ran, "023");
-}
-
-TEST(PaceTest, AMessageThatIsOnItsWayIsGivenItsTime) {
-  Pace pace(nullptr);
-  Slots slots(1, Pace::Seconds(0));
-  const Slots::Slot held = slots.TryTake(&pace);
-  pace.BeginWait(size_t{1} << 30);
-  EXPECT_EQ(slots.TryTake(nullptr), nullptr);
 }
 
 }  // namespace

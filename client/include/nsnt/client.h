@@ -77,6 +77,10 @@ class Client {
   absl::StatusOr<v1::ListRulesResponse> ListRules(const v1::ListRulesRequest& request) const;
   absl::StatusOr<v1::GetRuleResponse> GetRule(const v1::GetRuleRequest& request) const;
 
+  // Stops a training that has a request id, which the end of its call does not.
+  absl::StatusOr<v1::CancelTrainingResponse> CancelTraining(
+      const v1::CancelTrainingRequest& request) const;
+
   absl::StatusOr<v1::SetAliasResponse> SetAlias(const v1::SetAliasRequest& request) const;
   absl::StatusOr<v1::DeleteAliasResponse> DeleteAlias(const v1::DeleteAliasRequest& request) const;
   absl::StatusOr<v1::DeleteModelResponse> DeleteModel(const v1::DeleteModelRequest& request) const;

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -16,7 +16,7 @@ import pandas as pd
 from . import _audit, _connection, _outside_tree, _tables, _validation
 from ._advice import worded, worded_notes
 from ._connection import Connection, File, Settings, new_request_id
-from ._errors import InputError, NsntWarning, RefusedError
+from ._errors import InputError, NsntError, NsntWarning, RefusedError
 from ._local import Folders, PrivateConnection, SharedConnection
 from ._messages import Message, new, plain
 from ._options import CounterfactualOptions, Dialect, ReadOptions, TrainOptions
@@ -116,6 +116,7 @@ class Client:
 
         `target` names a column, or has a value for each row. Columns of the category dtype are
         categorical. `progress` turns the bar on or off, or is called with the stage and fraction.
+        With a `request_id`, the training outlives a lost connection, and the same call picks it up.
         """
         table = _tables.as_table(data)
         if not isinstance(target, str):
@@ -139,14 +140,24 @@ class Client:
                 yield request
 
         replies = self._connection.stream("TrainStream", requests())
-        with reporter(progress) as report, closing(replies):
-            for reply in replies:
-                if reply.HasField("progress"):
-                    report(reply.progress.stage, reply.progress.fraction)
+        try:
+            with reporter(progress) as report, closing(replies):
+                for reply in replies:
+                    if reply.HasField("progress"):
+                        report(reply.progress.stage, reply.progress.fraction)
+        except KeyboardInterrupt:
+            if request_id:  # The server would take this for a lost connection, and train on.
+                with suppress(NsntError):
+                    self.cancel_training(name, request_id)
+            raise
         for warning in worded_notes(reply.result.report)["warnings"]:
             warnings.warn(warning, NsntWarning, stacklevel=2)
         columns = () if isinstance(table, Path) else tuple(table.columns.str.strip())
         return replace(self._show_version(reply.result.model), _columns=columns)
+
+    def cancel_training(self, name: str, request_id: str) -> None:
+        """Stops the training of `name` that is waiting or running under `request_id`."""
+        self._connection.call("CancelTraining", name=name, request_id=request_id)
 
     def predict(
         self,

@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import io
 import json
+import os
 import socket
 import statistics
 import subprocess
@@ -102,8 +103,12 @@ class Service:
         return done.stdout
 
     def peak_bytes(self) -> int:
+        """The server's peak, plus that of its largest training."""
         status = Path(f"/proc/{self.process_id}/status").read_text()
-        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
+        lines = (self.scratch / "server.log").read_text().splitlines()
+        events = [json.loads(line) for line in lines if '"training_ended"' in line]
+        worker: int = max((event.get("peak_bytes", 0) for event in events), default=0)
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0]) + worker
 
     def _predict(self, split: Split, file: Path) -> np.ndarray:
         text = io.StringIO(self.run("predict", MODEL, str(file)))
@@ -124,9 +129,21 @@ class Service:
 
 
 def cpu_seconds(process_id: int) -> float:
+    """The time of a process and of its children, running or ended."""
     clock = ctypes.c_int()
     ctypes.CDLL(None).clock_getcpuclockid(process_id, ctypes.byref(clock))
-    return time.clock_gettime(clock.value)
+    ticks = 0
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            fields = stat.read_text().rpartition(")")[2].split()
+            parent, user, system, ended_user, ended_system = (
+                fields[n] for n in (1, 11, 12, 13, 14)
+            )
+            if stat.parent.name == str(process_id):
+                ticks += int(ended_user) + int(ended_system)
+            elif parent == str(process_id):
+                ticks += int(user) + int(system)
+    return time.clock_gettime(clock.value) + ticks / os.sysconf("SC_CLK_TCK")
 
 
 @contextlib.contextmanager

@@ -1,6 +1,6 @@
 // A backend with a few models and a decision log, and one way to make any call to it.
-#ifndef NSNT_TESTS_SERVER_SAMPLE_SERVER_H_
-#define NSNT_TESTS_SERVER_SAMPLE_SERVER_H_
+#ifndef NSNT_TESTS_FUZZ_SAMPLE_SERVER_H_
+#define NSNT_TESTS_FUZZ_SAMPLE_SERVER_H_
 
 #include <google/protobuf/text_format.h>
 
@@ -17,6 +17,8 @@
 #include "server/api/rows.h"
 #include "server/api/threshold.h"
 #include "server/api/uploads.h"
+#include "server/trainer/request_digest.h"
+#include "server/trainer/trainer.h"
 #include "tests/server/scratch.h"
 
 namespace nsnt::server {
@@ -24,6 +26,21 @@ namespace nsnt::server {
 // Fails a request that would run for long, at the same point on every run.
 inline Caller BoundedJob() {
   return {{.cancelled = [polls = 0]() mutable { return ++polls > 300; }}};
+}
+
+// Does a worker's job in this process, where a fuzzer can follow it.
+inline absl::StatusOr<ServedPtr> TrainHere(Backend& backend, const v1::TrainRequest& request,
+                                           const Caller& caller) {
+  RequestDigest(request).Add(request);
+  ServedPtr start;
+  if (!request.start_from().empty()) {
+    NSNT_ASSIGN_OR_RETURN(start, backend.store->Fetch(request.start_from()));
+  }
+  const Limits& limits = backend.config.limits;
+  Trainer trainer({limits.table, limits.max_leaves}, start ? start->model : nullptr);
+  NSNT_RETURN_IF_ERROR(trainer.Add(request));
+  NSNT_ASSIGN_OR_RETURN(const auto model, trainer.Finish(caller));
+  return backend.store->Save(request.name(), *model, {}, caller);
 }
 
 inline void AddModel(Backend& backend, const char* name, const std::string& options) {
@@ -43,9 +60,7 @@ inline void AddModel(Backend& backend, const char* name, const std::string& opti
                                    : "c",
                     "\n");
   }
-  const Caller caller;
-  Training training(backend, caller);
-  if (!training.Add(request).ok() || !training.Finish({}).ok()) std::abort();
+  if (!TrainHere(backend, request, {}).ok()) std::abort();
 }
 
 struct SampleServer {
@@ -110,6 +125,13 @@ absl::Status CallUpload(Backend& backend, std::string_view bytes) {
   });
 }
 
+inline absl::Status CallTrain(Backend& backend, std::string_view bytes) {
+  return IfParsed<v1::TrainRequest>(bytes, [&](const auto& request) -> absl::Status {
+    NSNT_ASSIGN_OR_RETURN(const ServedPtr saved, TrainHere(backend, request, BoundedJob()));
+    return backend.store->Delete(saved->name, saved->version, {}).status();
+  });
+}
+
 inline absl::Status CallSetThreshold(Backend& backend, std::string_view bytes) {
   return IfParsed<v1::SetThresholdRequest>(bytes, [&](const auto& request) -> absl::Status {
     NSNT_ASSIGN_OR_RETURN(const auto reply, SetThreshold(backend, request, {}));
@@ -129,7 +151,7 @@ inline absl::Status CallFindDecisions(Backend& backend, std::string_view bytes) 
 inline absl::Status Dispatch(Backend& backend, char call, std::string_view bytes) {
   // clang-format off
   switch (call) {
-    case 'T': return CallUpload<Training>(backend, bytes);
+    case 'T': return CallTrain(backend, bytes);
     case 'V': return CallUpload<Evaluation>(backend, bytes);
     case 'I': return CallUpload<Import>(backend, bytes);
     case 'P': return CallUnary(backend, bytes, Predict, BoundedJob());
@@ -151,4 +173,4 @@ inline absl::Status Dispatch(Backend& backend, char call, std::string_view bytes
 
 }  // namespace nsnt::server
 
-#endif  // NSNT_TESTS_SERVER_SAMPLE_SERVER_H_
+#endif  // NSNT_TESTS_FUZZ_SAMPLE_SERVER_H_

@@ -1,6 +1,9 @@
-#include "server/runtime/quotas.h"
+#include "server/runtime/linux.h"
 
+#include <malloc.h>
 #include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,7 +12,10 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "server/runtime/files.h"
 
 namespace nsnt::server {
 namespace {
@@ -55,6 +61,12 @@ std::optional<double> Tightest(const fs::path& root,
   return tightest;
 }
 
+double SoftLimit(int resource) {
+  rlimit limit = {};
+  getrlimit(resource, &limit);
+  return static_cast<double>(limit.rlim_cur);
+}
+
 }  // namespace
 
 std::optional<double> CpuQuota(const fs::path& root) { return Tightest(root, CpusOf); }
@@ -68,9 +80,38 @@ int UsableCpus() {
 
 int64_t UsableMemory() {
   const auto machine = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return static_cast<int64_t>(std::min(machine, MemoryQuota().value_or(machine)));
+  return static_cast<int64_t>(std::min(
+      {machine, MemoryQuota().value_or(machine), SoftLimit(RLIMIT_AS), SoftLimit(RLIMIT_DATA)}));
 }
 
 int64_t UsableDescriptors() { return sysconf(_SC_OPEN_MAX); }
+
+Footprint FootprintOf(pid_t process) {
+  int64_t mapped = 0;
+  int64_t resident = 0;
+  int64_t shared = 0;
+  std::ifstream(absl::StrCat("/proc/", process, "/statm")) >> mapped >> resident >> shared;
+  return {resident * getpagesize(), (resident - shared) * getpagesize()};
+}
+
+void LowerPriority(pid_t thread, int niceness) {
+  setpriority(PRIO_PROCESS, thread, getpriority(PRIO_PROCESS, getpid()) + niceness);
+}
+
+void TuneAllocator() {
+  // By default glibc returns a batch's memory after each call, and the next one faults it back in.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+  // Each further arena would take 64 MB of the address space.
+  if (SoftLimit(RLIMIT_AS) < static_cast<double>(RLIM_INFINITY)) mallopt(M_ARENA_MAX, 1);
+}
+
+void BecomeWorkerProcess(const char* name) {
+  prctl(PR_SET_NAME, name);
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
+  for (const std::string& file : ListFolder("/proc/self/fd").value_or(std::vector<std::string>())) {
+    if (int number = 0; absl::SimpleAtoi(file, &number) && number > STDERR_FILENO) close(number);
+  }
+}
 
 }  // namespace nsnt::server
