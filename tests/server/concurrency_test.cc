@@ -103,7 +103,7 @@ TEST_F(Replicas, ASearchGivesEveryLoggedRowOnceAndInOrderOfTime) {
   Job{.threads = 4}.ParallelFor(
       kCalls, [&](size_t task) { ASSERT_TRUE(Predict(Replica(task), request, {}).ok()); });
 
-  DecisionSearch search(one_.decisions->Files().value(), {.name = "m"});
+  DecisionSearch search(one_.decisions->Folder(), {.name = "m"});
   std::vector<std::string> times;
   std::set<std::string> records;
   while (const std::optional<std::string> record = search.Next({}).value()) {
