@@ -23,9 +23,33 @@ struct PointsLine {
 
 std::string ExactPoints(double points) { return (points > 0 ? "+" : "") + FormatNumber(points); }
 
+// Whether the curve is flat between jumps.
+bool IsStepped(const v1::ScorecardCurve& curve) {
+  const auto slopes = [](const v1::CurveKnot& from, const v1::CurveKnot& to) {
+    return from.value() != to.value() && from.points() != to.points();
+  };
+  return std::ranges::adjacent_find(curve.knots(), slopes) == curve.knots().end();
+}
+
+std::vector<PointsLine> BandLines(const v1::ScorecardCurve& curve, bool date) {
+  if (curve.knots().empty()) return {};
+  std::vector<PointsLine> lines;
+  double points = curve.knots(0).points();
+  std::string from;
+  for (const v1::CurveKnot& knot : curve.knots()) {
+    if (knot.points() == points) continue;
+    const std::string edge = date ? FormatDate(knot.value()) : FormatNumber(knot.value());
+    lines.push_back({points, absl::StrCat(from, from.empty() ? "" : " to ",
+                                          date ? "before " : "under ", edge)});
+    points = knot.points();
+    from = edge;
+  }
+  lines.push_back({points, from.empty() ? "any value" : from + (date ? " or later" : " or more")});
+  return lines;
+}
+
 std::vector<PointsLine> KnotLines(const v1::ScorecardCurve& curve, bool date) {
   const auto& knots = curve.knots();
-  if (knots.size() == 1) return {{knots[0].points(), "any value"}};
   std::vector<PointsLine> lines;
   lines.reserve(knots.size());
   for (int i = 0; i < knots.size(); ++i) {
@@ -49,7 +73,11 @@ void AddListedLabel(std::string* text, const std::string& label) {
 }
 
 std::string CurveTable(const v1::ScorecardCurve& curve, const v1::Schema& schema) {
-  std::vector<PointsLine> lines = KnotLines(curve, IsDate(schema, curve.feature()));
+  std::vector<PointsLine> lines =
+      (IsStepped(curve) ? BandLines : KnotLines)(curve, IsDate(schema, curve.feature()));
+  for (const v1::CurveKnot& code : curve.codes()) {
+    lines.push_back({code.points(), absl::StrCat("(code ", FormatNumber(code.value()), ")")});
+  }
   for (const v1::CategoryGroup& group : curve.groups()) {
     lines.push_back({group.points(), absl::StrJoin(group.categories(), ", ", AddListedLabel)});
   }
@@ -82,8 +110,11 @@ std::string CardIntroduction(const v1::GetModelResponse& model) {
   return Paragraph(
       sum +
       " is the sum of the points of each column below and of the one rule that it "
-      "meets. Between two listed values, a column's points follow a straight line. A "
-      "column that is not listed adds none." +
+      "meets. " +
+      (std::ranges::all_of(model.scorecard().curves(), IsStepped)
+           ? ""
+           : "Between two listed values, a column's points follow a straight line. ") +
+      "A column that is not listed adds none." +
       (HasLogLink(schema) ? " Beside the points is what they multiply the prediction by." : ""));
 }
 

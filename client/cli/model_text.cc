@@ -60,6 +60,15 @@ std::string ColumnsText(const v1::Schema& schema) {
         feature.missing_rows() == 0 ? "" : "; missing in " + Count(feature.missing_rows(), "row");
     if (!feature.missing_codes().empty())
       gaps += "; read as missing: " + Labels(feature.missing_codes());
+    for (int i = 0; i < feature.special_codes_size(); ++i) {
+      gaps += (i == 0 ? "; special codes: " : ", ") + FormatNumber(feature.special_codes(i));
+    }
+    if (!feature.order().empty()) {
+      google::protobuf::RepeatedPtrField<std::string> labels;
+      for (const int category : feature.order()) *labels.Add() = feature.categories(category);
+      rows.push_back({feature.name(), "label", "in order: " + Labels(labels) + gaps});
+      continue;
+    }
     if (feature.type() == v1::FEATURE_TYPE_CATEGORICAL) {
       rows.push_back({feature.name(), "label", Labels(feature.categories()) + gaps});
       continue;

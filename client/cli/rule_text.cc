@@ -23,7 +23,11 @@ TextRow TermRow(const v1::RuleTerm& term, const v1::Schema& schema) {
   if (term.has_fill()) {
     row.push_back((IsDate(schema, term.feature()) ? "× days from 1970 to " : "× ") +
                   term.feature());
-    row.push_back(absl::StrCat("(", FormatNumber(term.fill()), " if missing)"));
+    row.push_back(absl::StrCat(
+        "(", FormatNumber(term.fill()),
+        term.filled_codes().empty() ? " if missing)" : " if missing or a special code)"));
+  } else if (term.has_code()) {
+    row.push_back(absl::StrCat("if ", term.feature(), " is ", FormatNumber(term.code())));
   } else {
     row.push_back(absl::StrCat("if ", term.feature(), " is ",
                                term.has_category() ? term.category() : "missing"));
@@ -112,7 +116,7 @@ std::string ConditionsText(const v1::Rule& rule, const v1::GetModelResponse& mod
     text +=
         Paragraph("• " + (or_missing ? condition.text() : condition.test()), kDetail - 2, kDetail);
     if (!condition.fills().empty()) {
-      text += Paragraph("(if missing: " + condition.fills() + ")", kDetail + 2);
+      text += Paragraph(condition.text().substr(condition.test().size() + 1), kDetail + 2);
     }
   }
   return text;

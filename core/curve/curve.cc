@@ -10,6 +10,9 @@ double Curve::At(double cell) const {
   if (knots.empty()) {
     return cell == kUnseenCategory ? unseen_points : category_points[static_cast<size_t>(cell)];
   }
+  for (const Knot& code : codes) {
+    if (cell == code.at) return code.points;
+  }
   const auto high = std::ranges::upper_bound(knots, cell, {}, &Knot::at);
   if (high == knots.begin()) return high->points;
   const auto low = high - 1;

@@ -22,6 +22,8 @@ struct Curve {
   std::vector<double> category_points;
   double unseen_points = 0;  // Of a category that the schema lacks.
   double missing_points = 0;
+  // For a number, its special codes in ascending order. They stand outside the knots.
+  std::vector<Knot> codes;
 
   // Never outside the points of the two knots around `cell`, so that rounding reverses no trend.
   double At(double cell) const;

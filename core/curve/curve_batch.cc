@@ -53,6 +53,8 @@ void FollowKnots(const Curve& curve, std::span<const double> cells, double* poin
     Vector value = Lerp(low, high, hn::Div(hn::Sub(cell, start), hn::Sub(end, start)));
     value = hn::IfThenElse(hn::Lt(cell, All(knots.front().at)), All(knots.front().points), value);
     value = hn::IfThenElse(hn::Ge(cell, All(knots.back().at)), All(knots.back().points), value);
+    for (const Curve::Knot& code : curve.codes)
+      value = hn::IfThenElse(hn::Eq(cell, All(code.at)), All(code.points), value);
     hn::StoreU(hn::IfThenElse(hn::Eq(cell, cell), value, All(curve.missing_points)), kDoubles,
                points + i);
   }

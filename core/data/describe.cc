@@ -45,6 +45,8 @@ double Spread(const std::vector<double>& values, const std::array<double, 3>& qu
 // Works in `values`, which are the cells.
 Feature DescribeInPlace(Feature feature, std::vector<double>& values) {
   feature.missing_rows = static_cast<int64_t>(std::erase_if(values, IsMissing));
+  if (!feature.special_codes.empty())
+    std::erase_if(values, [&](double value) { return feature.IsSpecial(value); });
   if (values.empty()) return feature;
   if (feature.IsCategorical()) {
     feature.typical = CommonestCategory(values, feature.categories.size());

@@ -1,6 +1,7 @@
 #ifndef NSNT_CORE_DATA_SCHEMA_H_
 #define NSNT_CORE_DATA_SCHEMA_H_
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -16,7 +17,13 @@ inline constexpr double kUnseenCategory = -1;
 
 inline bool IsMissing(double cell) { return std::isnan(cell); }
 
+inline bool IsAmong(double cell, const std::vector<double>& codes) {
+  return !codes.empty() && std::ranges::find(codes, cell) != codes.end();
+}
+
 enum class FeatureType : uint8_t { kNumeric, kCategorical, kDate };
+
+inline constexpr size_t kMostSpecialCodes = 32;  // Of one feature.
 
 // A column that a model reads. v1::Feature documents the fields.
 struct Feature {
@@ -30,8 +37,11 @@ struct Feature {
   bool whole_numbers = false;
   int64_t missing_rows = 0;
   std::vector<std::string> missing_codes;
+  std::vector<double> special_codes;
+  std::vector<int> order;
 
   bool IsCategorical() const { return type == FeatureType::kCategorical; }
+  bool IsSpecial(double cell) const { return IsAmong(cell, special_codes); }
 };
 
 // The columns that a model reads and the one that it predicts. v1::Schema documents the fields.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28,6 +29,22 @@ v1::FeatureType ToProto(FeatureType type) {
   return type == FeatureType::kDate ? v1::FEATURE_TYPE_DATE : v1::FEATURE_TYPE_NUMERIC;
 }
 
+bool HasSoundCodes(const Feature& feature) {
+  const std::vector<double>& codes = feature.special_codes;
+  return codes.size() <= (feature.type == FeatureType::kNumeric ? kMostSpecialCodes : 0) &&
+         std::ranges::all_of(codes, [](double code) { return std::isfinite(code); }) &&
+         std::ranges::adjacent_find(codes, std::greater_equal<>()) == codes.end();
+}
+
+bool HasSoundOrder(const Feature& feature) {
+  std::vector<int> sorted = feature.order;
+  std::ranges::sort(sorted);
+  for (int index = 0; const int category : sorted) {
+    if (category != index++) return false;
+  }
+  return sorted.empty() || sorted.size() == feature.categories.size();
+}
+
 absl::Status Check(const Feature& feature) {
   const auto invalid = [&](const char* fault) {
     return Invalid("feature \"" + feature.name + "\" " + fault);
@@ -38,6 +55,8 @@ absl::Status Check(const Feature& feature) {
   if (feature.min > feature.max) return invalid("has a min above its max");
   if (feature.spread <= 0) return invalid("needs a spread above zero");
   if (feature.missing_rows < 0) return invalid("has a negative count of missing rows");
+  if (!HasSoundCodes(feature)) return invalid("has invalid special codes");
+  if (!HasSoundOrder(feature)) return invalid("has an order that does not list each category once");
   if (!feature.IsCategorical()) {
     return feature.categories.empty() ? absl::OkStatus()
                                       : invalid("has categories but is not categorical");
@@ -51,16 +70,17 @@ absl::Status Check(const Feature& feature) {
 }
 
 absl::StatusOr<Feature> FromProto(const v1::Feature& message) {
-  Feature feature{
-      .name = message.name(),
-      .categories = {message.categories().begin(), message.categories().end()},
-      .min = message.min(),
-      .max = message.max(),
-      .typical = message.typical(),
-      .spread = message.spread(),
-      .whole_numbers = message.whole_numbers(),
-      .missing_rows = message.missing_rows(),
-      .missing_codes = {message.missing_codes().begin(), message.missing_codes().end()}};
+  Feature feature{.name = message.name(),
+                  .categories = {message.categories().begin(), message.categories().end()},
+                  .min = message.min(),
+                  .max = message.max(),
+                  .typical = message.typical(),
+                  .spread = message.spread(),
+                  .whole_numbers = message.whole_numbers(),
+                  .missing_rows = message.missing_rows(),
+                  .missing_codes = {message.missing_codes().begin(), message.missing_codes().end()},
+                  .special_codes = {message.special_codes().begin(), message.special_codes().end()},
+                  .order = {message.order().begin(), message.order().end()}};
   if (message.type() == v1::FEATURE_TYPE_CATEGORICAL) {
     feature.type = FeatureType::kCategorical;
   } else if (message.type() == v1::FEATURE_TYPE_DATE) {
@@ -126,6 +146,8 @@ v1::Schema ToProto(const Schema& schema) {
     entry.set_whole_numbers(feature.whole_numbers);
     entry.set_missing_rows(feature.missing_rows);
     for (const std::string& code : feature.missing_codes) entry.add_missing_codes(code);
+    for (const double code : feature.special_codes) entry.add_special_codes(code);
+    for (const int category : feature.order) entry.add_order(category);
   }
   message.set_target(schema.target);
   message.set_task(schema.IsClassification() ? v1::TASK_CLASSIFICATION : v1::TASK_REGRESSION);

@@ -21,6 +21,11 @@ v1::ScorecardCurve CurveMessage(const Feature& feature, const Curve& curve) {
     entry.set_value(knot.at);
     entry.set_points(knot.points);
   }
+  for (const Curve::Knot& code : curve.codes) {
+    v1::CurveKnot& entry = *message.add_codes();
+    entry.set_value(code.at);
+    entry.set_points(code.points);
+  }
   for (const CategoryGroup& group : GroupsOf(curve)) {
     v1::CategoryGroup& entry = *message.add_groups();
     entry.set_points(group.points);
@@ -43,10 +48,14 @@ std::string CurveText(const Feature& feature, const v1::ScorecardCurve& curve) {
     absl::StrAppend(text, "{", absl::StrJoin(group.categories(), ", ", add_label),
                     "}: ", FormatNumber(group.points()));
   };
-  const std::string values = feature.IsCategorical()
-                                 ? absl::StrCat(absl::StrJoin(curve.groups(), ", ", add_group),
-                                                "; unseen: ", FormatNumber(curve.unseen_points()))
-                                 : "line through " + absl::StrJoin(curve.knots(), ", ", add_knot);
+  std::string values = feature.IsCategorical()
+                           ? absl::StrCat(absl::StrJoin(curve.groups(), ", ", add_group),
+                                          "; unseen: ", FormatNumber(curve.unseen_points()))
+                           : "line through " + absl::StrJoin(curve.knots(), ", ", add_knot);
+  for (const v1::CurveKnot& code : curve.codes()) {
+    absl::StrAppend(&values, "; code ", FormatNumber(code.value()), ": ",
+                    FormatNumber(code.points()));
+  }
   return absl::StrCat(values, "; missing: ", FormatNumber(curve.missing_points()));
 }
 
@@ -97,6 +106,7 @@ double Printed(const Model& model, double points) {
 
 Curve Printed(const Model& model, Curve curve) {
   for (Curve::Knot& knot : curve.knots) knot.points = Printed(model, knot.points);
+  for (Curve::Knot& code : curve.codes) code.points = Printed(model, code.points);
   for (double& points : curve.category_points) points = Printed(model, points);
   curve.unseen_points = Printed(model, curve.unseen_points);
   curve.missing_points = Printed(model, curve.missing_points);

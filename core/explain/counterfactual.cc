@@ -358,7 +358,9 @@ void FollowTrends(const Model& model, const Cells& row, CounterfactualGoal& goal
           : goal.label == 1;
   for (int feature = 0; feature < model.schema.FeatureCount(); ++feature) {
     const double sign = model.trends.Sign(feature);
-    if (sign == 0 || IsMissing(row[feature])) continue;
+    if (sign == 0 || IsMissing(row[feature]) ||
+        model.schema.features[feature].IsSpecial(row[feature]))
+      continue;
     Freedom& freedom = goal.freedoms[feature];
     ((sign > 0) == score_must_rise ? freedom.may_fall : freedom.may_rise) = false;
   }

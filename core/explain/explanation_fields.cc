@@ -142,6 +142,8 @@ void AddBoundaries(const Schema& schema, const Cells& row, std::span<const Condi
   for (const Condition& condition : conditions) {
     const double subject = condition.Subject(row);
     if (!std::isfinite(subject)) continue;
+    const bool is_sum = condition.kind == Condition::Kind::kSum;
+    if (!is_sum && schema.features[condition.feature].IsSpecial(subject)) continue;
     const Condition unbounded{
         .kind = condition.kind, .feature = condition.feature, .terms = condition.terms};
     for (const auto bound : {&Condition::lower, &Condition::upper}) {
@@ -178,7 +180,9 @@ void AddWarnings(const Schema& schema, const Cells& row, const v1::Rule& rule,
       AddWarning(feature.name, NameText(feature.name) + " " + WhyUnusual(feature, cell),
                  explanation);
     }
-    if (feature.IsCategorical() || !(cell < feature.min || cell > feature.max)) continue;
+    if (feature.IsCategorical() || feature.IsSpecial(cell) ||
+        !(cell < feature.min || cell > feature.max))
+      continue;
     AddWarning(
         feature.name,
         absl::StrCat(NameText(feature.name), " is ", CellText(feature, cell),

@@ -27,6 +27,10 @@ void AddTerms(const Schema& schema, const std::vector<Term>& terms,
     switch (term.kind) {
       case Term::Kind::kValue:
         message.set_fill(term.fill);
+        for (const double code : term.codes) message.add_filled_codes(code);
+        break;
+      case Term::Kind::kCode:
+        message.set_code(term.codes.front());
         break;
       case Term::Kind::kCategory:
         message.set_category(feature.categories[term.category]);
@@ -69,6 +73,7 @@ v1::RuleCondition ConditionMessage(const Schema& schema, const Condition& condit
   const Feature& feature = schema.features[condition.feature];
   message.set_feature(feature.name);
   message.set_missing(condition.missing);
+  for (const double code : condition.exceptions) message.add_exceptions(code);
   for (const int category : condition.categories) {
     message.add_categories(feature.categories[category]);
   }

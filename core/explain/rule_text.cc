@@ -47,6 +47,8 @@ std::string InputText(const Feature& feature, const Term& term) {
       return feature.type == FeatureType::kDate ? absl::StrCat("days(", name, ")") : name;
     case Term::Kind::kCategory:
       return absl::StrCat("[", name, " = ", CellText(feature, term.category), "]");
+    case Term::Kind::kCode:
+      return absl::StrCat("[", name, " = ", FormatNumber(term.codes.front()), "]");
     case Term::Kind::kMissing:
       return absl::StrCat("[", name, " is missing]");
   }
@@ -60,9 +62,23 @@ std::string SumText(const Schema& schema, std::string start, const std::vector<T
   return start.empty() ? "0" : start;
 }
 
+std::string CodesText(const Feature& feature, const std::vector<double>& codes, bool in) {
+  const std::string list = absl::StrJoin(
+      codes, ", ", [](std::string* text, double code) { *text += FormatNumber(code); });
+  const std::string name = NameText(feature.name);
+  if (codes.size() == 1) return absl::StrCat(name, in ? " = " : " != ", list);
+  return absl::StrCat(name, in ? " in {" : " not in {", list, "}");
+}
+
 std::string IfMissingText(const Schema& schema, const std::vector<Term>& terms) {
   const std::string fills = FillsText(schema, terms);
-  return fills.empty() ? "" : absl::StrCat(" (if missing: ", fills, ")");
+  std::string codes;
+  for (const Term& term : terms) {
+    if (term.IsIndicator() || term.codes.empty()) continue;
+    absl::StrAppend(&codes, codes.empty() ? "; also if " : ", ",
+                    CodesText(schema.features[term.feature], term.codes, true));
+  }
+  return fills.empty() ? "" : absl::StrCat(" (if missing: ", fills, codes, ")");
 }
 
 std::string RangeText(const Feature& feature, const Condition& range) {
@@ -86,7 +102,24 @@ std::string CategoriesText(const Feature& feature, const Condition& condition) {
   return absl::StrCat(name, in ? " in {" : " not in {", labels, "}");
 }
 
-bool HasAlternative(const Condition& condition) {
+// A range or a gap, with its exceptions.
+std::string NumberTestText(const Feature& feature, const Condition& condition) {
+  std::string text;
+  const std::vector<double> failing = condition.Exceptions(false);
+  if (condition.kind == Kind::kMissing) {
+    if (condition.missing) text = NameText(feature.name) + " is missing";
+  } else if (condition.HasLower() || condition.HasUpper() || failing.empty()) {
+    text = RangeText(feature, condition);
+  }
+  if (!failing.empty())
+    absl::StrAppend(&text, text.empty() ? "" : " and ", CodesText(feature, failing, false));
+  const std::vector<double> passing = condition.Exceptions(true);
+  if (!passing.empty())
+    absl::StrAppend(&text, text.empty() ? "" : " or ", CodesText(feature, passing, true));
+  return text;
+}
+
+bool AddsMissing(const Condition& condition) {
   return condition.missing && condition.kind != Kind::kMissing;
 }
 
@@ -118,12 +151,11 @@ std::string CellText(const Feature& feature, double cell) {
 std::string TestText(const Schema& schema, const Condition& condition) {
   switch (condition.kind) {
     case Kind::kRange:
-      return RangeText(schema.features[condition.feature], condition);
+    case Kind::kMissing:
+      return NumberTestText(schema.features[condition.feature], condition);
     case Kind::kIn:
     case Kind::kNotIn:
       return CategoriesText(schema.features[condition.feature], condition);
-    case Kind::kMissing:
-      return absl::StrCat(NameText(schema.features[condition.feature].name), " is missing");
     case Kind::kSum:
       return absl::StrCat(SumText(schema, "", *condition.terms),
                           condition.HasLower() ? " >= " : " < ",
@@ -145,13 +177,14 @@ std::string FillsText(const Schema& schema, const std::vector<Term>& terms) {
 std::string ConditionText(const Schema& schema, const Condition& condition) {
   const std::string test = TestText(schema, condition);
   if (condition.kind == Kind::kSum) return test + IfMissingText(schema, *condition.terms);
-  return test + (HasAlternative(condition) ? " or missing" : "");
+  return test + (AddsMissing(condition) ? " or missing" : "");
 }
 
 std::string RuleText(const Schema& schema, std::span<const Condition> conditions) {
   if (conditions.empty()) return "always";
   return absl::StrJoin(conditions, " and ", [&](std::string* text, const Condition& condition) {
-    const bool bracket = conditions.size() > 1 && HasAlternative(condition);
+    const bool bracket =
+        conditions.size() > 1 && (AddsMissing(condition) || !condition.exceptions.empty());
     absl::StrAppend(text, bracket ? "(" : "", ConditionText(schema, condition), bracket ? ")" : "");
   });
 }

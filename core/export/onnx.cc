@@ -102,7 +102,7 @@ struct Test {
 };
 
 struct Tests {
-  Value matrix;  // The cells, then a column for each category split, then one for each oblique.
+  Value matrix;  // The cells, then columns for splits: with codes, of categories, and oblique.
   std::vector<Test> of_split;
 };
 
@@ -137,16 +137,40 @@ absl::StatusOr<Value> CategoryTurns(OnnxGraph& graph, const OnnxInputs& inputs, 
       "Mul", {graph.Op("Cast", {listed}, {{"to", OnnxGraph::kDouble}}), graph.Constant(turns)});
 }
 
+// A column that is 1 where the row goes right at `split`, which has codes, and otherwise 0.
+Value CodeTurn(OnnxGraph& graph, const OnnxInputs& inputs, const Split& split) {
+  const auto constant = [&](double value) { return graph.Constant(Doubles{value}); };
+  const Value cells =
+      graph.Op("Gather", {inputs.cells, graph.Constant(Integers{split.feature})}, {{"axis", 1}});
+  std::vector<Value> tests;
+  if (split.kind == Split::Kind::kAxis) {
+    tests.push_back(split.missing_right
+                        ? graph.Op("Not", {graph.Op("Less", {cells, constant(split.threshold)})})
+                        : graph.Op("GreaterOrEqual", {cells, constant(split.threshold)}));
+  }
+  for (const double code : split.codes) tests.push_back(graph.Op("Equal", {cells, constant(code)}));
+  Value right = tests.front();
+  for (size_t i = 1; i < tests.size(); ++i) right = graph.Op("Xor", {right, tests[i]});
+  return graph.Op("Cast", {right}, {{"to", OnnxGraph::kDouble}});
+}
+
 absl::StatusOr<Tests> ReduceSplits(OnnxGraph& graph, const OnnxInputs& inputs, const Tree& tree) {
   const int64_t features = std::ssize(inputs.codes);
+  const int64_t first_turn = features + std::ranges::count_if(tree.splits, [](const Split& split) {
+                               return !split.codes.empty();
+                             });
   const int64_t first_sum =
-      features + std::ranges::count(tree.splits, Split::Kind::kCategory, &Split::kind);
+      first_turn + std::ranges::count(tree.splits, Split::Kind::kCategory, &Split::kind);
   std::vector<Value> parts = {inputs.cells};
   std::vector<Formula> sums;
   Tests tests;
-  int64_t next_turn = features;
+  int64_t next_turn = first_turn;
   for (const Split& split : tree.splits) {
-    if (split.kind == Split::Kind::kAxis) {
+    if (!split.codes.empty()) {
+      tests.of_split.push_back({features + std::ssize(parts) - 1, 0.5});
+      parts.push_back(CodeTurn(graph, inputs, split));
+      NSNT_RETURN_IF_ERROR(CheckExportSize(graph.ApproximateBytes()));
+    } else if (split.kind == Split::Kind::kAxis) {
       tests.of_split.push_back({split.feature, split.threshold, split.missing_right});
     } else if (split.kind == Split::Kind::kMissing) {
       tests.of_split.push_back({split.feature, HUGE_VAL, true});
@@ -157,7 +181,7 @@ absl::StatusOr<Tests> ReduceSplits(OnnxGraph& graph, const OnnxInputs& inputs, c
       tests.of_split.push_back({next_turn++, split.unseen_right ? -0.5 : 0.5});
     }
   }
-  if (next_turn > features) {
+  if (next_turn > first_turn) {
     NSNT_ASSIGN_OR_RETURN(parts.emplace_back(), CategoryTurns(graph, inputs, tree));
   }
   if (!sums.empty()) {

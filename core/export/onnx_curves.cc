@@ -47,6 +47,10 @@ Value NumberPoints(OnnxGraph& graph, const Value& cells, const Curve& curve) {
   points = graph.Op("Sub", {points, of_piece(starts)});
   points = graph.Op("Mul", {points, of_piece(slopes)});
   points = graph.Op("Add", {points, of_piece(bases)});
+  for (const Curve::Knot& code : curve.codes) {
+    points = graph.Op(
+        "Where", {graph.Op("Equal", {cells, constant(code.at)}), constant(code.points), points});
+  }
   const Value missing = graph.Op("IsNaN", {cells});
   return graph.Op("Where", {missing, constant(curve.missing_points), points});
 }

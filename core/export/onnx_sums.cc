@@ -20,6 +20,34 @@ using Integers = OnnxGraph::Integers;
 // The server's tanh is flat beyond this. The difference is tiny, but adds up over many leaves.
 constexpr double kTanhLimit = 8;
 
+// What Recoding::Apply makes of the cells.
+Value RecodedCells(OnnxGraph& graph, const OnnxInputs& features, const Recoding& recoding) {
+  if (recoding.IsEmpty()) return features.cells;
+  const auto constant = [&](double value) { return graph.Constant(Doubles{value}); };
+  std::vector<Value> columns;
+  columns.reserve(features.codes.size() + recoding.Flags().size());
+  for (int64_t feature = 0; feature < std::ssize(features.codes); ++feature) {
+    columns.push_back(
+        graph.Op("Gather", {features.cells, graph.Constant(Integers{feature})}, {{"axis", 1}}));
+  }
+  for (const Recoding::Flag& flag : recoding.Flags()) {
+    const Value is_code = graph.Op("Equal", {columns[flag.feature], constant(flag.code)});
+    columns.push_back(graph.Op("Cast", {is_code}, {{"to", OnnxGraph::kDouble}}));
+  }
+  for (const Recoding::Change& change : recoding.Changes()) {
+    Value& column = columns[change.feature];
+    for (const double code : change.codes) {
+      column = graph.Op("Where", {graph.Op("Equal", {column, constant(code)}),
+                                  constant(change.stand_in), column});
+    }
+    if (change.ranks.empty()) continue;
+    Doubles ranks = change.ranks;
+    ranks.insert(ranks.end(), {kMissing, kMissing});
+    column = graph.Op("Gather", {graph.Constant(ranks), features.codes[change.feature]});
+  }
+  return graph.Op("Concat", columns, {{"axis", 1}});
+}
+
 // The network's inputs, and the column of zeros.
 Value NetworkInputs(OnnxGraph& graph, const OnnxInputs& features, const NetworkSpec& spec) {
   Doubles centers;
@@ -30,7 +58,9 @@ Value NetworkInputs(OnnxGraph& graph, const OnnxInputs& features, const NetworkS
   }
   // The standardised cells, and then a column for each lookup.
   std::vector<Value> parts = {graph.Op(
-      "Div", {graph.Op("Sub", {features.cells, graph.Constant(centers)}), graph.Constant(scales)})};
+      "Div",
+      {graph.Op("Sub", {RecodedCells(graph, features, spec.recoding), graph.Constant(centers)}),
+       graph.Constant(scales)})};
 
   const size_t count = spec.inputs.size() + 1;
   std::vector<Term> terms;
@@ -119,11 +149,19 @@ Value TermInputs(OnnxGraph& graph, const Value& cells, std::span<const Term> ter
   Integers is_value(count, 0);
   Doubles categories(count, kMissing);
   Doubles fills(count, 0);
+  std::vector<Doubles> filled_codes;  // The first of each term, the second of each, and so on.
   for (size_t i = 0; i < terms.size(); ++i) {
     features[i] = terms[i].feature;
     switch (terms[i].kind) {
       case Term::Kind::kValue:
         is_value[i] = 1;
+        for (size_t place = 0; place < terms[i].codes.size(); ++place) {
+          if (place == filled_codes.size()) filled_codes.emplace_back(count, kMissing);
+          filled_codes[place][i] = terms[i].codes[place];
+        }
+        break;
+      case Term::Kind::kCode:
+        categories[i] = terms[i].codes.front();
         break;
       case Term::Kind::kCategory:
         categories[i] = terms[i].category;
@@ -133,7 +171,11 @@ Value TermInputs(OnnxGraph& graph, const Value& cells, std::span<const Term> ter
     }
     fills[i] = terms[i].Input(kMissing);
   }
-  const Value read = graph.Op("Gather", {cells, graph.Constant(features)}, {{"axis", 1}});
+  Value read = graph.Op("Gather", {cells, graph.Constant(features)}, {{"axis", 1}});
+  for (const Doubles& codes : filled_codes) {
+    read = graph.Op(
+        "Where", {graph.Op("Equal", {read, graph.Constant(codes)}), graph.Constant(fills), read});
+  }
   const Value matches = graph.Op("Cast", {graph.Op("Equal", {read, graph.Constant(categories)})},
                                  {{"to", OnnxGraph::kDouble}});
   const Value values = graph.Op("Cast", {graph.Constant(is_value)}, {{"to", OnnxGraph::kBool}});
@@ -174,14 +216,15 @@ absl::StatusOr<Value> SumInOrder(OnnxGraph& graph, const Value& matrix, std::spa
 absl::StatusOr<Value> SumFormulas(OnnxGraph& graph, const Value& cells,
                                   std::span<const Formula> formulas, const Value& group,
                                   int64_t width) {
-  std::map<std::tuple<Term::Kind, int, int, double>, int> columns;
+  std::map<std::tuple<Term::Kind, int, int, double, Doubles>, int> columns;
   std::vector<Term> distinct;
   std::vector<Unit> sums;
   for (const Formula& formula : formulas) {
     Unit& sum = sums.emplace_back(Unit{.bias = formula.intercept});
     for (const Term& term : formula.terms) {
-      const auto [column, added] = columns.try_emplace(
-          {term.kind, term.feature, term.category, term.fill}, static_cast<int>(distinct.size()));
+      const auto [column, added] =
+          columns.try_emplace({term.kind, term.feature, term.category, term.fill, term.codes},
+                              static_cast<int>(distinct.size()));
       if (added) distinct.push_back(term);
       sum.connections.push_back({.source = column->second, .weight = term.coefficient});
     }

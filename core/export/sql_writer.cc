@@ -32,8 +32,14 @@ std::string SqlWriter::Input(const Term& term) const {
     return absl::StrCat("CASE WHEN ", column.value, test, " THEN 1 ELSE 0 END");
   };
   switch (term.kind) {
-    case Term::Kind::kValue:
-      return absl::StrCat("COALESCE(", column.value, ", ", syntax_.Number(term.fill), ")");
+    case Term::Kind::kValue: {
+      std::string value = column.value;
+      for (const double code : term.codes)
+        value = absl::StrCat("NULLIF(", value, ", ", syntax_.Number(code), ")");
+      return absl::StrCat("COALESCE(", value, ", ", syntax_.Number(term.fill), ")");
+    }
+    case Term::Kind::kCode:
+      return indicator(" = " + syntax_.Number(term.codes.front()));
     case Term::Kind::kCategory:
       return indicator(absl::StrCat(" IN (", column.keys[term.category], ")"));
     case Term::Kind::kMissing:
@@ -78,10 +84,16 @@ std::string SqlWriter::Test(const Condition& condition) const {
     return absl::StrCat(Sum("", *condition.terms), condition.HasLower() ? " >= " : " < ",
                         syntax_.Number(condition.HasLower() ? condition.lower : condition.upper));
   }
-  std::string is_null = columns_[condition.feature].value + " IS NULL";
-  if (condition.kind == Condition::Kind::kMissing) return is_null;
-  std::string test = ValueTest(condition);
-  return condition.missing ? absl::StrCat("(", test, " OR ", is_null, ")") : test;
+  std::vector<std::string> ways;
+  if (condition.kind != Condition::Kind::kMissing) {
+    std::string& test = ways.emplace_back(ValueTest(condition));
+    for (const double code : condition.Exceptions(false))
+      absl::StrAppend(&test, " AND ", Comparison(condition.feature, " <> ", code));
+  }
+  for (const double code : condition.Exceptions(true))
+    ways.push_back(Comparison(condition.feature, " = ", code));
+  if (condition.missing) ways.push_back(columns_[condition.feature].value + " IS NULL");
+  return ways.size() == 1 ? ways.front() : absl::StrCat("(", absl::StrJoin(ways, " OR "), ")");
 }
 
 // The straight piece of a curve between two knots at different places.
@@ -126,6 +138,9 @@ std::string SqlWriter::Points(int feature, const Curve& curve) const {
     absl::StrAppend(&sql, "\n    WHEN ", test, " THEN ", points);
   };
   add_case(columns_[feature].value + " IS NULL", syntax_.Number(curve.missing_points));
+  for (const Curve::Knot& code : curve.codes) {
+    add_case(Comparison(feature, " = ", code.at), syntax_.Number(code.points));
+  }
   for (const CategoryGroup& group : GroupsOf(curve)) {
     if (group.points == curve.unseen_points) continue;
     add_case(

@@ -95,7 +95,9 @@ void OfferTerms(int index, TaughtRows& taught) {
           {.kind = Term::Kind::kCategory, .feature = index, .category = category});
     }
   } else {
-    const double slack = feature.whole_numbers ? 0 : feature.spread / 100;
+    // Special codes were recoded as the typical value, and must count as the fill does.
+    const bool exact = feature.whole_numbers || !feature.special_codes.empty();
+    const double slack = exact ? 0 : feature.spread / 100;
     taught.terms.push_back({.feature = index, .fill = ShortDecimalNear(feature.typical, slack)});
   }
   if (has_gaps) taught.terms.push_back({.kind = Term::Kind::kMissing, .feature = index});

@@ -20,6 +20,7 @@ bool IsSound(const Curve& curve, const Feature& feature) {
   const std::vector<Curve::Knot>& knots = curve.knots;
   if (knots.empty() != feature.IsCategorical()) return false;
   if (curve.category_points.size() != feature.categories.size()) return false;
+  if (!std::ranges::equal(curve.codes, feature.special_codes, {}, &Curve::Knot::at)) return false;
   for (size_t i = 1; i < knots.size(); ++i) {
     const double width = knots[i].at - knots[i - 1].at;
     const bool jump = width == 0 && (i == 1 || knots[i - 2].at < knots[i].at);
@@ -37,6 +38,7 @@ double Reach(std::span<const Curve> curves) {
   };
   for (const Curve& curve : curves) {
     for (const Curve::Knot& knot : curve.knots) include(knot.points);
+    for (const Curve::Knot& code : curve.codes) include(code.points);
     for (const double points : curve.category_points) include(points);
     include(curve.unseen_points);
     include(curve.missing_points);
@@ -99,8 +101,7 @@ class TreeWithCurves : public Shape {
   std::optional<int> UnprovedTrend(const Predictor& predictor,
                                    const Trends& trends) const override {
     for (const Split& split : predictor.tree.splits) {
-      const bool axis = split.kind == Split::Kind::kAxis;
-      if (axis && trends[split.feature] != Trend::kFree) return split.feature;
+      if (AsksHowGreat(split) && trends[split.feature] != Trend::kFree) return split.feature;
       if (const std::optional<int> feature = TrendInTerms(split.terms, trends)) return feature;
     }
     for (const Scorecard::Item& item : card_.items) {
@@ -112,14 +113,15 @@ class TreeWithCurves : public Shape {
     return std::nullopt;
   }
 
-  // Two for a knot, one for a group of categories, for a gap or an unseen category, and for each
-  // weight other than 1.
+  // Two for a knot, one for a group of categories, for a gap, a code or an unseen category, and for
+  // each weight other than 1.
   int64_t ParameterCount(const Tree& tree) const override {
     int64_t count = Shape::ParameterCount(tree);
     for (const Scorecard::Item& item : card_.items) {
       for (const Curve& curve : item.curves) {
         const std::set<double> groups(curve.category_points.begin(), curve.category_points.end());
-        count += 2 * std::ssize(curve.knots) + std::ssize(groups) + (groups.empty() ? 1 : 2);
+        count += 2 * std::ssize(curve.knots) + std::ssize(curve.codes) + std::ssize(groups) +
+                 (groups.empty() ? 1 : 2);
       }
     }
     for (const std::vector<double>& weights : card_.weights) {

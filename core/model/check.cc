@@ -22,13 +22,17 @@ constexpr int64_t kMaxCount = int64_t{1} << 36;
 bool AreSound(const std::vector<Term>& terms, const Schema& schema) {
   return std::ranges::all_of(terms, [&](const Term& term) {
     if (!Finite({term.fill, term.coefficient, term.mean})) return false;
+    if (!IsFeature(schema, term.feature)) return false;
+    const Feature& feature = schema.features[term.feature];
     switch (term.kind) {
       case Term::Kind::kValue:
-        return IsNumber(schema, term.feature);
+        return IsNumber(schema, term.feature) && term.codes == feature.special_codes;
       case Term::Kind::kCategory:
-        return IsCategory(schema, term.feature, term.category);
+        return IsCategory(schema, term.feature, term.category) && term.codes.empty();
       case Term::Kind::kMissing:
-        return IsFeature(schema, term.feature);
+        return term.codes.empty();
+      case Term::Kind::kCode:
+        return term.codes.size() == 1 && feature.IsSpecial(term.codes.front());
     }
     return false;
   });
@@ -38,6 +42,14 @@ bool IsSound(const Split& split, const Schema& schema) {
   if (!IsFeature(schema, split.feature) || !std::isfinite(split.threshold)) return false;
   if (split.terms.empty() == (split.kind == Split::Kind::kOblique)) return false;
   const Feature& feature = schema.features[split.feature];
+  const bool is_code = split.kind == Split::Kind::kCode;
+  if (is_code ? split.codes.size() != 1 : split.kind != Split::Kind::kAxis && !split.codes.empty())
+    return false;
+  const auto is_special = [&](double code) { return feature.IsSpecial(code); };
+  if (!std::ranges::all_of(split.codes, is_special) ||
+      !std::ranges::includes(feature.special_codes, split.codes) ||
+      !std::ranges::is_sorted(split.codes))
+    return false;
   if (split.kind == Split::Kind::kCategory) {
     return feature.IsCategorical() && split.right_categories.size() == feature.categories.size();
   }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/base/status_macros.h"
+#include "core/model/require.h"
 
 namespace nsnt {
 namespace {
@@ -24,10 +25,12 @@ constexpr std::array kSplitKinds = {
     std::pair{Split::Kind::kAxis, v1::StoredSplit::KIND_AXIS},
     std::pair{Split::Kind::kCategory, v1::StoredSplit::KIND_CATEGORY},
     std::pair{Split::Kind::kMissing, v1::StoredSplit::KIND_MISSING},
-    std::pair{Split::Kind::kOblique, v1::StoredSplit::KIND_OBLIQUE}};
+    std::pair{Split::Kind::kOblique, v1::StoredSplit::KIND_OBLIQUE},
+    std::pair{Split::Kind::kCode, v1::StoredSplit::KIND_CODE}};
 constexpr std::array kTermKinds = {std::pair{Term::Kind::kValue, v1::StoredTerm::KIND_VALUE},
                                    std::pair{Term::Kind::kCategory, v1::StoredTerm::KIND_CATEGORY},
-                                   std::pair{Term::Kind::kMissing, v1::StoredTerm::KIND_MISSING}};
+                                   std::pair{Term::Kind::kMissing, v1::StoredTerm::KIND_MISSING},
+                                   std::pair{Term::Kind::kCode, v1::StoredTerm::KIND_CODE}};
 constexpr std::array kInputKinds = {
     std::pair{Input::Kind::kValue, v1::StoredInput::KIND_VALUE},
     std::pair{Input::Kind::kRamp, v1::StoredInput::KIND_RAMP},
@@ -59,6 +62,7 @@ void StoreTerms(const std::vector<Term>& terms, StoredTerms& stored) {
     entry.set_fill(term.fill);
     entry.set_coefficient(term.coefficient);
     entry.set_mean(term.mean);
+    for (const double code : term.codes) entry.add_codes(code);
   }
 }
 
@@ -71,7 +75,8 @@ absl::StatusOr<std::vector<Term>> ReadTerms(const StoredTerms& stored) {
                      .category = entry.category(),
                      .fill = entry.fill(),
                      .coefficient = entry.coefficient(),
-                     .mean = entry.mean()});
+                     .mean = entry.mean(),
+                     .codes = {entry.codes().begin(), entry.codes().end()}});
   }
   return terms;
 }
@@ -89,6 +94,7 @@ void StoreSplit(const Split& split, Children children, v1::StoredSplit& stored) 
     ++category;
   }
   StoreTerms(split.terms, *stored.mutable_terms());
+  for (const double code : split.codes) stored.add_codes(code);
 }
 
 // How many flags the split has in memory: none unless it is a category split of a known feature.
@@ -118,7 +124,8 @@ absl::StatusOr<Split> ReadSplit(const v1::StoredSplit& stored, const Schema& sch
   Split split{.feature = stored.feature(),
               .threshold = stored.threshold(),
               .missing_right = stored.missing_right(),
-              .unseen_right = stored.unseen_right()};
+              .unseen_right = stored.unseen_right(),
+              .codes = {stored.codes().begin(), stored.codes().end()}};
   NSNT_ASSIGN_OR_RETURN(split.right_categories, ReadRightCategories(stored, schema));
   NSNT_ASSIGN_OR_RETURN(split.kind, ReadKind(kSplitKinds, stored.kind()));
   NSNT_ASSIGN_OR_RETURN(split.terms, ReadTerms(stored.terms()));
@@ -188,9 +195,12 @@ void StoreCurve(const Curve& curve, v1::StoredCurve& stored) {
   stored.mutable_points()->Add(curve.category_points.begin(), curve.category_points.end());
   stored.set_unseen_points(curve.unseen_points);
   stored.set_missing_points(curve.missing_points);
+  for (const Curve::Knot& code : curve.codes) {
+    stored.add_code_points(code.points);
+  }
 }
 
-absl::StatusOr<Curve> ReadCurve(const v1::StoredCurve& stored) {
+absl::StatusOr<Curve> ReadCurve(const v1::StoredCurve& stored, const std::vector<double>& codes) {
   Curve curve{.unseen_points = stored.unseen_points(), .missing_points = stored.missing_points()};
   if (stored.knots().empty()) {
     curve.category_points.assign(stored.points().begin(), stored.points().end());
@@ -199,6 +209,12 @@ absl::StatusOr<Curve> ReadCurve(const v1::StoredCurve& stored) {
   }
   for (int knot = 0; knot < stored.knots_size(); ++knot) {
     curve.knots.push_back({.at = stored.knots(knot), .points = stored.points(knot)});
+  }
+  if (std::cmp_not_equal(stored.code_points_size(), codes.size())) {
+    return absl::InvalidArgumentError("a curve does not have points for each special code");
+  }
+  for (int index = 0; const double code : codes) {
+    curve.codes.push_back({.at = code, .points = stored.code_points(index++)});
   }
   return curve;
 }
@@ -216,12 +232,15 @@ v1::StoredScorecard StoreCard(const Scorecard& card) {
   return stored;
 }
 
-absl::StatusOr<Scorecard> ReadCard(const v1::StoredScorecard& stored) {
+absl::StatusOr<Scorecard> ReadCard(const v1::StoredScorecard& stored, const Schema& schema) {
   Scorecard card;
   for (const v1::StoredItem& entry : stored.items()) {
+    NSNT_RETURN_IF_ERROR(
+        Require(IsFeature(schema, entry.feature()), "a curve of the scorecard is invalid"));
     Scorecard::Item& item = card.items.emplace_back(Scorecard::Item{.feature = entry.feature()});
     for (const v1::StoredCurve& curve : entry.curves()) {
-      NSNT_ASSIGN_OR_RETURN(item.curves.emplace_back(), ReadCurve(curve));
+      NSNT_ASSIGN_OR_RETURN(item.curves.emplace_back(),
+                            ReadCurve(curve, schema.features[entry.feature()].special_codes));
     }
   }
   for (const v1::StoredWeights& rule : stored.rules()) {
@@ -335,11 +354,12 @@ absl::StatusOr<std::shared_ptr<const Shape>> ReadShape(const v1::ModelContent& c
   }
   if (content.has_network()) {
     NSNT_ASSIGN_OR_RETURN(NetworkSpec spec, ReadNetwork(content.network()));
+    spec.recoding = Recoding(schema);
     NSNT_RETURN_IF_ERROR(CheckNetwork(spec, schema));
     return NetworkShape(std::move(spec));
   }
   if (!content.has_scorecard()) return TreeShape();
-  NSNT_ASSIGN_OR_RETURN(Scorecard card, ReadCard(content.scorecard()));
+  NSNT_ASSIGN_OR_RETURN(Scorecard card, ReadCard(content.scorecard(), schema));
   return CardShape(std::move(card));
 }
 

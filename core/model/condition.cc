@@ -18,8 +18,11 @@ Condition Simplified(Condition condition) {
   if (condition.kind == Kind::kNotIn && condition.categories.empty()) condition.kind = Kind::kRange;
   const bool no_value = condition.kind == Kind::kIn ? condition.categories.empty()
                                                     : condition.lower >= condition.upper;
-  if (no_value && condition.missing) {
-    return {.kind = Kind::kMissing, .feature = condition.feature, .missing = true};
+  if (no_value && (condition.missing || !condition.exceptions.empty())) {
+    return {.kind = Kind::kMissing,
+            .feature = condition.feature,
+            .missing = condition.missing,
+            .exceptions = std::move(condition.exceptions)};
   }
   return condition;
 }
@@ -48,6 +51,14 @@ Condition CommonValues(Condition a, Condition b) {
 Condition Both(const Condition& a, const Condition& b) {
   Condition both = CommonValues(a, b);
   both.missing = a.missing && b.missing;
+  both.exceptions.clear();
+  std::vector<double> codes;
+  std::ranges::set_union(a.exceptions, b.exceptions, std::back_inserter(codes));
+  const bool no_value = both.kind != Kind::kRange;
+  std::erase_if(codes, [&](double code) {
+    return (a.Accepts(code) && b.Accepts(code)) == (!no_value && both.Accepts(code));
+  });
+  both.exceptions = std::move(codes);
   return Simplified(std::move(both));
 }
 
@@ -61,13 +72,22 @@ bool Condition::Accepts(double subject) const {
   // A sum that overflowed to NaN goes left, as in the traversal.
   if (kind == Kind::kSum) return HasLower() ? subject >= lower : !(subject >= upper);
   if (IsMissing(subject)) return missing;
-  if (kind == Kind::kRange) return lower <= subject && subject < upper;
-  if (kind == Kind::kMissing) return false;
+  if (kind == Kind::kRange)
+    return (lower <= subject && subject < upper) != IsAmong(subject, exceptions);
+  if (kind == Kind::kMissing) return IsAmong(subject, exceptions);
+  if (categories.empty()) return kind == Kind::kNotIn;  // The subject may then be any number.
   return std::ranges::binary_search(categories, static_cast<int>(subject)) == (kind == Kind::kIn);
 }
 
+std::vector<double> Condition::Exceptions(bool passing) const {
+  std::vector<double> codes = exceptions;
+  std::erase_if(codes, [&](double code) { return Accepts(code) != passing; });
+  return codes;
+}
+
 Condition SideCondition(const Split& split, bool right) {
-  Condition condition{.feature = split.feature, .missing = split.missing_right == right};
+  Condition condition{
+      .feature = split.feature, .missing = split.missing_right == right, .exceptions = split.codes};
   switch (split.kind) {
     case Split::Kind::kOblique:
       condition = {.kind = Kind::kSum, .terms = &split.terms};
@@ -78,6 +98,10 @@ Condition SideCondition(const Split& split, bool right) {
     case Split::Kind::kMissing:
       condition.kind = right ? Kind::kMissing : Kind::kRange;
       condition.missing = right;
+      break;
+    case Split::Kind::kCode:
+      condition.kind = right ? Kind::kMissing : Kind::kRange;
+      condition.missing = !right;
       break;
     case Split::Kind::kCategory:
       condition.kind = split.unseen_right == right ? Kind::kNotIn : Kind::kIn;
@@ -105,7 +129,7 @@ std::vector<Condition> PathConditions(const Tree& tree, const Path& path) {
     }
   }
   std::erase_if(conditions, [](const Condition& condition) {
-    return condition.missing && AcceptsAnyValue(condition);
+    return condition.missing && AcceptsAnyValue(condition) && condition.exceptions.empty();
   });
   return conditions;
 }

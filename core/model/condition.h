@@ -19,7 +19,7 @@ struct Condition {
     kRange,    // lower <= feature < upper; with neither bound, any value
     kIn,       // feature is one of `categories`
     kNotIn,    // feature has a value outside `categories`, seen in training or not
-    kMissing,  // no value passes
+    kMissing,  // no value passes, but for `exceptions`
     kSum,      // lower <= the sum of `terms`, or that sum < upper
   };
 
@@ -30,6 +30,7 @@ struct Condition {
   double upper = std::numeric_limits<double>::infinity();
   std::vector<int> categories;  // Ascending.
   const std::vector<Term>* terms = nullptr;
+  std::vector<double> exceptions;  // Special codes that get the opposite answer. Ascending.
 
   bool HasLower() const { return std::isfinite(lower); }
   bool HasUpper() const { return std::isfinite(upper); }
@@ -39,6 +40,9 @@ struct Condition {
 
   // Whether a row with this Subject passes.
   bool Accepts(double subject) const;
+
+  // The `exceptions` that pass, or those that do not.
+  std::vector<double> Exceptions(bool passing) const;
 };
 
 // The condition for taking the right or left side of `split`.

@@ -41,13 +41,24 @@ Domain::Domain(const Feature& feature, const Freedom& freedom, double origin)
       min_(freedom.min),
       max_(freedom.max),
       categories_(freedom.categories) {
-  // A missing value can neither rise nor fall, so with a direction it stays missing.
-  const bool gap = IsMissing(origin);
+  // A gap or a code can neither rise nor fall, so with a direction it stays.
+  const bool gap = HasNoPlace(origin);
   if (!freedom.may_fall) min_ = gap ? HUGE_VAL : std::max(min_, origin);
   if (!freedom.may_rise) max_ = gap ? -HUGE_VAL : std::min(max_, origin);
   if (feature.whole_numbers) {
     min_ = std::ceil(min_);
     max_ = std::floor(max_);
+  }
+  TrimCodes();
+}
+
+// Moves each end inward, off any special code.
+void Domain::TrimCodes() {
+  const std::vector<double>& codes = feature_->special_codes;
+  for (size_t i = 0; i < codes.size(); ++i) {
+    if (min_ == codes[i]) min_ = std::max(OnGrid(min_ + Step()), std::nextafter(min_, HUGE_VAL));
+    if (max_ == codes[codes.size() - 1 - i])
+      max_ = std::min(OnGrid(max_ - Step()), std::nextafter(max_, -HUGE_VAL));
   }
 }
 
@@ -59,20 +70,20 @@ void Domain::Narrow(const Condition& condition) {
     return;
   }
   min_ = std::max(min_, feature_->whole_numbers ? std::ceil(condition.lower) : condition.lower);
-  if (max_ < condition.upper) return;
-  if (feature_->whole_numbers) {
+  if (max_ >= condition.upper && feature_->whole_numbers) {
     max_ = std::floor(std::nextafter(condition.upper, -HUGE_VAL));
-    return;
+  } else if (max_ >= condition.upper) {
+    max_ = OnGrid(condition.upper);
+    if (max_ >= condition.upper) max_ = OnGrid(max_ - Step());
+    if (max_ >= condition.upper) max_ = std::nextafter(condition.upper, -HUGE_VAL);
+    if (min_ < condition.upper) max_ = std::max(max_, min_);  // Narrower than the grid.
   }
-  max_ = OnGrid(condition.upper);
-  if (max_ >= condition.upper) max_ = OnGrid(max_ - Step());
-  if (max_ >= condition.upper) max_ = std::nextafter(condition.upper, -HUGE_VAL);
-  if (min_ < condition.upper) max_ = std::max(max_, min_);  // Narrower than the grid.
+  TrimCodes();
 }
 
 double Domain::Cost(double cell) const {
   if (IsMissing(origin_)) return IsMissing(cell) ? 0 : 1;
-  if (feature_->IsCategorical()) return cell == origin_ ? 0 : 1;
+  if (feature_->IsCategorical() || HasNoPlace(origin_)) return cell == origin_ ? 0 : 1;
   return std::abs(cell - origin_) / feature_->spread;
 }
 
@@ -83,7 +94,7 @@ std::optional<double> Domain::Nearest() const {
     return commonest ? feature_->typical : categories_.front();
   }
   if (!HasNumbers()) return std::nullopt;
-  return IsMissing(origin_) ? Snap(feature_->typical) : std::clamp(origin_, min_, max_);
+  return HasNoPlace(origin_) ? Snap(feature_->typical) : std::clamp(origin_, min_, max_);
 }
 
 void Domain::AlsoTry(double cell) {
@@ -104,7 +115,7 @@ std::vector<double> Domain::Around(double cell) const {
     cells.push_back(categories_[i == 0 ? 0 : i * (categories_.size() - 1) / (tried - 1)]);
   }
   if (!HasNumbers()) return cells;
-  const double center = IsMissing(cell) ? feature_->typical : cell;
+  const double center = HasNoPlace(cell) ? feature_->typical : cell;
   double offset = Step();
   for (int i = 0; i < kReach; ++i, offset *= 3) {
     cells.insert(cells.end(), {Snap(center - offset), Snap(center + offset)});
@@ -135,7 +146,13 @@ double Domain::OnGrid(double value) const {
   return rounded + 0.0;  // Never -0.
 }
 
-double Domain::Snap(double value) const { return std::clamp(OnGrid(value), min_, max_); }
+double Domain::Snap(double value) const {
+  value = std::clamp(OnGrid(value), min_, max_);
+  for (const double code : feature_->special_codes) {
+    if (value == code) value = std::min(OnGrid(value + Step()), max_);
+  }
+  return feature_->IsSpecial(value) ? max_ : value;
+}
 
 double Domain::Step() const { return std::pow(10, -decimals_); }
 

@@ -29,7 +29,8 @@ struct Freedom {
 Freedom TrainingRange(const Feature& feature);
 
 // The cells that one feature of one row may take in a counterfactual. New numbers lie on a decimal
-// grid of about a thousandth of the feature's spread, or of whole numbers, or at an end.
+// grid of about a thousandth of the feature's spread, or of whole numbers, or at an end. None is a
+// special code.
 class Domain {
  public:
   // `feature` must outlive it. `origin` is the row's own cell.
@@ -42,7 +43,7 @@ class Domain {
   double Cost(double cell) const;
 
   // Whether a nearer cell is cheaper. Otherwise every change costs the same.
-  bool CostsByDistance() const { return HasNumbers() && !IsMissing(origin_); }
+  bool CostsByDistance() const { return HasNumbers() && !HasNoPlace(origin_); }
 
   // The cheapest cell, if there is any.
   std::optional<double> Nearest() const;
@@ -63,6 +64,9 @@ class Domain {
 
  private:
   bool HasNumbers() const { return min_ <= max_; }
+  // A gap or a special code is no nearer to one number than to another.
+  bool HasNoPlace(double cell) const { return IsMissing(cell) || feature_->IsSpecial(cell); }
+  void TrimCodes();
   double OnGrid(double value) const;
   double Snap(double value) const;
   double Step() const;

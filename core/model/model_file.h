@@ -14,7 +14,7 @@
 namespace nsnt {
 
 // The version that is written. Every earlier one is read.
-inline constexpr uint32_t kModelFormatVersion = 2;
+inline constexpr uint32_t kModelFormatVersion = 3;
 
 // What a store records beside a model. The checksum covers it; the content hash does not.
 struct Stamp {

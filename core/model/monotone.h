@@ -12,8 +12,13 @@
 namespace nsnt {
 
 // INVALID_ARGUMENT unless the structure of `predictor`, which is otherwise sound, proves that it
-// follows `trends` between any two present values of a feature, whatever the rest of the row.
+// follows `trends` between any two ordinary values of a feature, whatever the rest of the row.
 absl::Status CheckTrends(const Predictor& predictor, const Schema& schema, const Trends& trends);
+
+// Whether `split` parts the lesser values of a feature with a trend from the greater.
+inline bool AsksHowGreat(const Split& split) {
+  return split.kind == Split::Kind::kAxis || split.kind == Split::Kind::kCategory;
+}
 
 // A feature that has a trend and whose value one of `terms` reads, if there is one.
 std::optional<int> TrendInTerms(const std::vector<Term>& terms, const Trends& trends);

@@ -31,7 +31,9 @@ Cells ReferenceRow(const Schema& schema, std::span<const Condition> conditions, 
     const Feature& feature = schema.features[condition.feature];
     Domain domain(feature, TrainingRange(feature), row[condition.feature]);
     domain.Narrow(condition);
-    row[condition.feature] = domain.Nearest().value_or(kMissing);
+    const bool only_codes = condition.kind == Condition::Kind::kMissing && !condition.missing;
+    row[condition.feature] =
+        only_codes ? condition.exceptions.front() : domain.Nearest().value_or(kMissing);
   }
   return row;
 }

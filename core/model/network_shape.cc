@@ -89,7 +89,8 @@ std::optional<int> InNetwork(const NetworkSpec& spec, const Trends& trends) {
   }
   for (size_t index = 0; index < spec.inputs.size(); ++index) {
     const Input& input = spec.inputs[index];
-    if (input.kind == Input::Kind::kMissing) continue;
+    const bool is_flag = input.feature >= std::ssize(trends.of_feature);
+    if (input.kind == Input::Kind::kMissing || is_flag) continue;
     const bool downward = input.kind == Input::Kind::kRamp && input.high < input.low;
     const double way = trends.Sign(input.feature) * (downward ? -1 : 1);
     if ((way > 0 && influences[index].lowers) || (way < 0 && influences[index].raises)) {
@@ -107,11 +108,13 @@ class TreeWithNetwork : public Shape {
   bool IsExact() const override { return false; }
 
   LeafAnswers Evaluate(const Tree& tree, const Table& table, RowSpan rows) const override {
-    return {.leaves = FindLeaves(tree, table, rows), .scores = network_.Scores(table, rows)};
+    return {.leaves = FindLeaves(tree, table, rows), .scores = Scores(tree, table, rows)};
   }
 
   ScoreMatrix Scores(const Tree& /*tree*/, const Table& table, RowSpan rows) const override {
-    return network_.Scores(table, rows);
+    const Recoding& recoding = network_.Spec().recoding;
+    if (recoding.IsEmpty()) return network_.Scores(table, rows);
+    return network_.Scores(recoding.Apply(table.Select(rows)), AllRows(rows.size()));
   }
 
   std::unique_ptr<const Attributor> MakeAttributor(const Model& model,
@@ -157,9 +160,10 @@ std::shared_ptr<const Shape> NetworkShape(NetworkSpec spec) {
 }
 
 absl::Status CheckNetwork(const NetworkSpec& spec, const Schema& schema) {
+  const Schema recoded = spec.recoding.Apply(schema);
   const auto is_scale = [](Scale s) { return Finite({s.center, s.scale}) && s.scale > 0; };
   NSNT_RETURN_IF_ERROR(
-      Require(spec.scales.size() == schema.features.size() &&
+      Require(spec.scales.size() == recoded.features.size() &&
                   std::ranges::all_of(spec.scales, is_scale) && is_scale(spec.output) &&
                   Finite({std::abs(spec.output.center) + spec.output.scale * kMaxSignal}),
               "the network's scales are invalid"));
@@ -169,7 +173,7 @@ absl::Status CheckNetwork(const NetworkSpec& spec, const Schema& schema) {
   std::vector<double> reaches;  // Bounding every signal rules out overflow, and so NaN.
   for (const Input& input : spec.inputs) {
     NSNT_RETURN_IF_ERROR(
-        Require(IsSound(input, schema, spec.scales), "a network input is invalid"));
+        Require(IsSound(input, recoded, spec.scales), "a network input is invalid"));
     reaches.push_back(Reach(input));
   }
   for (const Layer& layer : spec.layers) {

@@ -124,7 +124,7 @@ std::optional<int> InTreeScore(const Tree& tree, const Trends& trends, size_t sc
     const Range left = range_of(tree.children[index].left);
     const Range right = range_of(tree.children[index].right);
     ranges[index] = {std::min(left.min, right.min), std::max(left.max, right.max)};
-    const double way = split.kind == Split::Kind::kAxis ? sign * trends.Sign(split.feature) : 0;
+    const double way = AsksHowGreat(split) ? sign * trends.Sign(split.feature) : 0;
     if ((way > 0 && left.max > right.min) || (way < 0 && left.min < right.max)) {
       return split.feature;
     }

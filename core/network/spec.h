@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/data/recoding.h"
 #include "core/objective/scale.h"
 
 namespace nsnt {
@@ -58,6 +59,8 @@ struct NetworkSpec {
   // The last layer is linear, with a unit for each score: score = output.center + output.scale * u.
   std::vector<Layer> layers;
   Scale output;
+  // How a table becomes the features that are meant above. Whoever runs the network applies it.
+  Recoding recoding;
 
   // Weights, biases and the entries of lookups.
   int64_t ParameterCount() const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdlib>
 #include <numeric>
 #include <utility>
 
@@ -69,6 +70,8 @@ Unit ObliqueUnit(const Split& split, const Encoding& encoding) {
   for (const Term& term : split.terms) {
     const Encoding::Signals& signals = encoding.features[term.feature];
     switch (term.kind) {
+      case Term::Kind::kCode:
+        std::abort();  // A network grows from a tree over recoded features.
       case Term::Kind::kValue: {
         const Scale& scale = encoding.front.scales[term.feature];
         unit.bias += term.coefficient * scale.center;
@@ -96,6 +99,8 @@ Unit SplitUnit(const Split& split, const Encoding& encoding) {
       return CategoryUnit(split, encoding);
     case Split::Kind::kOblique:
       return ObliqueUnit(split, encoding);
+    case Split::Kind::kCode:
+      std::abort();  // As for a term.
     case Split::Kind::kMissing:
       break;
   }

@@ -86,7 +86,11 @@ std::string ValuesText(const Feature& feature) {
   }
   if (feature.IsCategorical()) return LabelList(labels);
   if (feature.max == std::numeric_limits<double>::max()) return "not known";
-  return CellText(feature, feature.min) + " to " + CellText(feature, feature.max);
+  std::string text = CellText(feature, feature.min) + " to " + CellText(feature, feature.max);
+  for (size_t i = 0; i < feature.special_codes.size(); ++i) {
+    text += (i == 0 ? "; special codes: " : ", ") + CellText(feature, feature.special_codes[i]);
+  }
+  return text;
 }
 
 }  // namespace

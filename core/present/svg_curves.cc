@@ -67,12 +67,13 @@ Plot NumberPlot(const Feature& feature, std::vector<Curve> curves) {
           std::move(curves)};
 }
 
-// Steps through the categories, in the order of the first curve's points.
+// Steps through the categories, in their own order or else that of the first curve's points.
 Plot CategoryPlot(const Feature& feature, std::vector<Curve> curves) {
   std::vector<int> order(feature.categories.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {},
                     [&](int c) { return std::pair(curves.front().category_points[c], c); });
+  if (!feature.order.empty()) order = feature.order;
   const double step = 1 / static_cast<double>(order.size());
   for (Curve& curve : curves) {
     for (int place = 0; place < std::ssize(order); ++place) {
@@ -125,6 +126,11 @@ std::string DrawPlot(const Plot& plot, PointRange range, int left, int top) {
                         R"(<circle cx="%3$d" cy="%4$.1f" r="3" fill="#fff" stroke="%2$s"/>)",
                         path, LineColor(score), right + kMissingWidth / 2,
                         range.Y(plot.lines[score].missing_points, top));
+    for (const Curve::Knot& code : plot.lines[score].codes) {
+      elements +=
+          absl::StrFormat(R"(<text x="%d" y="%.1f" font-size="9" fill="%s">%s</text>)", right + 2,
+                          range.Y(code.points, top) + 3, LineColor(score), FormatNumber(code.at));
+    }
   }
   const int below = top + kPlotHeight + kTextLine / 2;
   absl::StrAppend(&elements, Text(left, below, plot.first, kGrey),
@@ -144,6 +150,7 @@ std::pair<std::vector<Plot>, PointRange> PlotsOf(const Model& model) {
         (feature.IsCategorical() ? CategoryPlot : NumberPlot)(feature, std::move(curves)));
     for (const Curve& line : plots.back().lines) {
       for (const Curve::Knot& knot : line.knots) range.Include(knot.points);
+      for (const Curve::Knot& code : line.codes) range.Include(code.points);
       range.Include(line.missing_points);
     }
   }
@@ -164,6 +171,10 @@ Drawing DrawKey(const Model& model, size_t scores, PointRange range, int left, i
                         FormatNumber(RoundToDigits(range.most, 3)),
                         ". The dashes mark 0, and a ring marks a missing value."),
            kGrey);
+  if (std::ranges::any_of(model.schema.features,
+                          [](const Feature& feature) { return !feature.special_codes.empty(); })) {
+    add_line("A number beside a plot is a special code, at the height of its points.", kGrey);
+  }
   for (size_t score = 0; model.schema.IsClassification() && score < scores; ++score) {
     add_line("— toward " + LabelText(PrintedClass(model, score)),
              absl::StrFormat(R"( fill="%s")", LineColor(score)));

@@ -257,7 +257,8 @@ double Binder::LargestAllowed(size_t feature) const {
 }
 
 double Binder::InRange(double value, const Spot& spot) {
-  if (!(std::abs(value) > LargestAllowed(spot.feature))) return value;
+  if (!(std::abs(value) > LargestAllowed(spot.feature)) || features_[spot.feature].IsSpecial(value))
+    return value;
   return Fail(spot, WhyOutOfRange(features_[spot.feature], value));
 }
 

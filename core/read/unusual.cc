@@ -43,7 +43,8 @@ std::string OutOfRangeText(const Feature& feature) {
 }
 
 bool IsFarFromMedian(const Feature& feature, double cell) {
-  return std::abs(cell - feature.typical) > kMovedSpreads * feature.spread;
+  return std::abs(cell - feature.typical) > kMovedSpreads * feature.spread &&
+         !feature.IsSpecial(cell);
 }
 
 // A few extreme training values can stretch the range so far that a change of unit stays inside it.
@@ -107,7 +108,7 @@ bool KnowsTrainingRows(std::span<const Feature> features) {
 bool IsUnusual(const Feature& feature, double cell) {
   if (IsMissing(cell)) return feature.missing_rows == 0;
   const auto [least, greatest] = UsualRange(feature);
-  return cell < least || cell > greatest;
+  return (cell < least || cell > greatest) && !feature.IsSpecial(cell);
 }
 
 std::string WhyUnusual(const Feature& feature, double cell) {
@@ -158,7 +159,10 @@ std::vector<v1::RowNote> SumUpOutOfRange(const Schema& schema, const Table& tabl
   for (int index = 0; index < schema.FeatureCount(); ++index) {
     const Feature& feature = schema.features[index];
     const double largest = LargestInRange(feature);
-    const size_t rows = CountOddCells(table.columns[index], -largest, largest).outside;
+    size_t rows = CountOddCells(table.columns[index], -largest, largest).outside;
+    for (const double code : feature.special_codes) {
+      if (std::abs(code) > largest) rows -= std::ranges::count(table.columns[index], code);
+    }
     if (rows == 0) continue;
     v1::RowNote& note = notes.emplace_back();
     note.set_column(feature.name);

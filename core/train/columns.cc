@@ -19,20 +19,14 @@ absl::StatusOr<std::map<size_t, Value>> ByFeature(
     const google::protobuf::Map<std::string, Value>& by_name, const Advice& option,
     TrainingTable& table) {
   const std::vector<Feature>& features = table.data.schema.features;
-  std::vector<std::string_view> names;
-  names.reserve(features.size() + table.left_out_columns.size());
-  for (const Feature& feature : features) names.emplace_back(feature.name);
-  names.insert(names.end(), table.left_out_columns.begin(), table.left_out_columns.end());
-  Header header(std::move(names));
-
+  Header header = HeaderOf(table);
   std::map<size_t, Value> by_feature;
   // Sorted, so that the notices and the first error do not depend on the map's order.
   for (const auto& [name, value] : std::map<std::string, Value>(by_name.begin(), by_name.end())) {
     const absl::StatusOr<size_t> column = header.Require(name);
     if (!column.ok()) return InvalidArgument(option, " must name a feature: ", column.status());
     if (*column >= features.size()) {
-      table.notices.emplace_back(option, " has no effect on column ", QuoteText(header[*column]),
-                                 ", which was left out");
+      NoteLeftOut(option, header[*column], table);
     } else if (!by_feature.emplace(*column, value).second) {
       return InvalidArgument(option, " names ", QuoteText(header[*column]), " in two spellings");
     }
@@ -51,9 +45,10 @@ absl::Status BindTrends(TrainingTable& table, Model& model) {
   // The option refers to the positive class, and a trend to the second.
   const bool reversed = schema.IsClassification() && model.decision.positive_class == 0;
   for (const auto& [feature, direction] : directions) {
-    if (schema.features[feature].IsCategorical()) {
-      return InvalidArgument(option, " needs numbers or dates, but column ",
-                             QuoteText(schema.features[feature].name), " holds labels");
+    if (schema.features[feature].IsCategorical() && schema.features[feature].order.empty()) {
+      return InvalidArgument(
+          option, " needs numbers or dates, but column ", QuoteText(schema.features[feature].name),
+          " holds labels (list them from least to greatest with ", Option("options.order"), ")");
     }
     model.trends.of_feature.resize(schema.features.size(), Trend::kFree);
     model.trends.of_feature[feature] =
@@ -63,6 +58,19 @@ absl::Status BindTrends(TrainingTable& table, Model& model) {
 }
 
 }  // namespace
+
+Header HeaderOf(const TrainingTable& table) {
+  std::vector<std::string_view> names;
+  names.reserve(table.data.schema.features.size() + table.left_out_columns.size());
+  for (const Feature& feature : table.data.schema.features) names.emplace_back(feature.name);
+  names.insert(names.end(), table.left_out_columns.begin(), table.left_out_columns.end());
+  return Header(std::move(names));
+}
+
+void NoteLeftOut(const Advice& option, std::string_view column, TrainingTable& table) {
+  table.notices.emplace_back(option, " has no effect on column ", QuoteText(column),
+                             ", which was left out");
+}
 
 absl::Status BindColumnOptions(TrainingTable& table, Model& model) {
   NSNT_RETURN_IF_ERROR(BindTrends(table, model));

@@ -7,6 +7,7 @@
 
 #include "core/assess/metrics.h"
 #include "core/base/printable.h"
+#include "core/data/recoding.h"
 #include "core/explain/goal.h"
 #include "core/model/contributions.h"
 #include "core/model/network_contributions.h"
@@ -41,7 +42,12 @@ double ContributionWork(const Model& model) {
 // `feature`.
 bool RunsAgainst(const Dataset& data, RowSpan rows, std::span<const double> residuals, int feature,
                  double sign) {
-  const std::vector<double> cells = Gather(data.table.columns[feature], rows);
+  std::vector<double> cells = Gather(data.table.columns[feature], rows);
+  const Recoding recoding(data.schema);
+  for (const Recoding::Change& change : recoding.Changes()) {
+    if (change.feature != feature) continue;
+    for (double& cell : cells) cell = IsAmong(cell, change.codes) ? kMissing : change.Recode(cell);
+  }
   std::vector<double> sorted = cells;
   std::erase_if(sorted, IsMissing);
   std::ranges::sort(sorted);

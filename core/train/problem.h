@@ -27,6 +27,7 @@ struct Problem {
   const Tree* start = nullptr;
   Objective objective = ChooseObjective(data.schema);
   Trends trends;
+  std::vector<std::vector<double>> breaks;  // For each feature of a scorecard, ascending.
   Recipe recipe;
 
   TrainingSet Set() const { return {data, objective, training, validation, trends}; }

@@ -33,7 +33,11 @@ absl::StatusOr<Fit> FitScorecard(const Problem& problem, const Job& job) {
   }
   NSNT_ASSIGN_OR_RETURN(FittedCard fitted,
                         HardenToCard(problem.Set(), teacher, options, job.Part(kTeacherShare, 1)));
-  for (const Scorecard::Item& item : fitted.card.items) {
+  for (Scorecard::Item& item : fitted.card.items) {
+    for (Curve& curve : item.curves) {
+      for (const double code : problem.data.schema.features[item.feature].special_codes)
+        curve.codes.push_back({.at = code, .points = curve.At(code)});
+    }
     if (std::ranges::none_of(item.curves, &Curve::IsTooSteep)) continue;
     return InvalidArgument("column ", QuoteText(problem.data.schema.features[item.feature].name),
                            " varies too little for a curve's slope; give it in smaller units");

@@ -20,6 +20,7 @@
 #include "core/model/predict.h"
 #include "core/train/calibration.h"
 #include "core/train/classes.h"
+#include "core/train/column_values.h"
 #include "core/train/columns.h"
 #include "core/train/evidence.h"
 #include "core/train/extreme_rows.h"
@@ -27,6 +28,7 @@
 #include "core/train/fit.h"
 #include "core/train/log_link.h"
 #include "core/train/prepare.h"
+#include "core/train/recoded.h"
 #include "core/train/support.h"
 #include "core/train/teacher.h"
 #include "core/tree/router.h"
@@ -137,7 +139,10 @@ absl::StatusOr<Fitted> FitTable(TrainingTable& table, const Partition& parts,
   NSNT_ASSIGN_OR_RETURN(model.decision, ChooseDecisionRule(options, data, parts.training));
   NSNT_RETURN_IF_ERROR(CheckPositiveClassIsKnown(
       model, table.teacher.holds == TeacherColumn::Holds::kProbabilities));
+  NSNT_RETURN_IF_ERROR(
+      BindCodesAndOrders(options, settings.start, parts.training, table, model.schema, job));
   NSNT_RETURN_IF_ERROR(BindColumnOptions(table, model));
+  NSNT_ASSIGN_OR_RETURN(std::vector<std::vector<double>> breaks, BindBreaks(options, table));
 
   std::vector<double> real_target = data.target;
   std::vector<double> fit_weights = data.weights;
@@ -156,14 +161,20 @@ absl::StatusOr<Fitted> FitTable(TrainingTable& table, const Partition& parts,
                   .validation = parts.validation,
                   .leaf_limit = settings.leaf_limit,
                   .start = settings.start,
-                  .trends = model.trends};
+                  .trends = model.trends,
+                  .breaks = std::move(breaks)};
   const auto [sample, scored] = ReportRows(parts);
   const std::optional<Advice> too_few = FindTooFewEvents(problem);
   Fitted fitted;
   if (too_few) {
     fitted.fit = FitConstant(problem);
-  } else {
+  } else if (options.kind() == v1::MODEL_KIND_SCORECARD) {  // Curves know codes and orders.
     NSNT_ASSIGN_OR_RETURN(fitted, FitModels(problem, teacher, sample != v1::SAMPLE_TRAINING, job));
+  } else {
+    const RecodedProblem recoded(model.schema, problem, data, job);
+    NSNT_ASSIGN_OR_RETURN(fitted, FitModels(problem, teacher, sample != v1::SAMPLE_TRAINING, job));
+    recoded.Restate(fitted.fit.predictor);
+    for (Rival& rival : fitted.rivals) recoded.Restate(rival.predictor);
   }
   problem.objective = ChooseObjective(data.schema);  // A teacher's was that of a number.
   data.target = std::move(real_target);

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/data/recoding.h"
 #include "core/tree/axis_finder.h"
 #include "core/tree/cart.h"
 #include "core/tree/criterion.h"
@@ -82,11 +83,27 @@ class MonotoneFinder : public SplitFinder {
   MonotoneFinder(const Dataset& data, RowSpan rows, const Trends& trends, const Job& job)
       : data_(data),
         trends_(trends),
+        flags_(Recoding(data.schema).Flags()),
         bounds_(data.RowCount()),
         axes_(data, rows, BoundedSquaredError(data, trends, bounds_), job) {}
 
   std::optional<SplitProposal> Find(RowSpan rows, size_t min_child_rows) override {
-    return axes_.Find(rows, min_child_rows);
+    std::optional<SplitProposal> best = axes_.Find(rows, min_child_rows);
+    if (!best || TrendOfSplit(best->split, trends_) == 0) return best;
+    // Below a split with a trend, its bounds would also hold the rows of the feature's codes.
+    int flag = data_.schema.FeatureCount() - static_cast<int>(flags_.size());
+    for (const Recoding::Flag& code : flags_) {
+      const std::vector<double>& cells = data_.table.columns[flag];
+      if (code.feature == best->split.feature) {
+        const auto count = static_cast<size_t>(
+            std::ranges::count_if(rows, [&](RowIndex row) { return cells[row] == 1; }));
+        if (std::min(count, rows.size() - count) >= std::max<size_t>(min_child_rows, 1)) {
+          return SplitProposal{{.feature = flag, .threshold = 1}, best->gain};
+        }
+      }
+      ++flag;
+    }
+    return best;
   }
 
   size_t Divide(const Split& split, const Table& table, std::span<RowIndex> rows) override {
@@ -112,6 +129,7 @@ class MonotoneFinder : public SplitFinder {
 
   const Dataset& data_;
   const Trends& trends_;
+  std::vector<Recoding::Flag> flags_;  // The last features.
   std::vector<ValueBounds> bounds_;
   AxisFinder<BoundedSquaredError> axes_;
 };

@@ -11,11 +11,11 @@
 
 namespace nsnt {
 
-// Calls `use` with a function from a row of `table` to Split::GoesRight for it. For an axis split
-// that function is one comparison.
+// Calls `use` with a function from a row of `table` to Split::GoesRight for it. For a plain axis
+// split that function is one comparison.
 template <typename Use>
 auto WithRouter(const Split& split, const Table& table, const Use& use) {
-  if (split.kind != Split::Kind::kAxis) {
+  if (split.kind != Split::Kind::kAxis || !split.codes.empty()) {
     return use([&](RowIndex row) { return split.GoesRight(table.Row(row)); });
   }
   const double* cells = table.columns[split.feature].data();

@@ -14,9 +14,10 @@ namespace nsnt {
 // One product in an oblique split or a leaf's formula.
 struct Term {
   enum class Kind : uint8_t {
-    kValue,     // The feature's value, or `fill` where it is missing.
+    kValue,     // The feature's value, or `fill` where it is missing or one of `codes`.
     kCategory,  // 1 where the feature is `category`, else 0 (missing and unseen too).
     kMissing,   // 1 where the feature is missing, else 0.
+    kCode,      // 1 where the feature is the one entry of `codes`, else 0.
   };
 
   Kind kind = Kind::kValue;
@@ -26,16 +27,19 @@ struct Term {
   double coefficient = 0;
   // In a formula, the mean of Input over the leaf's training rows. Only contributions use it.
   double mean = 0;
+  std::vector<double> codes;  // Special codes of the feature, ascending.
 
   // What the coefficient multiplies, given the feature's cell.
   double Input(double cell) const {
     switch (kind) {
       case Kind::kValue:
-        return IsMissing(cell) ? fill : cell;
+        return IsMissing(cell) || IsAmong(cell, codes) ? fill : cell;
       case Kind::kCategory:
         return cell == category ? 1 : 0;
       case Kind::kMissing:
         return IsMissing(cell) ? 1 : 0;
+      case Kind::kCode:
+        return cell == codes.front() ? 1 : 0;
     }
     std::abort();
   }
@@ -47,6 +51,7 @@ struct Term {
         return false;
       case Kind::kCategory:
       case Kind::kMissing:
+      case Kind::kCode:
         return true;
     }
     std::abort();
@@ -63,10 +68,11 @@ double SumTerms(double start, const std::vector<Term>& terms, const AnyRow& row)
 // A yes-or-no question about a row. Yes goes right.
 struct Split {
   enum class Kind : uint8_t {
-    kAxis,      // feature >= threshold
+    kAxis,      // feature >= threshold, but the opposite for `codes`
     kCategory,  // feature is one of right_categories
     kMissing,   // feature is missing
     kOblique,   // the sum of terms >= threshold
+    kCode,      // feature is one of `codes`
   };
 
   Kind kind = Kind::kAxis;
@@ -76,13 +82,15 @@ struct Split {
   bool unseen_right = false;           // For kCategory.
   std::vector<bool> right_categories;  // For kCategory: an entry for each category of the feature.
   std::vector<Term> terms;             // For kOblique.
+  std::vector<double> codes;           // For kAxis and kCode: special codes, ascending.
 
   template <typename AnyRow>
   bool GoesRight(const AnyRow& row) const {
     if (kind == Kind::kOblique) return SumTerms(0, terms, row) >= threshold;
     const double cell = row[feature];
+    if (kind == Kind::kCode) return IsAmong(cell, codes);
     if (IsMissing(cell)) return kind == Kind::kMissing || missing_right;
-    if (kind == Kind::kAxis) return cell >= threshold;
+    if (kind == Kind::kAxis) return (cell >= threshold) != IsAmong(cell, codes);
     if (kind == Kind::kMissing) return false;
     return cell == kUnseenCategory ? unseen_right : right_categories[static_cast<size_t>(cell)];
   }

@@ -38,6 +38,9 @@ void CountOddValues(const Feature& feature, std::span<const double> cells, Traff
   const OddCells odd = CountOddCells(cells, least, greatest);
   totals.missing_values += static_cast<int64_t>(odd.missing);
   outside += static_cast<int64_t>(odd.outside);
+  for (const double code : feature.special_codes) {
+    if (code < least || code > greatest) outside -= std::ranges::count(cells, code);
+  }
 }
 
 }  // namespace

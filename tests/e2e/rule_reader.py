@@ -68,7 +68,9 @@ class Reader:
         date = self.accept("days", "(")
         name = self.word()
         assert not date or self.accept(")")
-        return lambda row, fills: coefficient * number(row[name] or fills[name])
+        return lambda row, fills: (
+            coefficient * number(fills.get((name, row[name])) or row[name] or fills[name])
+        )
 
     def sum(self):
         start = 0.0 if self.peek(1) == "*" else number(self.word())
@@ -88,8 +90,28 @@ class Reader:
         if not self.accept("(", "if", "missing", ":"):
             return {}
         fills = dict(self.several(lambda: (self.word(), self.expect("=") or self.word())))
+        if self.accept(";", "also", "if"):
+            for name, codes in self.several(lambda: (self.word(), self.labels()[1])):
+                fills |= {(name, code): fills[name] for code in codes}
         self.expect(")")
         return fills
+
+    def labels(self):
+        """Whether the labels or codes that follow are wanted, and which they are."""
+        if self.peek() in ("=", "!="):
+            return self.word() == "=", [self.word()]
+        wanted = not self.accept("not")
+        self.expect("in", "{")
+        labels = [] if self.peek() == "}" else self.several(self.word)
+        self.expect("}")
+        return wanted, labels
+
+    def exceptions(self, joint, name):
+        """The special codes that follow `joint`, where it goes on about the same feature."""
+        if self.peek() != joint or self.peek(1) not in (name, json.dumps(name)):
+            return []
+        del self.tokens[:2]
+        return self.labels()[1]
 
     def value_test(self):
         """The feature, and the test of a value that is present."""
@@ -102,13 +124,7 @@ class Reader:
         if self.peek() in ("<", ">="):
             above, bound = self.word() == ">=", number(self.word())
             return name, lambda cell: (number(cell) >= bound) == above
-        if self.peek() in ("=", "!="):
-            wanted, labels = self.word() == "=", [self.word()]
-        else:
-            wanted = not self.accept("not")
-            self.expect("in", "{")
-            labels = [] if self.peek() == "}" else self.several(self.word)
-            self.expect("}")
+        wanted, labels = self.labels()
         return name, lambda cell: (cell in labels) == wanted
 
     def condition(self):
@@ -122,8 +138,14 @@ class Reader:
             return lambda row: (total(row, fills) >= bound) == above
         if self.tokens[1:3] == ["is", "missing"]:
             name, _, _ = (self.word() for _ in range(3))
-            return lambda row: row[name] is None
-        name, test = self.value_test()
+            passing = self.exceptions("or", name)
+            return lambda row: row[name] is None or row[name] in passing
+        name, ordinary = self.value_test()
+        failing, passing = self.exceptions("and", name), self.exceptions("or", name)
+
+        def test(cell):
+            return cell in passing or (cell not in failing and ordinary(cell))
+
         missing = self.accept("or", "missing")
         return lambda row: missing if row[name] is None else test(row[name])
 
@@ -144,8 +166,13 @@ class Reader:
         if self.accept("line", "through"):
             knots = self.several(self.knot)
 
+            codes = {}
+            while self.accept(";", "code"):
+                code = number(self.word())
+                codes[code] = self.expect(":") or number(self.word())
+
             def present(cell):
-                return along(knots, number(cell))
+                return codes.get(number(cell), along(knots, number(cell)))
         else:
             groups = self.several(self.group)
             table = {label: points for labels, points in groups for label in labels}

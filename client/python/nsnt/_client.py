@@ -115,7 +115,8 @@ class Client:
         """Trains the next version of `name`. Interrupting the call cancels the training.
 
         `target` names a column, or has a value for each row. Columns of the category dtype are
-        categorical. `progress` turns the bar on or off, or is called with the stage and fraction.
+        categorical, and ordered ones keep their order in the kinds that take `order`. `progress`
+        turns the bar on or off, or is called with the stage and fraction.
         With a `request_id`, the training outlives a lost connection, and the same call picks it up.
         """
         table = _tables.as_table(data)
@@ -125,12 +126,14 @@ class Client:
         first = new(
             "TrainRequest",
             name=name,
-            options={**options, "target": target},
+            options={**_tables.with_listed_values(options), "target": target},
             read=_tables.read_options(table, read),
             request_id=request_id,
             start_from=start_from and self._verified(start_from),
         )
         _tables.mark_categorical(table, first.options)
+        if not start_from:
+            _tables.mark_ordered(table, first.options, options)
 
         def requests() -> Iterator[Message]:
             yield from self._parts("TrainStreamRequest", first, table)

@@ -48,6 +48,11 @@ class TrainOptions(TypedDict, total=False):
     group: str
     monotone: Mapping[str, Literal["increase", "decrease"]]
     reason_codes: Mapping[str, str]
+    special: Mapping[str, Sequence[float]]
+    order: Mapping[str, Sequence[Any]]  # From least to greatest.
+    max_columns: int
+    steps: bool
+    breaks: Mapping[str, Sequence[Any]]
     class_weights: Mapping[Any, float]
     positive_class: Any
     threshold: float

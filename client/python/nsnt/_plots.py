@@ -61,6 +61,9 @@ def _draw_line(axes: Any, curve: dict[str, Any], feature: dict[str, Any]) -> Non
         axes.tick_params(axis="x", labelrotation=30)
     axes.plot(values, points, color=_DOWN, marker="o", markersize=3, markevery=slice(1, -1))
     axes.axhline(curve["missing_points"], color=_GREY, linestyle=":", label="missing")
+    for index, code in enumerate(curve["codes"], start=1):
+        name = f"code {code['value']:.15g}"
+        axes.axhline(code["points"], color=f"C{index}", linestyle="--", label=name)
     axes.legend(frameon=False)
 
 

@@ -163,6 +163,38 @@ def mark_categorical(table: Table, options: Message) -> None:
     )
 
 
+def _entries(values: Mapping[Any, Any]) -> list[str]:
+    """Such as ["age=25", "age=40"] for {"age": [25, 40]}. A lone value is a list of one."""
+    return [
+        f"{column}={label(value)}"
+        for column, listed in values.items()
+        for value in (listed if types.is_list_like(listed) else [listed])
+    ]
+
+
+def with_listed_values(options: Mapping[str, Any]) -> dict[str, Any]:
+    """`options`, where those that list values by column have the form that the server takes."""
+    return {
+        name: _entries(value)
+        if name in ("special", "order", "breaks") and isinstance(value, Mapping)
+        else value
+        for name, value in options.items()
+    }
+
+
+def mark_ordered(table: Table, options: Message, given: Mapping[str, Any]) -> None:
+    """Gives `options` the order of each ordered category that it reads as a feature's labels."""
+    has_sums = given.get("kind") == "oblique" or options.exact or options.network.oblique_start
+    if isinstance(table, Path) or has_sums:
+        return
+    other_uses = {options.teacher, options.group, options.causal.treatment}
+    for name, dtype in table.dtypes.items():
+        is_feature = name in options.categorical and name not in other_uses | {options.target}
+        is_given = any(entry.startswith(f"{name}=") for entry in options.order)
+        if is_feature and not is_given and getattr(dtype, "ordered", False):
+            options.order.extend(_entries({name: dtype.categories}))
+
+
 def pieces(table: Table) -> Iterator[Message]:
     """At least one v1.Table, each of about PIECE_BYTES."""
     if isinstance(table, Path):

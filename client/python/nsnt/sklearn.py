@@ -56,6 +56,11 @@ class _Estimator(BaseEstimator):
     teacher: str | None = None
     monotone: Mapping[str, str] | None = None
     reason_codes: Mapping[str, str] | None = None
+    special: Mapping[str, Sequence[float]] | None = None
+    order: Mapping[str, Sequence[Any]] | None = None
+    max_columns: int | None = None
+    steps: bool = False
+    breaks: Mapping[str, Sequence[Any]] | None = None
     missing_in: Sequence[str] | None = None
     options: Mapping[str, Any] | None = None
 

@@ -23,6 +23,7 @@ constexpr double kTermPrice = 3;
 
 // A short decimal close to the feature's median.
 double FillValue(const Feature& feature) {
+  if (!feature.special_codes.empty()) return feature.typical;  // As the codes were recoded.
   const double low = feature.typical - feature.spread / 50;
   const double high = feature.typical + feature.spread / 50;
   return low < high && std::isfinite(high - low) ? ShortDecimalBetween(low, high) : feature.typical;

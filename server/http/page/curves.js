@@ -53,10 +53,12 @@ function numberPlot(curve, feature, value, { least, most }) {
     label(valueText(first.value), FRAME.x + 6, bottom + 14, "start"),
     label(valueText(last.value), right - 6, bottom + 14, "end"),
     label("missing", MISSING_X, bottom + 14, "middle"),
+    curve.codes.map((code) => label(String(code.value), right + 2, y(code.points) + 4, "start")),
   );
   if (value === undefined) return { plot };
   const at = typeof value === "string" ? daysOf(value) : value;
-  const [left, points] = at === null ? [MISSING_X, curve.missing_points] : [x(at), pointsAt(curve, at)];
+  const apart = at === null ? curve.missing_points : curve.codes.find((code) => code.value === at)?.points;
+  const [left, points] = apart === undefined ? [x(at), pointsAt(curve, at)] : [MISSING_X, apart];
   const line = shape("path", { d: `M${left} ${FRAME.y}V${bottom}` });
   plot.append(shape("g", { class: "mark" }, line, shape("circle", { cx: left, cy: y(points), r: 4 })));
   return { plot, points };
@@ -97,8 +99,8 @@ function draw() {
   const label = $("#curves-class").value;
   const curves = model.scorecard.curves.filter((curve) => curve.class_name === label);
   const scale = { least: 0, most: 0 };
-  for (const { knots, groups, missing_points: missing, unseen_points: unseen } of curves) {
-    for (const points of [missing, unseen ?? 0, ...[...knots, ...groups].map((part) => part.points)]) {
+  for (const { knots, codes, groups, missing_points: missing, unseen_points: unseen } of curves) {
+    for (const points of [missing, unseen ?? 0, ...[...knots, ...codes, ...groups].map((part) => part.points)]) {
       Object.assign(scale, { least: Math.min(scale.least, points), most: Math.max(scale.most, points) });
     }
   }

@@ -7,8 +7,8 @@ import { effectText } from "./format.js";
 // A line for each condition. Joined by spaces, they are the rule's text.
 export function conditionLines({ conditions, text }) {
   if (conditions.length === 0) return [code(text, "condition")];
-  return conditions.map(({ kind, missing, test, text: whole }, index) => {
-    const bracketed = conditions.length > 1 && missing && kind !== "missing";
+  return conditions.map(({ kind, missing, exceptions, test, text: whole }, index) => {
+    const bracketed = conditions.length > 1 && ((missing && kind !== "missing") || exceptions.length > 0);
     const shown = kind === "sum" ? test : whole;
     const line = code(`${index > 0 ? "and " : ""}${bracketed ? `(${shown})` : shown}`, "condition");
     if (shown !== whole) line.append(code(whole.slice(shown.length), "fills"));

@@ -13,3 +13,6 @@ DIRECTIONS = {
     | {f"PAY_{month}": 1 for month in (0, 2, 3, 4, 5, 6)}
     | {f"PAY_AMT{month}": -1 for month in range(1, 7)},
 }
+
+# The special codes of the columns above.
+SPECIAL_CODES = {"heloc": (-9, -8)}

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .directions import DIRECTIONS
+from .directions import DIRECTIONS, SPECIAL_CODES
 from .measures import Fit
 from .tables import Split, Table, class_names, read_cells
 
@@ -47,6 +47,10 @@ def method_flags(method: str, table: Table) -> list[str]:
         ways = {1: "increase", -1: "decrease"}
         flags += [
             f"--monotone={column}={ways[way]}" for column, way in DIRECTIONS[table.name].items()
+        ]
+        codes = SPECIAL_CODES.get(table.name, ())
+        flags += [
+            f"--special={column}={code}" for column in DIRECTIONS[table.name] for code in codes
         ]
     return flags
 
