@@ -8,7 +8,7 @@
 
 namespace nsnt::cli {
 
-// A scorecard's curves and `rules`, to the last digit, for someone who scores a row by hand.
+// A scorecard's lines, to the last digit and with their evidence, and then its `rules`.
 std::string CardText(const v1::GetModelResponse& model, const std::vector<v1::Rule>& rules);
 
 }  // namespace nsnt::cli

@@ -1,7 +1,6 @@
 #include "core/explain/card.h"
 
 #include <cmath>
-#include <map>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -59,6 +58,84 @@ std::string CurveText(const Feature& feature, const v1::ScorecardCurve& curve) {
   return absl::StrCat(values, "; missing: ", FormatNumber(curve.missing_points()));
 }
 
+std::string RangeText(const Feature& feature, double lower, double upper) {
+  const bool date = feature.type == FeatureType::kDate;
+  if (!std::isfinite(upper)) {
+    if (!std::isfinite(lower)) return "any value";
+    return CellText(feature, lower) + (date ? " or later" : " or more");
+  }
+  return absl::StrCat(std::isfinite(lower) ? CellText(feature, lower) + " to " : "",
+                      date ? "before " : "under ", CellText(feature, upper));
+}
+
+std::string LevelText(const Feature& feature, const CardLine& line) {
+  switch (line.kind) {
+    case v1::CARD_LINE_KIND_GROUP:
+      return absl::StrJoin(line.categories, ", ", [&](std::string* text, int category) {
+        *text += LabelText(feature.categories[category]);
+      });
+    case v1::CARD_LINE_KIND_UNSEEN:
+      return "(any other label)";
+    case v1::CARD_LINE_KIND_CODE:
+      return absl::StrCat("(code ", CellText(feature, line.lower), ")");
+    case v1::CARD_LINE_KIND_GAP:
+      return "(missing)";
+    default:
+      return RangeText(feature, line.lower, line.upper);
+  }
+}
+
+// Stored evidence, which is of the second of two classes, for the positive one.
+v1::LineEvidence PrintedEvidence(const Model& model, v1::LineEvidence evidence) {
+  if (Printed(model, 1) > 0 || evidence.rows() == 0) return evidence;
+  evidence.set_events(static_cast<double>(evidence.rows()) - evidence.events());
+  evidence.set_actual(1 - evidence.actual());
+  evidence.set_expected(1 - evidence.expected());
+  if (!evidence.has_interval()) return evidence;
+  const v1::Interval stored = evidence.interval();
+  evidence.mutable_interval()->set_lower(1 - stored.upper());
+  evidence.mutable_interval()->set_upper(1 - stored.lower());
+  return evidence;
+}
+
+v1::CardLine LineMessage(const Model& model, const Scorecard& card, const CardLine& line) {
+  v1::CardLine message;
+  message.set_kind(line.kind);
+  if (line.item >= 0) {
+    const Feature& feature = model.schema.features[card.items[line.item].feature];
+    message.set_feature(feature.name);
+    message.set_level(LevelText(feature, line));
+    for (const int category : line.categories) message.add_categories(feature.categories[category]);
+  }
+  if (line.rule >= 0) message.set_level(RuleId(line.rule));
+  if (line.kind == v1::CARD_LINE_KIND_WEIGHT) {
+    message.set_points(line.points);
+    return message;
+  }
+  message.set_class_name(PrintedClass(model, line.score));
+  if (std::isfinite(line.lower)) message.set_lower(line.lower);
+  if (std::isfinite(line.upper)) message.set_upper(line.upper);
+  message.set_points(Printed(model, line.points));
+  if (line.kind == v1::CARD_LINE_KIND_SLOPE)
+    message.set_end_points(Printed(model, line.end_points));
+  return message;
+}
+
+void AddLines(const Model& model, const Scorecard& curves, v1::Scorecard& card) {
+  for (const CardLine& line : CardLines(model.predictor)) {
+    *card.add_lines() = LineMessage(model, curves, line);
+  }
+  if (!model.card_statistics) return;
+  const v1::CardStatistics& statistics = *model.card_statistics;
+  card.set_evidence_sample(statistics.sample());
+  card.set_evidence_rows(statistics.rows());
+  for (int index = 0; index < card.lines_size(); ++index) {
+    v1::CardLine& line = *card.mutable_lines(index);
+    if (line.kind() == v1::CARD_LINE_KIND_WEIGHT) continue;
+    *line.mutable_evidence() = PrintedEvidence(model, statistics.lines(index));
+  }
+}
+
 v1::Scorecard CardMessage(const Model& model, const Scorecard& curves) {
   v1::Scorecard card;
   card.set_scale(ScaleName(model.predictor));
@@ -75,21 +152,11 @@ v1::Scorecard CardMessage(const Model& model, const Scorecard& curves) {
     }
   }
   card.set_text(absl::StrJoin(lines, "\n"));
+  AddLines(model, curves, card);
   return card;
 }
 
 }  // namespace
-
-std::vector<CategoryGroup> GroupsOf(const Curve& curve) {
-  std::map<double, std::vector<int>> by_points;
-  for (int category = 0; const double points : curve.category_points) {
-    by_points[points].push_back(category++);
-  }
-  std::vector<CategoryGroup> groups;
-  groups.reserve(by_points.size());
-  for (auto& [points, categories] : by_points) groups.push_back({points, std::move(categories)});
-  return groups;
-}
 
 std::string PrintedClass(const Model& model, size_t score) {
   const Objective& objective = model.predictor.objective;
@@ -123,8 +190,7 @@ std::optional<v1::Scorecard> RenderScorecard(const Model& model) {
 std::vector<v1::CurveWeight> WeightsOf(const Model& model, int rule) {
   const Scorecard& card = model.predictor.shape->Curves();
   std::vector<v1::CurveWeight> weights;
-  for (size_t item = 0; item < card.items.size(); ++item) {
-    if (card.weights[rule][item] == 1) continue;
+  for (const int item : WeightedItems(card, rule)) {
     v1::CurveWeight& weight = weights.emplace_back();
     weight.set_feature(model.schema.features[card.items[item].feature].name);
     weight.set_weight(card.weights[rule][item]);

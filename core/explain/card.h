@@ -8,19 +8,11 @@
 #include <vector>
 
 #include "core/curve/curve.h"
+#include "core/model/card_lines.h"
 #include "core/model/model.h"
 #include "nsnt/v1/explanation.pb.h"
 
 namespace nsnt {
-
-// The categories to which a curve gives the same points.
-struct CategoryGroup {
-  double points = 0;
-  std::vector<int> categories;  // Ascending.
-};
-
-// From the fewest points to the most; none for the curve of a number.
-std::vector<CategoryGroup> GroupsOf(const Curve& curve);
 
 // The class that a printed score speaks of: the positive one of two. Empty for a number.
 std::string PrintedClass(const Model& model, size_t score);

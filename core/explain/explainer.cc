@@ -140,10 +140,8 @@ struct Explainer::State {
         translator(std::move(given)),
         conditions(model->schema, model->predictor.tree),
         attributor(model->predictor.shape->MakeAttributor(*model, conditions.Paths())),
-        reason_groups(ReasonGroups(*model)),
-        rules(conditions.Paths().size()) {
-    for (const ReasonGroup& group : reason_groups) reason_names.push_back(group.name);
-  }
+        reasons(*model),
+        rules(conditions.Paths().size()) {}
 
   const v1::Rule& RuleAt(int leaf) const {
     LazyRule& lazy = rules[leaf];
@@ -160,12 +158,16 @@ struct Explainer::State {
     rule.set_sql(translator->Translate(dialect, conditions.All(leaf)));
   }
 
-  // An attribution whose `values` are toward class `wanted`, given the `known` one toward `label`.
-  Attribution Toward(int wanted, const Cells& row, int leaf, int label, Attribution known) const {
-    if (wanted == label) return known;
-    if (model->schema.ClassCount() > 2) return attributor->Attribute(row, leaf, wanted);
-    for (double& value : known.values) value = -value;
-    return known;
+  // The row's pushes toward class `wanted`, given its contributions toward `label`.
+  std::vector<double> PushesToward(int wanted, const Cells& row, int leaf, int label,
+                                   std::vector<double> values) const {
+    if (wanted != label && model->schema.ClassCount() > 2) {
+      values = attributor->Attribute(row, leaf, wanted).values;
+    } else if (wanted != label) {
+      for (double& value : values) value = -value;
+    }
+    attributor->ToPushes(row, leaf, wanted, values);
+    return values;
   }
 
   void ExplainRow(const Cells& row, const Answers& answers, size_t index, double exposure,
@@ -188,11 +190,13 @@ struct Explainer::State {
     if (plan.parts[v1::EXPLANATION_PART_CONTRIBUTIONS]) {
       const Attribution attribution = attributor->Attribute(row, leaf, label);
       AddContributions(schema, row, attribution, explanation);
-      AddTopReasons(schema, reason_groups, attribution, *explanation.mutable_reasons());
+      const auto add_reasons = [&](int wanted, auto& list) {
+        AddTopReasons(schema, reasons, row,
+                      PushesToward(wanted, row, leaf, label, attribution.values), list);
+      };
+      add_reasons(label, *explanation.mutable_reasons());
       if (!PredictedClasses(*model).empty()) {
-        AddTopReasons(schema, reason_groups,
-                      Toward(model->decision.Decide(outputs), row, leaf, label, attribution),
-                      *explanation.mutable_decision_reasons());
+        add_reasons(model->decision.Decide(outputs), *explanation.mutable_decision_reasons());
       }
     }
     if (plan.parts[v1::EXPLANATION_PART_EVIDENCE]) {
@@ -211,8 +215,7 @@ struct Explainer::State {
   std::unique_ptr<const RuleTranslator> translator;
   LeafConditions conditions;
   std::unique_ptr<const Attributor> attributor;
-  std::vector<ReasonGroup> reason_groups;
-  std::vector<std::string> reason_names;  // Of those groups.
+  ReasonBook reasons;
   mutable std::vector<LazyRule> rules;
 };
 
@@ -276,8 +279,8 @@ absl::Status Explainer::AddReasons(const Batch& batch, const ReasonPlan& plan, c
   const RowList rows = AllRows(batch.table.RowCount());
   const Model& model = *state_->model;
   const std::vector<int> labels = ExplainedLabels(model, plan.label, batch.table, rows);
-  const ScoreMatrix contributions =
-      Contributions(*state_->attributor, batch.table, rows, predicted.leaves, labels, job);
+  const ScoreMatrix pushes = Contributions(*state_->attributor, batch.table, rows, predicted.leaves,
+                                           labels, job, &Attributor::Pushes);
   if (!PredictedClasses(model).empty()) {
     v1::Column& column = *predicted.predictions.mutable_explained_class();
     column.set_name(kExplainedClassName);
@@ -286,14 +289,15 @@ absl::Status Explainer::AddReasons(const Batch& batch, const ReasonPlan& plan, c
     };
     SetTexts(model.schema.classes, static_cast<int>(rows.size()), code_of, predicted.form, column);
   }
-  const std::vector<std::string>& names = state_->reason_names;
+  const std::vector<std::string>& names = state_->reasons.Names();
   std::vector<uint32_t> codes(rows.size() * plan.count, names.size());
   std::array<RankedReason, kMostReasons> top;
   for (const RowIndex row : rows) {
+    const auto cell_of = [&](int feature) { return batch.table.columns[feature][row]; };
     const auto found =
-        TopReasons(state_->reason_groups, contributions.Row(row), std::span(top).first(plan.count));
+        state_->reasons.Top(cell_of, pushes.Row(row), std::span(top).first(plan.count));
     for (size_t rank = 0; rank < found.size(); ++rank)
-      codes[rank * rows.size() + row] = found[rank].group;
+      codes[rank * rows.size() + row] = found[rank].reason;
   }
   for (int rank = 0; rank < plan.count; ++rank) {
     v1::Column& column = *predicted.predictions.add_reasons();

@@ -102,17 +102,20 @@ void AddContributions(const Schema& schema, const Cells& row, const Attribution&
   }
 }
 
-void AddTopReasons(const Schema& schema, std::span<const ReasonGroup> groups,
-                   const Attribution& attribution,
+void AddTopReasons(const Schema& schema, const ReasonBook& book, const Cells& row,
+                   std::span<const double> pushes,
                    google::protobuf::RepeatedPtrField<v1::Reason>& reasons) {
   constexpr size_t kGiven = 4;
   std::array<RankedReason, kGiven> top;
-  for (const auto& [group, value] : TopReasons(groups, attribution.values, top)) {
+  for (const auto& [index, value] :
+       book.Top([&](int feature) { return row[feature]; }, pushes, top)) {
     v1::Reason& reason = *reasons.Add();
-    reason.set_name(groups[group].name);
+    reason.set_name(book.Names()[index]);
     reason.set_value(value);
-    for (const int feature : groups[group].features) {
-      if (attribution.values[feature] > 0) reason.add_features(schema.features[feature].name);
+    for (int feature = 0; feature < schema.FeatureCount(); ++feature) {
+      if (pushes[feature] > 0 && book.ReasonOf(feature, row[feature]) == index) {
+        reason.add_features(schema.features[feature].name);
+      }
     }
   }
 }

@@ -20,8 +20,8 @@ void AddPrediction(const Model& model, std::span<const double> outputs, double e
 void AddContributions(const Schema& schema, const Cells& row, const Attribution& attribution,
                       v1::Explanation& explanation);
 
-void AddTopReasons(const Schema& schema, std::span<const ReasonGroup> groups,
-                   const Attribution& attribution,
+void AddTopReasons(const Schema& schema, const ReasonBook& book, const Cells& row,
+                   std::span<const double> pushes,
                    google::protobuf::RepeatedPtrField<v1::Reason>& reasons);
 
 // The report's band that is nearest to the row's `outputs`; of many classes, to that of `label`.

@@ -5,9 +5,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/advice.h"
+#include "core/base/decimal.h"
 #include "core/base/status_macros.h"
 #include "core/explain/classes.h"
 #include "core/explain/goal.h"
+#include "core/model/contributions.h"
 #include "core/model/positive_class.h"
 
 namespace nsnt {
@@ -41,34 +43,69 @@ absl::StatusOr<ReasonPlan> BindReasons(const Model& model, int count,
   return plan;
 }
 
-std::vector<ReasonGroup> ReasonGroups(const Model& model) {
-  std::vector<ReasonGroup> groups;
+ReasonBook::ReasonBook(const Model& model)
+    : material_(MaterialChange(model)), apart_(model.schema.features.size()) {
+  const auto name_of = [&](int feature) -> const std::string& {
+    const bool coded = !model.reason_codes.empty() && !model.reason_codes[feature].empty();
+    return coded ? model.reason_codes[feature] : model.schema.features[feature].name;
+  };
   std::map<std::string, size_t> places;
   for (int feature = 0; feature < model.schema.FeatureCount(); ++feature) {
-    const bool coded = !model.reason_codes.empty() && !model.reason_codes[feature].empty();
-    const std::string& name =
-        coded ? model.reason_codes[feature] : model.schema.features[feature].name;
-    const auto [place, is_new] = places.emplace(name, groups.size());
-    if (is_new) groups.push_back({.name = name});
-    groups[place->second].features.push_back(feature);
+    const auto [place, is_new] = places.emplace(name_of(feature), groups_.size());
+    if (is_new) groups_.emplace_back();
+    groups_[place->second].features.push_back(feature);
+    group_of_.push_back(place->second);
   }
-  return groups;
+  for (Group& group : groups_) {
+    const std::string& name = name_of(group.features.front());
+    group.first = names_.size();
+    names_.push_back(name);
+    names_.push_back(name + " missing");
+    std::map<double, size_t> of_code;
+    for (const int feature : group.features) {
+      apart_[feature].push_back({kMissing, group.first + 1});
+      for (const double code : model.schema.features[feature].special_codes) {
+        const auto [place, is_new] = of_code.emplace(code, names_.size());
+        if (is_new) names_.push_back(absl::StrCat(name, " = ", FormatNumber(code)));
+        apart_[feature].push_back({code, place->second});
+      }
+    }
+    group.end = names_.size();
+  }
 }
 
-std::span<RankedReason> TopReasons(std::span<const ReasonGroup> groups,
-                                   std::span<const double> contributions,
-                                   std::span<RankedReason> top) {
+size_t ReasonBook::ReasonOf(int feature, double cell) const {
+  for (const Apart& apart : apart_[feature]) {
+    if (SameCell(apart.cell, cell)) return apart.reason;
+  }
+  return GroupOf(feature).first;
+}
+
+std::span<RankedReason> ReasonBook::Top(absl::FunctionRef<double(int feature)> cell_of,
+                                        std::span<const double> pushes,
+                                        std::span<RankedReason> top) const {
   size_t count = 0;
-  double bar = 0;
-  for (size_t group = 0; group < groups.size(); ++group) {
-    double sum = 0;
-    for (const int feature : groups[group].features) sum += contributions[feature];
-    if (!(sum > bar)) continue;
+  double bar = material_;
+  const auto admit = [&](size_t reason, double sum) {
     count = std::min(count + 1, top.size());
     size_t place = count - 1;
     for (; place > 0 && top[place - 1].value < sum; --place) top[place] = top[place - 1];
-    top[place] = {group, sum};
+    top[place] = {reason, sum};
     if (count == top.size()) bar = top.back().value;
+  };
+  for (const Group& group : groups_) {
+    if (group.features.size() == 1) {
+      const int feature = group.features.front();
+      if (pushes[feature] > bar) admit(ReasonOf(feature, cell_of(feature)), pushes[feature]);
+      continue;
+    }
+    for (size_t reason = group.first; reason < group.end; ++reason) {
+      double sum = 0;
+      for (const int feature : group.features) {
+        if (ReasonOf(feature, cell_of(feature)) == reason) sum += pushes[feature];
+      }
+      if (sum > bar) admit(reason, sum);
+    }
   }
   return top.first(count);
 }

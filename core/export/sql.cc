@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,11 +13,10 @@
 #include "core/export/export.h"
 #include "core/export/limit.h"
 #include "core/export/sql_query.h"
+#include "core/export/sql_reasons.h"
 #include "core/export/sql_writer.h"
-#include "core/model/card_contributions.h"
 #include "core/model/condition.h"
 #include "core/model/predict.h"
-#include "core/objective/meaning.h"
 
 namespace nsnt {
 namespace {
@@ -27,10 +25,6 @@ using Texts = std::vector<std::string>;
 
 // Choosing the highest of n scores takes n squared comparisons.
 constexpr int kMostClasses = 200;
-// So does ranking n reasons.
-constexpr size_t kMostRankedReasons = 200;
-
-std::string RuleLiteral(int leaf) { return absl::StrCat("'", RuleId(leaf), "'"); }
 
 // Writes the CASE that gives a row's rule id. The first WHEN that holds wins, so at each split only
 // the side with fewer leaves is tested, and the other side is what remains. The CASE is flat,
@@ -189,113 +183,12 @@ std::string Decision(const DecisionRule& rule, Texts probabilities, const Texts&
   return AtHighest(probabilities, labels);
 }
 
-// What each feature that a scorecard reads contributes to one score, as in CardContributions.
-std::map<int, std::string> ContributionSums(const Model& model, const SqlWriter& writer,
-                                            size_t score, const std::string& rule) {
-  const Scorecard& card = model.predictor.shape->Curves();
-  std::map<int, std::string> sums;
-  for (size_t item = 0; item < card.items.size(); ++item) {
-    sums[card.items[item].feature] = WeightedCurve(model, writer, item, score, rule);
-  }
-  const CardContributions contributions(model, score);
-  std::map<int, std::string> shares;
-  for (int leaf = 0; leaf < model.predictor.tree.LeafCount(); ++leaf) {
-    const CardContributions::RuleShare& share = contributions.ShareOf(leaf);
-    for (const int feature : share.features) {
-      absl::StrAppend(&shares[feature], " WHEN ", RuleLiteral(leaf), " THEN ",
-                      writer.Syntax().Number(share.each));
-    }
-  }
-  for (const auto& [feature, cases] : shares) {
-    std::string& sum = sums[feature];
-    absl::StrAppend(&sum, sum.empty() ? "" : " + ", "CASE ", rule, cases, " ELSE 0 END");
-  }
-  return sums;
-}
-
-// How far each group pushes a row toward class `label`; empty for one that the card does not read.
-Texts GroupPushes(const Model& model, const SqlWriter& writer,
-                  const std::vector<ReasonGroup>& groups, int label, const std::string& rule) {
-  const auto [score, sign] = ScoreOfClass(model.predictor.objective, label);
-  const bool negated = sign < 0;
-  const std::map<int, std::string> sums = ContributionSums(model, writer, score, rule);
-  Texts pushes;
-  pushes.reserve(groups.size());
-  for (const ReasonGroup& group : groups) {
-    std::string& push = pushes.emplace_back();
-    for (const int feature : group.features) {
-      const auto found = sums.find(feature);
-      if (found == sums.end()) continue;
-      absl::StrAppend(&push, negated ? " - (" : push.empty() ? "(" : " + (", found->second, ")");
-    }
-  }
-  return pushes;
-}
-
-// The same toward each row's own class. That goes by its index, as a collation may confuse labels.
-Texts PushesToPrediction(const Model& model, const std::vector<ReasonGroup>& groups,
-                         const std::string& rule, const Texts& probabilities, SqlQuery& query) {
+// Adds a column with the index of each row's predicted class, as a collation may confuse labels.
+std::string AddClassIndex(const Model& model, const Texts& probabilities, SqlQuery& query) {
   Texts indexes(probabilities.size());
   for (size_t label = 0; label < indexes.size(); ++label) indexes[label] = absl::StrCat(label);
-  const std::string decision = Decision(model.decision, probabilities, indexes, query.Syntax());
-  const std::string start = "CASE " + query.AddStep("class", {decision}).front();
-  Texts cases(groups.size());
-  for (int label = 0; label < model.schema.ClassCount(); ++label) {
-    const Texts pushes = GroupPushes(model, query.Writer(), groups, label, rule);
-    for (size_t i = 0; i < groups.size(); ++i) {
-      if (pushes[i].empty()) continue;
-      absl::StrAppend(&cases[i], label == 0 ? start : "", " WHEN ", label, " THEN ", pushes[i],
-                      label + 1 == model.schema.ClassCount() ? " END" : "");
-    }
-  }
-  return cases;
-}
-
-// The place of each of `pushes` among them, from 0, as in TopReasons. NULL unless it is adverse.
-Texts PushRanks(const Texts& pushes) {
-  Texts ranks;
-  ranks.reserve(pushes.size());
-  for (size_t own = 0; own < pushes.size(); ++own) {
-    std::string rank = absl::StrCat("CASE WHEN ", pushes[own], " > 0 THEN 0");
-    for (size_t other = 0; other < pushes.size(); ++other) {
-      if (other == own) continue;
-      absl::StrAppend(&rank, "\n    + CASE WHEN ", pushes[other], other < own ? " >= " : " > ",
-                      pushes[own], " THEN 1 ELSE 0 END");
-    }
-    ranks.push_back(rank + " END");
-  }
-  return ranks;
-}
-
-// The outputs that hold a scorecard's reasons.
-absl::StatusOr<Texts> ReasonOutputs(const Model& model, const ReasonPlan& plan,
-                                    const std::string& rule, const Texts& probabilities,
-                                    SqlQuery& query) {
-  const std::vector<ReasonGroup> groups = ReasonGroups(model);
-  Texts pushes = plan.label ? GroupPushes(model, query.Writer(), groups, *plan.label, rule)
-                            : PushesToPrediction(model, groups, rule, probabilities, query);
-  Texts names;
-  for (size_t i = 0; i < groups.size(); ++i) {
-    if (!pushes[i].empty()) names.push_back(query.Syntax().Text(groups[i].name));
-  }
-  std::erase(pushes, "");
-  if (pushes.size() > kMostRankedReasons) {
-    return Advice("SQL can rank at most ", kMostRankedReasons, " reasons; join some columns with ",
-                  Option("options.reason_codes"))
-        .ToStatus(absl::StatusCode::kFailedPrecondition);
-  }
-  const Texts ranks = query.AddStep("rank", PushRanks(query.AddStep("push", pushes)));
-  Texts outputs;
-  outputs.reserve(plan.count);
-  for (int rank = 0; rank < plan.count; ++rank) {
-    std::string cases;
-    for (size_t i = 0; i < ranks.size(); ++i) {
-      absl::StrAppend(&cases, "\n    WHEN ", ranks[i], " = ", rank, " THEN ", names[i]);
-    }
-    outputs.push_back(absl::StrCat(cases.empty() ? "NULL" : "CASE" + cases + "\n  END", " AS ",
-                                   ReasonColumnName(rank)));
-  }
-  return outputs;
+  return query.AddStep("class", {Decision(model.decision, probabilities, indexes, query.Syntax())})
+      .front();
 }
 
 absl::Status CheckHasSqlForm(const Shape& shape, const ReasonPlan& reasons) {
@@ -354,8 +247,8 @@ absl::StatusOr<std::string> ExportSql(const Model& model, const Provenance& sour
   }
   outputs.push_back(rule + " AS rule_id");
   if (reasons.count > 0) {
-    NSNT_ASSIGN_OR_RETURN(const Texts more,
-                          ReasonOutputs(model, reasons, rule, probabilities, query));
+    const std::string index = reasons.label ? "" : AddClassIndex(model, probabilities, query);
+    NSNT_ASSIGN_OR_RETURN(const Texts more, ReasonOutputs(model, reasons, rule, index, query));
     outputs.insert(outputs.end(), more.begin(), more.end());
     if (model.predictor.objective.PredictsClass()) {
       const std::string label =

@@ -1,7 +1,6 @@
 #include "core/export/sql_query.h"
 
 #include <algorithm>
-#include <set>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -21,21 +20,6 @@ std::string UnusedPrefix(const Schema& schema) {
     prefix = absl::StrCat("nsnt", n, "_");
   }
   return prefix;
-}
-
-std::set<int> FeaturesInUse(const Predictor& predictor) {
-  std::set<int> features;
-  for (const Split& split : predictor.tree.splits) {
-    if (split.kind != Split::Kind::kOblique) features.insert(split.feature);
-    for (const Term& term : split.terms) features.insert(term.feature);
-  }
-  for (const Leaf& leaf : predictor.tree.leaves) {
-    for (const Formula& formula : leaf.scores) {
-      for (const Term& term : formula.terms) features.insert(term.feature);
-    }
-  }
-  for (const Scorecard::Item& item : predictor.shape->Curves().items) features.insert(item.feature);
-  return features;
 }
 
 // As much of `name` as every database takes without quotes.

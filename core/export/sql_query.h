@@ -9,6 +9,8 @@
 
 namespace nsnt {
 
+inline std::string RuleLiteral(int leaf) { return "'" + RuleId(leaf) + "'"; }
+
 // A query over the table named input. Each step adds working columns to those of the step before,
 // and the first reads the features that the model uses. The model must outlive the query.
 class SqlQuery {

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/data/date.h"
-#include "core/explain/card.h"
+#include "core/model/card_lines.h"
 
 namespace nsnt {
 
@@ -111,6 +111,10 @@ std::string SqlWriter::Predicate(std::span<const Condition> conditions) const {
   return absl::StrJoin(conditions, " AND ", [&](std::string* text, const Condition& condition) {
     *text += Test(condition);
   });
+}
+
+std::string SqlWriter::Holds(int feature, double cell) const {
+  return IsMissing(cell) ? columns_[feature].value + " IS NULL" : Comparison(feature, " = ", cell);
 }
 
 std::string SqlWriter::Value(const Formula& formula) const {

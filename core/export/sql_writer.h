@@ -29,6 +29,9 @@ class SqlWriter {
   // or NULL, which WHERE and CASE WHEN treat alike.
   std::string Predicate(std::span<const Condition> conditions) const;
 
+  // The same for the rows whose number in `feature` is `cell`, which may be missing.
+  std::string Holds(int feature, double cell) const;
+
   // The value of `formula`, clamp included. It is never NULL, and needs no brackets as an operand.
   std::string Value(const Formula& formula) const;
 

@@ -2,97 +2,148 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
-
-#include "core/model/condition.h"
-#include "core/objective/meaning.h"
+#include <mutex>
+#include <span>
 
 namespace nsnt {
 namespace {
 
-std::vector<int> FeaturesRead(const Tree& tree, const Path& path) {
-  const std::vector<Condition> conditions = PathConditions(tree, path);
-  // Splits that send every row one way leave no condition, but the points must go somewhere.
-  if (conditions.empty() && !path.empty()) return {tree.splits[path.front().split].feature};
-  std::set<int> features;
-  for (const Condition& condition : conditions) {
-    if (condition.kind != Condition::Kind::kSum) {
-      features.insert(condition.feature);
-      continue;
+// What a card's tables are looked up by, for a few rows. core/export/sql_reasons.cc does the same
+// arithmetic in the same order.
+class Tile {
+ public:
+  static constexpr size_t kRows = 256;  // Few enough to stay in the fastest cache.
+
+  Tile(const Scorecard& card, const CardTables& tables, const RulePatterns& patterns,
+       const Table& table, RowSpan rows)
+      : tables_(tables),
+        count_(rows.size()),
+        patterns_(patterns.Of(table, rows)),
+        points_((card.items.size() + 1) * count_, 1.0) {
+    std::vector<double> cells(count_);
+    for (double* points = points_.data() + count_; const Scorecard::Item& item : card.items) {
+      for (size_t i = 0; i < count_; ++i) cells[i] = table.columns[item.feature][rows[i]];
+      item.curves[tables.score].AtEach(cells, points);
+      for (size_t i = 0; i < count_; ++i) *points++ *= tables.sign;
     }
-    for (const Term& term : *condition.terms) features.insert(term.feature);
   }
-  return {features.begin(), features.end()};
-}
+
+  // Sets the contribution of `column` for each row.
+  void Contribute(const CardTables::Column& column, double* values) const {
+    const double* const own = Points(column.item);
+    for (size_t i = 0; i < count_; ++i) values[i] = column.item < 0 ? 0 : own[i] - column.mean;
+    for (const CardTables::Part& part : column.parts) {
+      const Pattern* const patterns = &patterns_[part.rule * count_];
+      const double* const points = Points(part.item);
+      const double* const entries = part.by_pattern.data();
+      for (size_t i = 0; i < count_; ++i) values[i] += entries[patterns[i]] * points[i];
+    }
+  }
+
+  // Whether an ordinary value of `column` lowers the score of row `i` by more than `bar`.
+  bool CanHelp(const CardTables::Column& column, size_t i, int rule, double bar) const {
+    return std::ranges::any_of(column.moves, [&](const CardTables::Move& move) {
+      if ((patterns_[move.rule * count_ + i] & move.others) != move.others) return false;
+      const double by_rule = move.rule == rule ? 0 : Extra(rule, i) - Extra(move.rule, i);
+      return by_rule + move.weight * (Points(column.item)[i] - move.best) > bar;
+    });
+  }
+
+ private:
+  // Ones for the item -1.
+  const double* Points(int item) const { return &points_[(item + 1) * count_]; }
+
+  double Extra(int rule, size_t i) const {
+    double sum = tables_.extras[rule].points;
+    for (const auto [item, factor] : tables_.extras[rule].products) sum += factor * Points(item)[i];
+    return sum;
+  }
+
+  const CardTables& tables_;
+  size_t count_;
+  std::vector<Pattern> patterns_;
+  std::vector<double> points_;
+};
 
 class CardAttributor : public Attributor {
  public:
-  explicit CardAttributor(const Model& model) : predictor_(model.predictor) {
-    scores_.reserve(predictor_.objective.ScoreCount());
-    for (int score = 0; score < predictor_.objective.ScoreCount(); ++score) {
-      scores_.emplace_back(model, score);
-    }
-  }
+  explicit CardAttributor(const Model& model)
+      : model_(model),
+        card_(model.predictor.shape->Curves()),
+        patterns_(model.predictor.tree),
+        material_(MaterialChange(model)),
+        tables_(model.predictor.objective.OutputCount()) {}
 
   Attribution Attribute(const Cells& row, int leaf, int label) const override {
-    const auto [score, sign] = ScoreOfClass(predictor_.objective, label);
+    const Predictor& predictor = model_.predictor;
     const Table table = OneRowTable(row);
     const RowList only = {0};
-    Attribution result{.baseline = sign * scores_[score].Baseline(),
-                       .values = Values(table, only, {&leaf, 1}, label, Job()).values};
-    if (std::isfinite(predictor_.floor)) {
+    Attribution result{.baseline = TablesOf(label).baseline,
+                       .values = Evaluate(table, only, {}, label).values};
+    if (std::isfinite(predictor.floor)) {
       ScoreMatrix sum(1, 1);
-      sum.values[0] = predictor_.tree.leaves[leaf].scores[0].intercept;
-      predictor_.shape->Curves().AddCurves(table, only, {&leaf, 1}, sum);
-      result.clamp = std::max(0.0, predictor_.floor - sum.values[0]);
+      sum.values[0] = predictor.tree.leaves[leaf].scores[0].intercept;
+      card_.AddCurves(table, only, {&leaf, 1}, sum);
+      result.clamp = std::max(0.0, predictor.floor - sum.values[0]);
     }
     return result;
   }
 
-  ScoreMatrix Values(const Table& table, RowSpan rows, std::span<const int> leaves, int label,
+  ScoreMatrix Values(const Table& table, RowSpan rows, std::span<const int> /*leaves*/, int label,
                      const Job& /*job*/) const override {
-    const auto [score, sign] = ScoreOfClass(predictor_.objective, label);
-    ScoreMatrix values = scores_[score].Of(table, rows, leaves);
-    for (double& value : values.values) value *= sign;
-    return values;
+    return Evaluate(table, rows, {}, label);
+  }
+
+  ScoreMatrix Pushes(const Table& table, RowSpan rows, std::span<const int> leaves, int label,
+                     const Job& /*job*/) const override {
+    return Evaluate(table, rows, leaves, label);
+  }
+
+  void ToPushes(const Cells& row, int leaf, int label, std::vector<double>& values) const override {
+    values = Evaluate(OneRowTable(row), RowList{0}, {&leaf, 1}, label).values;
   }
 
  private:
-  const Predictor& predictor_;
-  std::vector<CardContributions> scores_;
+  struct LazyTables {
+    std::once_flag made;
+    CardTables tables;
+  };
+
+  const CardTables& TablesOf(int label) const {
+    LazyTables& lazy = tables_[label];
+    std::call_once(lazy.made, [&] { lazy.tables = MakeCardTables(model_, patterns_, label); });
+    return lazy.tables;
+  }
+
+  // The rows' contributions or, given their `rules`, their pushes.
+  ScoreMatrix Evaluate(const Table& table, RowSpan rows, std::span<const int> rules,
+                       int label) const {
+    const CardTables& tables = TablesOf(label);
+    ScoreMatrix all(rows.size(), table.columns.size());
+    std::vector<double> values(std::min(Tile::kRows, rows.size()));
+    for (size_t first = 0; first < rows.size(); first += Tile::kRows) {
+      const size_t count = std::min(Tile::kRows, rows.size() - first);
+      const Tile tile(card_, tables, patterns_, table, rows.subspan(first, count));
+      for (const CardTables::Column& column : tables.columns) {
+        tile.Contribute(column, values.data());
+        for (size_t i = 0; i < count; ++i) {
+          const bool dropped = !rules.empty() && values[i] > 0 &&
+                               !tile.CanHelp(column, i, rules[first + i], material_);
+          all.Row(first + i)[column.feature] = dropped ? 0 : values[i];
+        }
+      }
+    }
+    return all;
+  }
+
+  const Model& model_;
+  const Scorecard& card_;
+  RulePatterns patterns_;
+  double material_;
+  mutable std::vector<LazyTables> tables_;  // By label.
 };
 
 }  // namespace
-
-CardContributions::CardContributions(const Model& model, size_t score)
-    : card_(model.predictor.shape->Curves()), score_(score) {
-  const Tree& tree = model.predictor.tree;
-  const auto points = [&](int rule) { return tree.leaves[rule].scores[score].intercept; };
-  double rows = 0;
-  for (const v1::LeafEvidence& rule : model.evidence) rows += static_cast<double>(rule.support());
-  for (int rule = 0; rule < tree.LeafCount(); ++rule) {
-    baseline_ += static_cast<double>(model.evidence[rule].support()) / rows * points(rule);
-  }
-  const std::vector<Path> paths = tree.Paths();
-  for (int rule = 0; rule < tree.LeafCount(); ++rule) {
-    RuleShare& share = shares_.emplace_back(RuleShare{.features = FeaturesRead(tree, paths[rule])});
-    share.each = (points(rule) - baseline_) / std::max<double>(1, share.features.size());
-  }
-}
-
-ScoreMatrix CardContributions::Of(const Table& table, RowSpan rows,
-                                  std::span<const int> rules) const {
-  ScoreMatrix values(rows.size(), table.columns.size());
-  card_.ForEachTerm(score_, table, rows, rules,
-                    [&](int feature, size_t first, std::span<const double> terms) {
-                      for (const double term : terms) values.Row(first++)[feature] = term;
-                    });
-  for (size_t i = 0; i < rows.size(); ++i) {
-    const RuleShare& share = shares_[rules[i]];
-    for (const int feature : share.features) values.Row(i)[feature] += share.each;
-  }
-  return values;
-}
 
 std::unique_ptr<const Attributor> MakeCardAttributor(const Model& model) {
   return std::make_unique<CardAttributor>(model);

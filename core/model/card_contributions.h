@@ -1,46 +1,67 @@
+// A scorecard's contributions are its interventional Shapley values against its training rows.
+//
+// A score is the sum of the curves, plus what the row's rule adds: its points, and (weight - 1)
+// times each weighted curve. Each of those terms is a product with a factor for each column, so its
+// Shapley values depend on a row only through the row's pattern in that rule and that one curve.
 #ifndef NSNT_CORE_MODEL_CARD_CONTRIBUTIONS_H_
 #define NSNT_CORE_MODEL_CARD_CONTRIBUTIONS_H_
 
-#include <cstddef>
 #include <memory>
-#include <span>
 #include <vector>
 
-#include "core/data/table.h"
 #include "core/model/contributions.h"
 #include "core/model/model.h"
-#include "core/objective/score_matrix.h"
+#include "core/model/rule_patterns.h"
 
 namespace nsnt {
 
-// Shares one score of a scorecard, before its floor, among the features:
-//
-//   contribution = weight(rule, feature) x curve(value) + the rule's share, if it reads the feature
-//
-// A rule's share is its points less the baseline, divided by the number of features that it reads.
-// The baseline is the mean of all the rules' points, weighted by their support.
-class CardContributions {
- public:
-  struct RuleShare {
-    std::vector<int> features;  // Ascending.
-    double each = 0;
+// What gives the contributions to one class, or to the number, before any floor. All points here,
+// those of the curves too, are `sign` times the stored ones of `score`.
+struct CardTables {
+  // The entry at the row's pattern in `rule`, times the points of the curve of any `item`.
+  struct Part {
+    int rule = 0;
+    int item = -1;
+    std::vector<double> by_pattern;
   };
 
-  // `model` is a scorecard, and must outlive this.
-  CardContributions(const Model& model, size_t score);
+  // An ordinary value of the column gives `rule` to a row that passes its tests in `others`. The
+  // least points of such a value are `best`, and the rule gives them `weight`.
+  struct Move {
+    int rule = 0;
+    Pattern others = 0;
+    double weight = 0;
+    double best = 0;
+  };
 
-  double Baseline() const { return baseline_; }
-  const RuleShare& ShareOf(int rule) const { return shares_[rule]; }
+  // A feature's contribution is its curve's points less `mean`, plus each part in order.
+  struct Column {
+    int feature = 0;
+    int item = -1;  // -1 without a curve.
+    double mean = 0;
+    std::vector<Part> parts;
+    std::vector<Move> moves;
+  };
 
-  // A column for each feature and a row for each of `rows`, whose rules are given.
-  ScoreMatrix Of(const Table& table, RowSpan rows, std::span<const int> rules) const;
+  // What a rule adds to the unweighted curves: `points`, plus each factor times its item's curve.
+  struct Extra {
+    struct Product {
+      int item = 0;
+      double factor = 0;
+    };
+    double points = 0;
+    std::vector<Product> products;
+  };
 
- private:
-  const Scorecard& card_;
-  size_t score_;
-  double baseline_ = 0;
-  std::vector<RuleShare> shares_;
+  int score = 0;
+  double sign = 1;
+  double baseline = 0;
+  std::vector<Column> columns;  // Those that the card reads, in the order of their features.
+  std::vector<Extra> extras;    // One for each rule.
 };
+
+// `model` is a scorecard, and `patterns` are those of its tree. `label` is 0 without classes.
+CardTables MakeCardTables(const Model& model, const RulePatterns& patterns, int label);
 
 std::unique_ptr<const Attributor> MakeCardAttributor(const Model& model);
 

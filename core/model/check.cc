@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "core/base/status_macros.h"
+#include "core/model/card_lines.h"
 #include "core/model/monotone.h"
 #include "core/model/require.h"
+#include "core/model/rule_patterns.h"
 
 namespace nsnt {
 namespace {
@@ -193,6 +195,32 @@ absl::Status CheckEvidence(const Model& model) {
   return Require(supported, "no leaf has any support");
 }
 
+bool IsSound(const v1::CardStatistics& statistics, const Model& model) {
+  const Predictor& predictor = model.predictor;
+  const Scorecard& card = predictor.shape->Curves();
+  const int scores = predictor.objective.ScoreCount();
+  if (card.weights.empty() || !HasSoundValues(statistics) || statistics.score_spread() < 0 ||
+      statistics.curve_means_size() != std::ssize(card.items) * scores ||
+      statistics.ordinary_size() != model.schema.FeatureCount() ||
+      statistics.rules_size() != predictor.tree.LeafCount() ||
+      statistics.lines_size() != std::ssize(CardLines(predictor))) {
+    return false;
+  }
+  const RulePatterns patterns(predictor.tree);
+  for (int index = 0; const v1::RuleStatistics& rule : statistics.rules()) {
+    const auto suits = [&](const v1::CurveByPattern& curve) {
+      return curve.excess().empty() || curve.excess_size() == rule.shares_size();
+    };
+    if (rule.shares_size() != patterns.PatternCount(index) ||
+        rule.curves_size() != std::ssize(WeightedItems(card, index)) * scores ||
+        !std::all_of(rule.curves().begin(), rule.curves().end(), suits)) {
+      return false;
+    }
+    ++index;
+  }
+  return true;
+}
+
 }  // namespace
 
 absl::Status CheckModel(const Model& model) {
@@ -201,6 +229,8 @@ absl::Status CheckModel(const Model& model) {
       Require(IsSound(model.decision, model.schema), "the decision rule is invalid"));
   NSNT_RETURN_IF_ERROR(CheckEvidence(model));
   NSNT_RETURN_IF_ERROR(CheckIntervals(model));
+  NSNT_RETURN_IF_ERROR(Require(!model.card_statistics || IsSound(*model.card_statistics, model),
+                               "the scorecard's statistics do not suit it"));
   NSNT_RETURN_IF_ERROR(
       Require((model.options.kind() == v1::MODEL_KIND_CAUSAL) != model.schema.treatment.empty(),
               "the model's kind does not suit its columns"));

@@ -1,6 +1,7 @@
 #include "core/model/contributions.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "core/model/predict.h"
@@ -14,7 +15,45 @@ bool IsAgainstRest(const Predictor& predictor) {
   return predictor.objective.link == Link::kSoftmax && !predictor.IsExact();
 }
 
+// The standard deviation of the training rows' scores or, where that is not stored, of their
+// rules' mean scores.
+double ScoreSpread(const Model& model) {
+  if (model.card_statistics) return model.card_statistics->score_spread();
+  double rows = 0;
+  for (const v1::LeafEvidence& leaf : model.evidence) rows += Support(leaf);
+  const int scores = model.predictor.objective.ScoreCount();
+  double spread = 0;
+  for (int score = 0; score < scores; ++score) {
+    double mean = 0;
+    for (const v1::LeafEvidence& leaf : model.evidence) {
+      mean += Support(leaf) / rows * leaf.mean_scores(score);
+    }
+    for (const v1::LeafEvidence& leaf : model.evidence) {
+      spread = std::hypot(
+          spread, std::sqrt(Support(leaf) / rows / scores) * (leaf.mean_scores(score) - mean));
+    }
+  }
+  return spread;
+}
+
 }  // namespace
+
+double MaterialChange(const Model& model) {
+  constexpr double kOfLogOdds = 0.05;
+  constexpr double kOfLogarithm = 0.02;  // Prices vary less than odds do.
+  constexpr double kOfSpread = 0.05;     // Log-odds typically have a spread of about 1.
+  switch (model.predictor.objective.link) {
+    case Link::kLogistic:
+    case Link::kSoftmax:
+      return kOfLogOdds;
+    case Link::kLog:
+      return kOfLogarithm;
+    case Link::kIdentity:
+    case Link::kShares:
+      return kOfSpread * ScoreSpread(model);
+  }
+  std::abort();
+}
 
 double ClassScore(const Predictor& predictor, std::span<const double> scores, int label) {
   if (IsAgainstRest(predictor)) return LogOddsAgainstRest(scores, label);
@@ -40,11 +79,11 @@ ScoreMatrix Attributor::Values(const Table& table, RowSpan rows, std::span<const
 }
 
 ScoreMatrix Contributions(const Attributor& attributor, const Table& table, RowSpan rows,
-                          std::span<const int> leaves, std::span<const int> labels,
-                          const Job& job) {
+                          std::span<const int> leaves, std::span<const int> labels, const Job& job,
+                          decltype(&Attributor::Values) measure) {
   const bool one_label = std::ranges::adjacent_find(labels, std::not_equal_to()) == labels.end();
   if (one_label && !rows.empty() && std::ranges::find(leaves, kNoLeaf) == leaves.end()) {
-    return attributor.Values(table, rows, leaves, labels[0], job);
+    return (attributor.*measure)(table, rows, leaves, labels[0], job);
   }
   std::map<int, RowList> places_by_label;
   for (RowIndex place = 0; place < rows.size(); ++place) {
@@ -58,7 +97,7 @@ ScoreMatrix Contributions(const Attributor& attributor, const Table& table, RowS
       own_rows[i] = rows[places[i]];
       own_leaves[i] = leaves[places[i]];
     }
-    const ScoreMatrix values = attributor.Values(table, own_rows, own_leaves, label, job);
+    const ScoreMatrix values = (attributor.*measure)(table, own_rows, own_leaves, label, job);
     for (size_t i = 0; i < places.size(); ++i) {
       std::ranges::copy(values.Row(i), all.Row(places[i]).begin());
     }

@@ -25,6 +25,9 @@ double ClassScore(const Predictor& predictor, std::span<const double> scores, in
 // What that number measures, as v1::Explanation::scale names it.
 const char* ScaleName(const Predictor& predictor);
 
+// The change in that number that is too small to be a reason.
+double MaterialChange(const Model& model);
+
 // How much a leaf counts in a baseline.
 inline double Support(const v1::LeafEvidence& leaf) { return std::max<double>(1, leaf.support()); }
 
@@ -40,11 +43,23 @@ class Attributor {
   // The `values` of each of `rows`, whose leaves are given. Incomplete if `job` is cancelled.
   virtual ScoreMatrix Values(const Table& table, RowSpan rows, std::span<const int> leaves,
                              int label, const Job& job) const;
+
+  // What reasons are ranked by: Values, but with 0 in place of a positive one where the shape can
+  // tell that no ordinary value of that feature would lower the row's score materially.
+  virtual ScoreMatrix Pushes(const Table& table, RowSpan rows, std::span<const int> leaves,
+                             int label, const Job& job) const {
+    return Values(table, rows, leaves, label, job);
+  }
+
+  // The same for one row, given its `values`.
+  virtual void ToPushes(const Cells& /*row*/, int /*leaf*/, int /*label*/,
+                        std::vector<double>& /*values*/) const {}
 };
 
-// Attributor::Values, with a label for each row. A row whose leaf is kNoLeaf gets zeros.
+// Attributor::Values or Pushes, with a label for each row. A row whose leaf is kNoLeaf gets zeros.
 ScoreMatrix Contributions(const Attributor& attributor, const Table& table, RowSpan rows,
-                          std::span<const int> leaves, std::span<const int> labels, const Job& job);
+                          std::span<const int> leaves, std::span<const int> labels, const Job& job,
+                          decltype(&Attributor::Values) measure = &Attributor::Values);
 
 }  // namespace nsnt
 

@@ -13,6 +13,7 @@
 #include "core/model/predictor.h"
 #include "core/objective/trend.h"
 #include "nsnt/v1/explanation.pb.h"
+#include "nsnt/v1/model.pb.h"
 #include "nsnt/v1/training.pb.h"
 
 namespace nsnt {
@@ -57,7 +58,9 @@ struct Model {
   std::vector<std::string> reason_codes;
   OutcomeIntervals intervals;
   std::vector<v1::LeafEvidence> evidence;  // One for each leaf.
-  v1::TrainOptions options;                // As given, with the kind filled in.
+  // Only for a scorecard; one from before file format 3 lacks them.
+  std::optional<v1::CardStatistics> card_statistics;
+  v1::TrainOptions options;  // As given, with the kind filled in.
   v1::TrainingReport report;
   std::optional<OlderFile> older_file;  // Only EncodeModel reads it.
 };

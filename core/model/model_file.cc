@@ -62,6 +62,7 @@ v1::ModelContent ContentOf(const Model& model) {
   decision.set_threshold(model.decision.threshold);
   for (const double factor : model.decision.class_factors) decision.add_class_factors(factor);
   content.mutable_evidence()->Add(model.evidence.begin(), model.evidence.end());
+  if (model.card_statistics) *content.mutable_card_statistics() = *model.card_statistics;
   *content.mutable_options() = model.options;
   *content.mutable_report() = model.report;
   return content;
@@ -106,6 +107,7 @@ absl::StatusOr<std::shared_ptr<const Model>> ReadContent(const v1::ModelContent&
       .threshold = decision.threshold(),
       .class_factors = {decision.class_factors().begin(), decision.class_factors().end()}};
   model->evidence.assign(content.evidence().begin(), content.evidence().end());
+  if (content.has_card_statistics()) model->card_statistics = content.card_statistics();
   model->options = content.options();
   model->report = content.report();
   NSNT_RETURN_IF_ERROR(CheckModel(*model));

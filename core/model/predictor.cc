@@ -35,4 +35,19 @@ LeafAnswers Predictor::LeavesAndScores(const Table& table, RowSpan rows) const {
   return answers;
 }
 
+std::set<int> FeaturesInUse(const Predictor& predictor) {
+  std::set<int> features;
+  for (const Split& split : predictor.tree.splits) {
+    if (split.kind != Split::Kind::kOblique) features.insert(split.feature);
+    for (const Term& term : split.terms) features.insert(term.feature);
+  }
+  for (const Leaf& leaf : predictor.tree.leaves) {
+    for (const Formula& formula : leaf.scores) {
+      for (const Term& term : formula.terms) features.insert(term.feature);
+    }
+  }
+  for (const Scorecard::Item& item : predictor.shape->Curves().items) features.insert(item.feature);
+  return features;
+}
+
 }  // namespace nsnt

@@ -3,6 +3,7 @@
 
 #include <limits>
 #include <memory>
+#include <set>
 
 #include "core/data/table.h"
 #include "core/model/shape.h"
@@ -33,6 +34,9 @@ struct Predictor {
   // The same scores, with each row's leaf.
   LeafAnswers LeavesAndScores(const Table& table, RowSpan rows) const;
 };
+
+// The features that a tree or a scorecard reads.
+std::set<int> FeaturesInUse(const Predictor& predictor);
 
 }  // namespace nsnt
 

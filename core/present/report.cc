@@ -8,12 +8,14 @@
 #include "absl/strings/str_split.h"
 #include "core/assess/metrics.h"
 #include "core/base/status_macros.h"
+#include "core/data/schema_proto.h"
 #include "core/explain/card.h"
 #include "core/explain/classes.h"
 #include "core/explain/rule.h"
 #include "core/explain/rule_text.h"
 #include "core/export/limit.h"
 #include "core/model/condition.h"
+#include "core/present/card_tables.h"
 #include "core/present/html.h"
 #include "core/present/model_facts.h"
 #include "core/present/score_text.h"
@@ -151,10 +153,11 @@ std::string ImportanceSection(const v1::TrainingReport& report) {
   return markup + "</table>\n";
 }
 
-// Each plot beside the exact text of its curves.
+// Each plot beside the exact text of its curves, and then their tables.
 std::string CurvesSection(const Model& model) {
   const std::optional<v1::Scorecard> card = RenderScorecard(model);
   if (!card) return "";
+  const v1::Schema schema = ToProto(model.schema);
   const svg::CurvePictures pictures = svg::PictureCurves(model);
   const std::vector<std::string> lines = absl::StrSplit(card->text(), '\n');
   std::string markup = absl::StrCat(
@@ -163,14 +166,21 @@ std::string CurvesSection(const Model& model) {
               "A row's score is the points of its rule plus those of each curve, times any weight "
               "that the rule gives it. "
               "A line is straight between its (value, points) pairs, and flat beyond them."),
-      pictures.key);
+      Element("p", CardTablesNote(*card, schema)), pictures.key);
+  const std::vector<CardTable> tables = TabulateCard(*card, schema);
+  auto table = tables.begin();
   auto line = lines.begin();
   for (size_t item = 0; item < pictures.plots.size(); ++item) {
     absl::StrAppend(&markup, "<div class=\"curve-row\">", pictures.plots[item], "<div>");
     for (int score = 0; score < model.predictor.objective.ScoreCount(); ++score)
       markup += html::Code(*line++);
     markup += "</div></div>\n";
+    const int feature = model.predictor.shape->Curves().items[item].feature;
+    for (; table->feature == model.schema.features[feature].name && table + 1 != tables.end();
+         ++table)
+      markup += html::Table(table->table);
   }
+  for (; table != tables.end(); ++table) markup += html::Table(table->table);
   return markup;
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
 #include "core/assess/metrics.h"
 #include "core/base/printable.h"
 #include "core/data/recoding.h"
@@ -28,6 +29,10 @@ constexpr double kMostImportanceWork = 2e10;
 constexpr double kClearTrendErrors = 4;
 constexpr double kLeastTrendCorrelation = 0.05;
 constexpr size_t kMostTrendRows = 50'000;
+
+// A gap counts as a column's best value although it raises the score of this share of the rows.
+constexpr double kMostRaisedShare = 0.05;
+constexpr size_t kMostBlankedRows = 5000;
 
 // The work of one row's contributions.
 double ContributionWork(const Model& model) {
@@ -104,6 +109,49 @@ void AddImportance(const Table& table, RowSpan rows, const Job& job, Model& mode
     v1::FeatureImportance& entry = *model.report.add_importance();
     entry.set_feature(model.schema.features[feature].name);
     entry.set_mean_contribution(-negated);
+  }
+}
+
+void WarnOfRewardedGaps(const Table& table, RowSpan rows, Model& model) {
+  const Predictor& predictor = model.predictor;
+  if (!model.card_statistics || predictor.objective.ScoreCount() > 1) return;
+  const bool classes = predictor.objective.PredictsClass();
+  const int positive = classes ? model.decision.positive_class : 0;
+  const double material = MaterialChange(model);
+  Table sample = table.Select(EvenSample(rows, kMostBlankedRows));
+  const Answers before = Answer(predictor, sample);
+  for (const int feature : FeaturesInUse(predictor)) {
+    std::vector<double> cells(sample.RowCount(), kMissing);
+    sample.columns[feature].swap(cells);
+    const Answers after = Answer(predictor, sample);
+    sample.columns[feature].swap(cells);
+    double present = 0;
+    double raised = 0;
+    double change = 0;
+    int64_t flagged = 0;
+    int64_t cleared = 0;
+    for (size_t i = 0; i < cells.size(); ++i) {
+      const double own = ClassScore(predictor, after.scores.Row(i), positive) -
+                         ClassScore(predictor, before.scores.Row(i), positive);
+      present += !IsMissing(sample.columns[feature][i]);
+      raised += own > 0;
+      change += own;
+      if (!classes || model.decision.Decide(before.outputs.Row(i)) != positive) continue;
+      ++flagged;
+      cleared += model.decision.Decide(after.outputs.Row(i)) != positive;
+    }
+    if (raised > kMostRaisedShare * present || !(-change > material * present)) continue;
+    const std::string target = QuoteText(model.schema.target);
+    const std::string outcome =
+        classes ? absl::StrCat(target, " = ", QuoteText(model.schema.classes[positive])) : target;
+    model.report.add_warnings(absl::StrCat(
+        "a gap in ", QuoteText(model.schema.features[feature].name),
+        " earns that column's lowest points, so leaving it blank lowers ",
+        classes ? "the chance of " : "the predicted ", outcome,
+        cleared == 0 ? ""
+                     : absl::StrCat(": of ", flagged, " training rows predicted so, it would turn ",
+                                    cleared),
+        " (require the column, if whoever fills it in could gain by that)"));
   }
 }
 

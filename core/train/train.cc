@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/assess/card_statistics.h"
 #include "core/assess/metrics.h"
 #include "core/assess/ranking.h"
 #include "core/assess/stability.h"
@@ -259,6 +260,8 @@ absl::Status FinishModel(Fitted fitted, const TrainingTable& table, const Partit
   const Dataset& data = table.data;
   model.evidence = GatherEvidence(fitted.fit, data, parts, job);
   model.predictor = std::move(fitted.fit.predictor);
+  model.card_statistics = MeasureCard(model.predictor, data, parts.training, v1::SAMPLE_TRAINING);
+  WarnOfRewardedGaps(data.table, parts.training, model);
   FlagDoubtfulLeaves(CountLeafRows(model.predictor.tree, data.table, parts.training), model);
   AddScores(fitted.rivals, table, parts, model);
   AddImportance(data.table, ReportRows(parts).second, job, model);

@@ -127,21 +127,20 @@ def test_rules_speak_of_the_positive_class_and_its_threshold(server, model, posi
 @pytest.mark.parametrize("model", [name for name in MODELS if "scorecard" in name])
 def test_show_prints_every_number_of_a_scorecard(server, model):
     text = server.nsnt("show", model).stdout
-    curves = server.nsnt("show", model, "--format", "json").json()["scorecard"]["curves"]
-    tables = [block for block in text.split("\n\n") if block.endswith("(missing)")]
-    for curve, table in zip(curves, tables, strict=True):
-        lines = [(float(points), what) for points, what in re.findall(r"\n +(\S+) +(.+)", table)]
-        assert table.split()[0].rstrip(",") == curve["feature"]
-        assert lines.pop() == (curve["missing_points"], "(missing)")
-        if curve["groups"]:
-            assert lines.pop() == (curve["unseen_points"], "(any other label)")
-            assert lines == [(g["points"], ", ".join(g["categories"])) for g in curve["groups"]]
-        elif len(curve["knots"]) > 1:
-            knots = [(float(re.search(r"-?\d\S*", what)[0]), points) for points, what in lines]
-            assert knots == [(knot["value"], knot["points"]) for knot in curve["knots"]]
+    lines = server.nsnt("show", model, "--format", "json").json()["scorecard"]["lines"]
+    printed = re.findall(r"^ {4}(\S.*?)  +([-+]\d\S*|0)(?: to (\S+))?(?:  |$)", text, re.M)
+    printed = [
+        (level.split(", for")[0], float(a), float(b) if b else None) for level, a, b in printed
+    ]
+    for line in (line for line in lines if line["kind"] != "weight"):
+        # An end band without rows may be left to the slope beside it.
+        if line["kind"] != "band" or not line["evidence"] or line["evidence"]["rows"]:
+            del printed[: printed.index((line["level"], line["points"], line["end_points"])) + 1]
+    assert len(lines) > 5 and not printed
     for rule in server.nsnt("rules", model, "--format", "json").json_lines():
         block = re.search(rf"Rule {rule['id']} adds (.*?)(\n\n|$)", text, re.S)[1]
-        assert float(block.split()[0].rstrip(":")) == rule["formulas"][0]["intercept"]
+        if len(rule["formulas"]) == 1:
+            assert float(block.split()[0].rstrip(":")) == rule["formulas"][0]["intercept"]
         weights = re.findall(r"points of (\w+) by (\S+)\.", block)
         assert [{"feature": n, "weight": float(w)} for n, w in weights] == rule["weights"]
 

@@ -148,23 +148,34 @@ def test_contributions_add_up_to_the_score(case):
 
 
 @pytest.mark.parametrize("case", [name for name in CASES if "scorecard" in name], indirect=True)
-def test_a_scorecards_contributions_follow_from_the_printed_card(case):
-    card = read_card(case.card["text"])
-    support = sum(rule["support"] for rule in case.rules)
+def test_a_scorecards_lines_give_its_scores(case):
+    lines = case.card["lines"]
+
+    def points(row, name, label):
+        own = [line for line in lines if (line["feature"], line["class_name"]) == (name, label)]
+        own, cell = [line for line in own if line["kind"] != "weight"], row[name]
+        if not own or not cell:
+            return own[-1]["points"] if own else 0
+        if case.features[name] == "categorical":
+            return next((line for line in own if cell in line["categories"]), own[-2])["points"]
+        dated = case.features[name] == "date"
+        value = (date.fromisoformat(cell) - date(1970, 1, 1)).days if dated else float(cell)
+        own = [line for line in own if (line["kind"], line["lower"]) == ("code", value)] + own
+        line = next(line for line in own if line["upper"] is None or value < line["upper"])
+        if line["kind"] != "slope":
+            return line["points"]
+        share = (value - line["lower"]) / (line["upper"] - line["lower"])
+        return line["points"] + share * (line["end_points"] - line["points"])
+
     for row, explanation in zip(case.rows, case.explained, strict=True):
-        rule, label = explanation["rule"], explanation["explained_class"]
-        score = [formula["class_name"] for formula in rule["formulas"]].index(label)
-        mean = sum(r["support"] * r["formulas"][score]["intercept"] for r in case.rules) / support
-        weights = {weight["feature"]: weight["weight"] for weight in rule["weights"]}
-        expected = dict.fromkeys(case.features, 0.0)
-        for name, curve in card.get(label, card.get(None, {})).items():
-            expected[name] = weights.get(name, 1) * curve(row[name])
-        for condition in rule["conditions"]:
-            points = rule["formulas"][score]["intercept"]
-            expected[condition["feature"]] += (points - mean) / len(rule["conditions"])
-        given = {part["feature"]: part["value"] for part in explanation["contributions"]}
-        assert dict.fromkeys(case.features, 0.0) | given == pytest.approx(expected, abs=1e-9)
-        assert explanation["baseline"] == pytest.approx(mean, abs=1e-9)
+        rule, label = explanation["rule"]["id"], explanation["explained_class"]
+        own, sign = [line for line in lines if line["level"] == rule], 1
+        if all(line["class_name"] != label for line in own):  # The other of two classes.
+            label, sign = own[0]["class_name"], -1
+        weights = {line["feature"]: line["points"] for line in own if line["kind"] == "weight"}
+        score = next(line["points"] for line in own if line["class_name"] == label)
+        score += sum(weights.get(name, 1) * points(row, name, label) for name in case.features)
+        assert sign * score == pytest.approx(explanation["score"] - explanation["clamp"], abs=1e-9)
 
 
 @pytest.mark.parametrize("case", ["scorecard"], indirect=True)

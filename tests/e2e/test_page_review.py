@@ -93,12 +93,12 @@ def test_a_tariff_has_its_interval_and_the_row_on_each_curve(page, server):
     (ends,) = served(server, "tariff", "predict", row, interval=0.9)["predictions"]
     shown = numbers(page.find("#prediction + p").text)
     assert shown == pytest.approx([90, ends["lower"], ends["upper"]], rel=1e-3)
-    # With one rule, a column's contribution is its curve's points.
+    # With one rule, the score is the rule's points and the curves'.
     (expected,) = served(server, "tariff", "explain", row)["explanations"]
     points = [numbers(text)[-1] for text in page.texts("#curves .reading")]
-    assert dict(zip(page.texts("figcaption"), points, strict=True)) == pytest.approx(
-        {part["feature"]: part["value"] for part in expected["contributions"]}, rel=1e-3
-    )
+    assert set(page.texts("figcaption")) == {part["feature"] for part in expected["contributions"]}
+    own = expected["rule"]["formulas"][0]["intercept"]
+    assert own + sum(points) == pytest.approx(expected["score"], abs=2e-3)
     assert len(page.texts("#curves .mark, #curves .lit")) == len(points)
     page.type({"age": 26})
     assert page.texts("#curves .mark, #curves .lit") == []

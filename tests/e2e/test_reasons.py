@@ -36,13 +36,23 @@ def explained(server, model, table, *flags):
 
 
 def adverse(why, shown):
-    """The reasons that follow from an explanation's contributions."""
-    values = {part["feature"]: part["value"] for part in why["contributions"]}
+    """The sum of an explanation's contributions for each name of a reason, largest first."""
+    parts = {part["feature"]: part for part in why["contributions"]}
     sums = {}
     for name in (feature["name"] for feature in shown["schema"]["features"]):
-        code = shown["reason_codes"].get(name, name)
-        sums[code] = sums.get(code, 0) + values.get(name, 0)
-    return [code for code in sorted(sums, key=lambda code: -sums[code]) if sums[code] > 0]
+        if part := parts.get(name):
+            code = shown["reason_codes"].get(name, name) + " missing" * (part["input"] is None)
+            sums[code] = sums.get(code, 0) + part["value"]
+    return dict(sorted(sums.items(), key=lambda pair: -pair[1]))
+
+
+def material(server, model, scale):
+    """The least sum that is a reason: fixed for log-odds, else set by the rules' mean scores."""
+    if scale in ("log_odds", "logit"):
+        return 0.05
+    rules = server.nsnt("rules", model, "--format", "json").json_lines()
+    means = [rule["evidence"]["mean_scores"] for rule in rules for _ in range(rule["support"] or 1)]
+    return 0.05 * statistics.fmean(map(statistics.pvariance, zip(*means, strict=True))) ** 0.5
 
 
 @pytest.mark.parametrize(
@@ -53,12 +63,17 @@ def test_reasons_are_the_largest_adverse_contributions(server, loans, model, lab
     flags = ["--explained-class", label] if label else []
     shown = server.nsnt("show", model, "--format", "json").json()
     rows = server.nsnt("predict", model, loans, "--reasons", 6, *flags).csv_rows()
-    counts = set()
-    for row, why in zip(rows, explained(server, model, loans, *flags), strict=True):
-        expected = adverse(why, shown)
-        assert [row[f"reason_{rank + 1}"] for rank in range(6)] == (expected + [""] * 6)[:6]
-        assert [reason["name"] for reason in why["reasons"]] == expected[:4]
-        counts.add(len(expected))
+    whys, counts = explained(server, model, loans, *flags), set()
+    least, dropped = material(server, model, whys[0]["scale"]), 0
+    for row, why in zip(rows, whys, strict=True):
+        expected = [name for name, size in adverse(why, shown).items() if size > least]
+        given = [name for rank in range(6) if (name := row[f"reason_{rank + 1}"])]
+        assert [reason["name"] for reason in why["reasons"]] == given[:4]
+        # A card also leaves out a column that could not have helped the row.
+        assert given == expected or (shown["scorecard"] and set(given) <= set(expected))
+        dropped += given != expected
+        counts.add(len(given))
+    assert dropped < len(rows) / 4
     assert len(counts) > 1
 
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "core/assess/card_statistics.h"
 #include "core/base/decimal.h"
 #include "core/train/evidence.h"
 #include "core/train/train.h"
@@ -109,6 +110,8 @@ Model ModelOf(Predictor predictor, v1::ModelKind kind, const Dataset& data) {
   Model model{.schema = data.schema,
               .predictor = fit.predictor,
               .evidence = GatherEvidence(fit, data, {.training = AllRows(data.RowCount())})};
+  model.card_statistics =
+      MeasureCard(model.predictor, data, AllRows(data.RowCount()), v1::SAMPLE_TRAINING);
   model.options.set_kind(kind);
   model.report.set_training_rows(static_cast<int64_t>(data.RowCount()));
   return model;

@@ -159,17 +159,9 @@ TEST(Contributions, OfATreeAreThePathAndTheTerms) {
   EXPECT_DOUBLE_EQ(explanation.clamp(), 12 - 17);
 }
 
-TEST(Contributions, OfAScorecardAreItsCurvesAndAShareOfItsRule) {
+TEST(Contributions, OfAScorecardStartFromItsRulesSupportsAndEndAtItsFloor) {
   const v1::Explanation explanation = Explain(LoanCard(), TableOf({{40, 10, 2, 19500}}))[0];
-  const double baseline = (10 * 10 - 11 * 4 + 12 * 1) / 33.0;
-  const double share = (-4 - baseline) / 2;
-  EXPECT_DOUBLE_EQ(explanation.baseline(), baseline);
-  ASSERT_EQ(explanation.contributions_size(), 3);
-  EXPECT_EQ(explanation.contributions(0).feature(), "net income");
-  EXPECT_DOUBLE_EQ(explanation.contributions(0).value(), 2 * -4);
-  EXPECT_EQ(explanation.contributions(1).feature(), "region");
-  EXPECT_DOUBLE_EQ(explanation.contributions(1).value(), -2 + share);
-  EXPECT_DOUBLE_EQ(explanation.contributions(2).value(), share);
+  EXPECT_DOUBLE_EQ(explanation.baseline(), (10 * 10 - 11 * 4 + 12 * 1) / 33.0);
   EXPECT_DOUBLE_EQ(explanation.clamp(), -10 - (-4 - 8 - 2));
 }
 

@@ -18,7 +18,10 @@ inline std::shared_ptr<Model> TreeModel(const Schema& schema, Tree tree,
   auto model = std::make_shared<Model>();
   model->schema = schema;
   model->evidence.resize(tree.leaves.size());
-  for (int leaf = 0; leaf < tree.LeafCount(); ++leaf) model->evidence[leaf].set_support(10 + leaf);
+  for (int leaf = 0; leaf < tree.LeafCount(); ++leaf) {
+    model->evidence[leaf].set_support(10 + leaf);
+    model->evidence[leaf].mutable_mean_scores()->Resize(objective.ScoreCount(), 0);
+  }
   model->predictor = {.tree = std::move(tree), .objective = objective};
   return model;
 }

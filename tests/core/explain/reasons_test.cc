@@ -3,7 +3,9 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <map>
 #include <memory>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -14,24 +16,32 @@
 namespace nsnt {
 namespace {
 
-TEST(TopReasonsTest, EqualsAStableSortOfTheAdverseSums) {
-  const std::vector<ReasonGroup> groups = {
-      {"a", {0, 3}}, {"b", {1}}, {"c", {2}}, {"d", {4}}, {"e", {5}}};
+TEST(ReasonBookTest, GivesAStableSortOfTheMaterialSumsWithGapsApart) {
+  Model model{.predictor = {.objective = {.link = Link::kLogistic}},
+              .reason_codes = {"a", "b", "c", "a", "d", "e"}};
+  model.schema.features.resize(6);
+  const ReasonBook book(model);
   Random random(1);
   for (int trial = 0; trial < 2000; ++trial) {
     std::vector<double> values(6);
-    for (double& value : values) value = static_cast<double>(random.Below(6)) - 2;
-    std::vector<std::pair<double, size_t>> sorted;
-    for (size_t group = 0; group < groups.size(); ++group) {
-      const double sum = values[groups[group].features[0]] + (group == 0 ? values[3] : 0);
-      if (sum > 0) sorted.emplace_back(-sum, group);
+    std::vector<double> cells(6);
+    std::map<std::string, double> sums;
+    for (int feature = 0; feature < 6; ++feature) {
+      values[feature] = (static_cast<double>(random.Below(7)) - 2) / 32;
+      cells[feature] = random.Below(3) == 0 ? kMissing : 0;
+      sums[model.reason_codes[feature] + (IsMissing(cells[feature]) ? " missing" : "")] +=
+          values[feature];
+    }
+    std::vector<std::pair<double, std::string>> sorted;
+    for (const auto& [name, sum] : sums) {
+      if (sum > 0.05) sorted.emplace_back(-sum, name);
     }
     std::ranges::sort(sorted);
     std::vector<RankedReason> top(1 + random.Below(6));
     sorted.resize(std::min(sorted.size(), top.size()));
-    std::vector<std::pair<double, size_t>> found;
-    for (const auto [group, value] : TopReasons(groups, values, top))
-      found.emplace_back(-value, group);
+    std::vector<std::pair<double, std::string>> found;
+    for (const auto [reason, value] : book.Top([&](int i) { return cells[i]; }, values, top))
+      found.emplace_back(-value, book.Names()[reason]);
     ASSERT_EQ(found, sorted);
   }
 }

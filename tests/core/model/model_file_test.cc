@@ -204,6 +204,7 @@ TEST(ModelFile, UnsoundScorecardWithATrueChecksumIsRefused) {
   const auto rule = [](Content& c) { return c.mutable_scorecard()->mutable_rules(0); };
   const auto with_knots = [&](const std::vector<double>& knots) -> Edit {
     return [=](Content& c) {
+      c.clear_card_statistics();
       number(c)->Clear();
       for (const double knot : knots) {
         number(c)->add_points(number(c)->knots_size());
@@ -241,6 +242,21 @@ TEST(ModelFile, UnsoundScorecardWithATrueChecksumIsRefused) {
                        [](Content& c) { c.add_trends(0); },
                        [](Content& c) { c.add_reason_codes("C3"); }});
   ExpectEachIsRefused(SampleModels()[8].model, {[](Content& c) { c.set_floor(0); }});
+}
+
+TEST(ModelFile, StatisticsThatDoNotSuitTheCardAreRefused) {
+  using Content = v1::ModelContent;
+  const auto own = [](Content& c) { return c.mutable_card_statistics(); };
+  ExpectEachIsRefused(SampleModels()[6].model,
+                      {[&](Content& c) { own(c)->add_curve_means(0); },
+                       [&](Content& c) { own(c)->set_curve_means(0, NAN); },
+                       [&](Content& c) { own(c)->set_score_spread(-1); },
+                       [&](Content& c) { own(c)->mutable_ordinary()->RemoveLast(); },
+                       [&](Content& c) { own(c)->mutable_lines()->RemoveLast(); },
+                       [&](Content& c) { own(c)->mutable_rules()->RemoveLast(); },
+                       [&](Content& c) { own(c)->mutable_rules(0)->add_shares(0); },
+                       [&](Content& c) { own(c)->mutable_rules(0)->add_curves(); }});
+  ExpectEachIsRefused(SampleModels()[0].model, {[&](Content& c) { own(c); }});
 }
 
 TEST(ModelFile, UnsoundLookupWithATrueChecksumIsRefused) {
