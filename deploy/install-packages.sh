@@ -6,7 +6,6 @@ set -euo pipefail
 declare -A groups=(
   [build]="g++ cmake ninja-build pkg-config libgrpc++-dev libprotobuf-dev protobuf-compiler
     protobuf-compiler-grpc grpc-proto libabsl-dev libeigen3-dev libhwy-dev libssl-dev
-    libboost1.81-dev
     prometheus-cpp-dev libcivetweb-dev zlib1g-dev libcsv-dev libutf8proc-dev libcli11-dev
     nlohmann-json3-dev libboost-dev libonnx-dev"
   [test]="dpkg-dev file libgtest-dev libgmock-dev python3-pytest python3-grpcio
