@@ -18,6 +18,7 @@ CORE = [
     "core/tree",
     "core/tree/oblique",
     "core/curve",
+    "core/card",
     "core/network",
     "core/distill",
     "core/harden",

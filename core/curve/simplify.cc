@@ -143,46 +143,4 @@ std::vector<Curve::Knot> FitPieces(std::vector<CurveTarget> targets, CurveBudget
   return knots;
 }
 
-std::vector<double> FitGroups(std::span<const CurveTarget> targets, CurveBudget budget) {
-  // Groups are unions of this many equal slices of the points' range, which bounds the search.
-  constexpr size_t kSlices = 128;
-  const auto [low, high] = std::ranges::minmax(targets, {}, &CurveTarget::points);
-  const auto slice_of = [&, low = low.points, range = high.points - low.points](double points) {
-    return range > 0 ? static_cast<size_t>((points - low) / range * (kSlices - 1)) : 0;
-  };
-  std::vector<CurveTarget> slices(kSlices);
-  for (const CurveTarget& target : targets) Pool(slices[slice_of(target.points)], target);
-
-  Costs step(kSlices + 1);
-  for (size_t end = 1; end <= kSlices; ++end) {
-    step[end].resize(end);
-    CurveTarget group;
-    double squares = 0;
-    for (size_t first = end; first-- > 0;) {
-      const double gap = slices[first].points - group.points;
-      Pool(group, slices[first]);
-      step[end][first] = squares +=
-          slices[first].weight * gap * (slices[first].points - group.points);
-    }
-  }
-  std::vector<double> first(kSlices + 1, HUGE_VAL);
-  std::vector<double> last = first;
-  first.front() = last.back() = 0;
-  const std::vector<size_t> ends = CheapestChain(step, first, last, budget);
-
-  std::vector<CurveTarget> groups(ends.size() - 1);
-  for (size_t group = 0; group < groups.size(); ++group) {
-    for (size_t i = ends[group]; i < ends[group + 1]; ++i) Pool(groups[group], slices[i]);
-  }
-  std::vector<double> points;
-  points.reserve(targets.size());
-  for (const CurveTarget& target : targets) {
-    const auto distance = [&](const CurveTarget& group) {
-      return group.weight > 0 ? std::abs(group.points - target.points) : HUGE_VAL;
-    };
-    points.push_back(std::ranges::min(groups, {}, distance).points);
-  }
-  return points;
-}
-
 }  // namespace nsnt

@@ -2,7 +2,6 @@
 #ifndef NSNT_CORE_CURVE_SIMPLIFY_H_
 #define NSNT_CORE_CURVE_SIMPLIFY_H_
 
-#include <span>
 #include <vector>
 
 #include "core/curve/curve.h"
@@ -12,12 +11,12 @@ namespace nsnt {
 
 // What a curve should give for one bin of a feature.
 struct CurveTarget {
-  double at = 0;  // The bin's number; unused for a category.
+  double at = 0;  // The bin's number.
   double points = 0;
   double weight = 0;
 };
 
-// A curve's size, and the squared error that each further piece or group must save.
+// A curve's size, and the squared error that each further piece must save.
 struct CurveBudget {
   int most_parts = 1;
   double part_price = 0;
@@ -28,10 +27,6 @@ struct CurveBudget {
 // strictly, and has weights above zero.
 std::vector<Curve::Knot> FitPieces(std::vector<CurveTarget> targets, CurveBudget budget,
                                    Trend trend);
-
-// The points of each of `targets` once they are pooled into few groups, each at its weighted mean.
-// A target of no weight joins the nearest.
-std::vector<double> FitGroups(std::span<const CurveTarget> targets, CurveBudget budget);
 
 }  // namespace nsnt
 

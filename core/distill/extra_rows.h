@@ -23,12 +23,6 @@ struct Reach {
   double unseen_share = 0;
 };
 
-// Extra rows that top a table up to `wanted_rows`.
-struct ExtraRows {
-  size_t wanted_rows = 20'000;
-  Reach reach;
-};
-
 // Appends `count` rows to `table`, which has n > 0. The i-th is row i % n with each feature moved a
 // random step toward or away from one of that row's nearest neighbours or, now and then, any row.
 // Numbers stay in their range and whole numbers whole; a category or a gap is taken from one of the

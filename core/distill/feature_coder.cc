@@ -36,13 +36,11 @@ AdditiveModel MeanOf(const std::vector<AdditiveModel>& models) {
       means[i] += (more[i] - means[i]) / static_cast<double>(count);
   };
   for (size_t i = 1; i < models.size(); ++i) {
-    mean.rounds += models[i].rounds;
     blend(mean.constant, models[i].constant, i + 1);
     for (size_t input = 0; input < mean.tables.size(); ++input) {
       blend(mean.tables[input].values, models[i].tables[input].values, i + 1);
     }
   }
-  mean.rounds /= static_cast<int>(models.size());
   return mean;
 }
 

@@ -37,9 +37,6 @@ class FeatureCoder {
   // if it matters; for many categories their values; and for few, which get indicators, nothing.
   const std::vector<std::vector<Curve>>& Effects() const { return effects_; }
 
-  // How many rounds the folds' curves took, on average.
-  int Rounds() const { return mean_.rounds; }
-
  private:
   // The model whose values each row gets: one of `fold_models_`, or else `mean_`.
   using RowModels = std::vector<const AdditiveModel*>;

@@ -75,7 +75,7 @@ absl::StatusOr<Tree> Harden(const TrainingSet& set, const Teacher& teacher,
                             const HardenOptions& options, const Job& job) {
   job.Report("labelling extra rows", 0);
   NSNT_ASSIGN_OR_RETURN(const TaughtRows taught,
-                        hardening::TeachRows(set, teacher, ExtraRows(), Random(options.seed), job));
+                        hardening::TeachRows(set, teacher, Random(options.seed), job));
   Hardener hardener(taught, options, job);
 
   // Judges taken from the training rows stay out of this tree, with the rows made from them.

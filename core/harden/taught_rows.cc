@@ -13,7 +13,8 @@
 namespace nsnt::hardening {
 namespace {
 
-// Extra rows keep within a budget of cells, and of copies of a row.
+// Extra rows top the table up, within a budget of cells and of copies of a row.
+constexpr size_t kWantedRows = 20'000;
 constexpr size_t kMostExtraCells = 4'000'000;
 constexpr size_t kMostExtraRowsPerRow = 50;
 
@@ -24,8 +25,8 @@ constexpr size_t kMostCategoryTerms = 32;
 constexpr size_t kRankingRows = 4096;
 constexpr size_t kRankingGroups = 8;
 
-size_t ExtraRowCount(size_t wanted_rows, size_t rows, size_t features) {
-  return std::min({wanted_rows - std::min(rows, wanted_rows), kMostExtraCells / features,
+size_t ExtraRowCount(size_t rows, size_t features) {
+  return std::min({kWantedRows - std::min(rows, kWantedRows), kMostExtraCells / features,
                    kMostExtraRowsPerRow * rows});
 }
 
@@ -103,8 +104,7 @@ void OfferTerms(int index, TaughtRows& taught) {
   if (has_gaps) taught.terms.push_back({.kind = Term::Kind::kMissing, .feature = index});
 }
 
-}  // namespace
-
+// Adding one number to every class's score changes no probability, so no tree need imitate it.
 void CenterEachRow(ScoreMatrix& scores) {
   for (size_t row = 0; row < scores.RowCount(); ++row) {
     const std::span<double> values = scores.Row(row);
@@ -112,6 +112,8 @@ void CenterEachRow(ScoreMatrix& scores) {
     for (double& value : values) value -= mean;
   }
 }
+
+}  // namespace
 
 std::vector<double> TaughtRows::WeightsOf(RowSpan rows) const { return Gather(weights, rows); }
 
@@ -122,8 +124,8 @@ std::vector<double> TaughtRows::ScoresOf(RowSpan rows, size_t score) const {
   return values;
 }
 
-absl::StatusOr<TaughtRows> TeachRows(const TrainingSet& set, const Teacher& teacher,
-                                     const ExtraRows& extra, Random random, const Job& job) {
+absl::StatusOr<TaughtRows> TeachRows(const TrainingSet& set, const Teacher& teacher, Random random,
+                                     const Job& job) {
   const Dataset& data = set.data;
   RowList rows(set.rows.begin(), set.rows.end());
   random.Shuffle(rows);
@@ -131,9 +133,8 @@ absl::StatusOr<TaughtRows> TeachRows(const TrainingSet& set, const Teacher& teac
                        .objective = set.objective,
                        .table = data.table.Select(rows),
                        .sources = rows};
-  const size_t extra_rows =
-      ExtraRowCount(extra.wanted_rows, rows.size(), data.table.columns.size());
-  AppendExtraRows(data.schema, extra_rows, random, job, taught.table, extra.reach);
+  const size_t extra_rows = ExtraRowCount(rows.size(), data.table.columns.size());
+  AppendExtraRows(data.schema, extra_rows, random, job, taught.table);
   NSNT_RETURN_IF_ERROR(job.Check());
 
   taught.scores = teacher(taught.table);

@@ -9,7 +9,6 @@
 #include "core/base/job.h"
 #include "core/base/random.h"
 #include "core/data/table.h"
-#include "core/distill/extra_rows.h"
 #include "core/harden/harden.h"
 #include "core/network/spec.h"
 #include "core/objective/objective.h"
@@ -38,11 +37,8 @@ struct TaughtRows {
 };
 
 // The data of `set` must outlive the result. Fails only when cancelled.
-absl::StatusOr<TaughtRows> TeachRows(const TrainingSet& set, const Teacher& teacher,
-                                     const ExtraRows& extra, Random random, const Job& job);
-
-// Adding one number to every class's score changes no probability, so no tree need imitate it.
-void CenterEachRow(ScoreMatrix& scores);
+absl::StatusOr<TaughtRows> TeachRows(const TrainingSet& set, const Teacher& teacher, Random random,
+                                     const Job& job);
 
 }  // namespace nsnt::hardening
 

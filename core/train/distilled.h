@@ -1,4 +1,4 @@
-// What the kinds of model that learn from a committee share.
+// What the network and the scorecard share.
 #ifndef NSNT_CORE_TRAIN_DISTILLED_H_
 #define NSNT_CORE_TRAIN_DISTILLED_H_
 

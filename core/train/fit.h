@@ -21,7 +21,7 @@ absl::StatusOr<Fit> FitCausal(const Problem& problem, const Job& job);
 // for FitExactTree.
 absl::StatusOr<Fit> FitNeuralTree(const Problem& problem, const Job& job);
 
-// Curves and a small tree that imitate the committee.
+// Curves and a small tree, with only the parts that the rows support.
 absl::StatusOr<Fit> FitScorecard(const Problem& problem, const Job& job);
 
 // A tree with a formula in each leaf that imitates `network`, which FitNeuralTree gave.

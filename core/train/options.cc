@@ -177,7 +177,7 @@ std::vector<OptionUse> OptionUses(const v1::TrainOptions& o, const TrainSettings
       {strict, kNeural},
       {oblique_start, kNeural, {}, {start}},
       {is("options.network.epochs", network.has_epochs()), kNeural | kScorecard},
-      {is("options.network.learning_rate", network.has_learning_rate()), kNeural | kScorecard},
+      {is("options.network.learning_rate", network.has_learning_rate()), kNeural},
       {is("options.network.time_budget_seconds", network.has_time_budget_seconds()),
        kNeural | kScorecard},
       {is("options.oblique.directions", oblique.directions() != v1::DIRECTION_SEARCH_UNSPECIFIED),

@@ -1,43 +1,39 @@
-#include "core/harden/scorecard.h"
-
 #include <algorithm>
-#include <memory>
-#include <optional>
 #include <utility>
 
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
+#include "core/card/fit_card.h"
 #include "core/data/text.h"
 #include "core/train/distilled.h"
 #include "core/train/fit.h"
 
 namespace nsnt {
+namespace {
+
+CardOptions CardOptionsFor(const Problem& problem) {
+  const v1::TrainOptions& given = problem.options;
+  CardOptions options{.deadline = AfterShareOfBudget(problem, 1), .seed = given.seed()};
+  options.limits = problem.Limits(UsualCardLimits(problem.training.size(), options.recipe));
+  if (given.has_max_depth()) options.max_conditions = given.max_depth();
+  if (given.has_max_columns()) options.max_columns = given.max_columns();
+  if (given.network().has_epochs()) options.recipe.most_passes = given.network().epochs();
+  for (int feature = 0; feature < problem.data.schema.FeatureCount(); ++feature) {
+    const Feature& described = problem.data.schema.features[feature];
+    options.plans.push_back({.trend = problem.trends[feature],
+                             .steps = given.steps(),
+                             .breaks = problem.breaks[feature],
+                             .codes = described.special_codes,
+                             .order = described.order});
+  }
+  return options;
+}
+
+}  // namespace
 
 absl::StatusOr<Fit> FitScorecard(const Problem& problem, const Job& job) {
-  constexpr double kTeacherShare = 0.6;
-  const Job teaching = job.Part(0, kTeacherShare);
-  CardOptions options{.seed = problem.options.seed()};
-  options.limits.min_leaf_rows = std::clamp(static_cast<int>(problem.training.size() / 50), 3, 20);
-  options.limits = problem.Limits(options.limits);
-  NSNT_ASSIGN_OR_RETURN(const std::optional<Committee> committee,
-                        TrainCommitteeFor(problem, teaching));
-  Teacher teacher = [&](const Table& table) { return committee->Scores(table, job); };
-  if (committee) {
-    options.teacher_loss = committee->unseen_loss;
-    options.anchor_rounds = committee->coder.Rounds();
-  } else {
-    NSNT_ASSIGN_OR_RETURN(const Fit network, FitNeuralTree(problem, teaching));
-    teacher = [predictor = network.predictor](const Table& table) {
-      return predictor.Scores(table);
-    };
-  }
-  NSNT_ASSIGN_OR_RETURN(FittedCard fitted,
-                        HardenToCard(problem.Set(), teacher, options, job.Part(kTeacherShare, 1)));
-  for (Scorecard::Item& item : fitted.card.items) {
-    for (Curve& curve : item.curves) {
-      for (const double code : problem.data.schema.features[item.feature].special_codes)
-        curve.codes.push_back({.at = code, .points = curve.At(code)});
-    }
+  NSNT_ASSIGN_OR_RETURN(FittedCard fitted, FitCard(problem.Set(), CardOptionsFor(problem), job));
+  for (const Scorecard::Item& item : fitted.card.items) {
     if (std::ranges::none_of(item.curves, &Curve::IsTooSteep)) continue;
     return InvalidArgument("column ", QuoteText(problem.data.schema.features[item.feature].name),
                            " varies too little for a curve's slope; give it in smaller units");

@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .cards import card_size
 from .directions import DIRECTIONS, SPECIAL_CODES
 from .measures import Fit
 from .tables import Split, Table, class_names, read_cells
@@ -96,6 +97,9 @@ class Service:
         size["excess_megabytes"] = (peak - TABLE_COPIES * table_bytes) / 1e6
         if method.startswith("exact"):
             size |= self._rule_lengths()
+        if "scorecard" in method:
+            card = json.loads(self.run("show", MODEL, "--format=json"))["scorecard"]
+            size |= card_size(card.get("curves", []), self._rules())
         self.run("delete", MODEL, "--all-versions")
         return Fit(predictions, seconds, size)
 
@@ -121,10 +125,12 @@ class Service:
             return answers[[f"p_{name}" for name in class_names(split.table)]].to_numpy(float)
         return answers["prediction"].to_numpy(float)
 
+    def _rules(self) -> list[dict[str, Any]]:
+        return [json.loads(line) for line in self.run("rules", MODEL, "--format=json").splitlines()]
+
     def _rule_lengths(self) -> dict[str, float]:
         """The median conditions in a rule and terms in a formula."""
-        lines = self.run("rules", MODEL, "--format=json").splitlines()
-        rules = [json.loads(line) for line in lines]
+        rules = self._rules()
         formulas = [formula for rule in rules for formula in rule["formulas"]]
         return {
             "conditions": statistics.median(len(rule.get("conditions", [])) for rule in rules),

@@ -45,18 +45,6 @@ TEST(FitPiecesTest, KeepsItsBudgetAndTrendOnNoise) {
   }
 }
 
-TEST(FitGroupsTest, PoolsNeighboursAtTheirWeightedMean) {
-  const std::vector<CurveTarget> targets = {{0, 5, 1}, {0, 0, 3}, {0, 0.4, 1}, {0, 5.2, 1}};
-  const auto near = [](double value) { return DoubleNear(value, 1e-12); };
-  EXPECT_THAT(FitGroups(targets, {2, 0}), ElementsAre(near(5.1), near(0.1), near(0.1), near(5.1)));
-  EXPECT_THAT(FitGroups(targets, {9, 0.05}), ElementsAre(near(5.1), near(0), near(0.4), near(5.1)));
-}
-
-TEST(FitGroupsTest, ACategoryWithoutRowsJoinsTheNearestGroup) {
-  const std::vector<CurveTarget> targets = {{0, -1, 1}, {0, 0, 0}, {0, 7, 0}, {0, 8, 1}};
-  EXPECT_THAT(FitGroups(targets, {2, 0}), ElementsAre(-1, -1, 8, 8));
-}
-
 TEST(BinEdgesTest, RareValuesBesideAFrequentOneKeepTheirOwnBins) {
   std::vector<double> cells(10'000, 0);
   for (int value = 1; value <= 50; ++value) cells[value] = value;
