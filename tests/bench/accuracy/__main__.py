@@ -11,6 +11,7 @@ from . import outcomes, plots, report
 from .directions import DIRECTIONS
 from .learning_curve import run_learning_curve
 from .peers import PEERS
+from .planted import run_planted
 from .results import Results
 from .runner import Plan, run
 from .service import METHOD_FLAGS
@@ -20,9 +21,10 @@ from .tables import Table, find_tables
 CHECKOUT = Path(__file__).resolve().parents[3]
 STUDY_METHODS = {
     "compare": ["default", "scorecard", "exact", "cart", "paper", "xgboost", "forest"],
-    "real-size": ["default", "scorecard", "catboost", "lightgbm", "ebm"],
+    "real-size": ["default", "scorecard", "catboost", "lightgbm", "ebm", "banded"],
     "monotone": ["monotone_scorecard", "monotone_default", "monotone_lightgbm"],
     "stability": ["scorecard", "xgboost"],
+    "planted": ["scorecard"],
     "sizes": [*(f"exact-{leaves}" for leaves in (1, 4, 16, 64)), "default", "xgboost"],
     "learning-curve": ["default", "cart"],
     "losses": ["default", "scorecard", "lightgbm"],
@@ -47,7 +49,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--folders", nargs="+", default=["regression", "classification"], help="within --data")
     add("--tables", nargs="+", metavar="NAME", help="only these tables")
     add("--methods", nargs="+", type=method_name, help="default: those of the study")
-    add("--splits", type=int, help="default: 10, or 3 of the real-size tables")
+    add("--splits", type=int, help="default: 10; 3 of real-size tables; 5 planted")
     add("--quick", dest="splits", action="store_const", const=2, help="two splits")
     add("--first-seed", type=int, default=0, help="use 100 or more to develop a method")
     add("--results", type=Path, default=CHECKOUT / "build/accuracy", help="kept, to resume from")
@@ -66,7 +68,9 @@ def parse_arguments() -> argparse.Namespace:
         arguments.results /= arguments.study
     if arguments.study == "stability":
         arguments.folders = ["classification"]
-    arguments.splits = arguments.splits or (3 if real_size else 10)
+    arguments.splits = arguments.splits or (
+        3 if real_size else 5 if arguments.study == "planted" else 10
+    )
     arguments.seeds = range(arguments.first_seed, arguments.first_seed + arguments.splits)
     if arguments.study == "learning-curve" and set(arguments.methods) & set(PEERS):
         parser.error("the learning curve runs only nsnt's own methods")
@@ -102,6 +106,11 @@ def main() -> None:
         errors = run_learning_curve(arguments.methods, arguments.seeds, results, arguments.binaries)
         print(report.markdown(errors.map("{:.5f}".format)))
         plots.plot_learning_curve(errors, results.folder / "learning-curve.svg")
+        return
+    if arguments.study == "planted":
+        print(
+            report.markdown(run_planted(arguments.seeds, arguments.binaries).map("{:.1f}".format))
+        )
         return
     if arguments.study == "stability":
         tables = chosen_tables(arguments)

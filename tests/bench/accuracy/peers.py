@@ -6,6 +6,7 @@ from collections.abc import Callable
 import xgboost
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
+from .banded import fit_banded
 from .category_peers import fit_catboost, fit_ebm, fit_lightgbm
 from .directions import DIRECTIONS
 from .measures import Fit
@@ -82,4 +83,5 @@ PEERS: dict[str, Callable[[Split], Fit]] = {
     "lightgbm": fit_lightgbm,
     "monotone_lightgbm": lambda split: fit_lightgbm(split, DIRECTIONS[split.table.name]),
     "ebm": fit_ebm,
+    "banded": fit_banded,
 }

@@ -17,12 +17,16 @@ FIGURES = {
     "log_loss": ("log loss", ".3f"),
     "leaves": ("leaves", ",.0f"),
     "parameters": ("parameters", ",.0f"),
+    "lines": ("lines", ",.0f"),
+    "curves": ("curves of numbers", ".1f"),
+    "zigzags": ("curves that zig-zag", ".1f"),
     "conditions": ("conditions", ".1f"),
     "terms": ("terms", ".1f"),
     "excess_megabytes": ("peak MB over 3 x the table", ".0f"),
     "cpu_seconds": ("CPU seconds", ".2f"),
 }
-SIZES = ("leaves", "parameters", "conditions", "terms", "excess_megabytes")
+TOTALS = ("curves", "zigzags", "cpu_seconds")
+SIZES = ("leaves", "parameters", "lines", "conditions", "terms", "excess_megabytes")
 # The paper's column for each of our methods. Its networks are held against both of our recipes.
 PAPER_COLUMNS = {
     "forest": "random_forest",
@@ -73,11 +77,11 @@ def markdown(cells: pd.DataFrame) -> str:
 
 
 def _means(part: pd.DataFrame, task: str) -> str:
-    """Scores are means over the tables, sizes are medians, and time is the total for one split."""
+    """Scores are means over the tables, sizes are medians, and the rest are one split's totals."""
     by_method = part.groupby("method", sort=False)
     columns = {}
     for figure, heading, form in _figures(part, task):
-        way = "median" if figure in SIZES else "sum" if figure == "cpu_seconds" else "mean"
+        way = "median" if figure in SIZES else "sum" if figure in TOTALS else "mean"
         columns[heading] = _text(by_method[figure].agg(way), form)
     return markdown(pd.DataFrame(columns))
 

@@ -1,5 +1,6 @@
-"""How often another seed changes the top reason for a row that both models find risky."""
+"""How often other training rows change the top reason for a row that both models find risky."""
 
+import dataclasses
 import io
 import itertools
 from collections.abc import Callable
@@ -15,6 +16,7 @@ from .service import MODEL, Service, serve
 from .tables import Split, Table, class_names, labelled_features, make_split, targets
 
 RISKIEST_SHARE = 0.3
+SAMPLED_SHARE = 0.8
 XGBOOST_TREES = 200
 XGBOOST = {"max_depth": 4, "eta": 0.05, "subsample": 0.8, "colsample_bytree": 0.8, "nthread": 1}
 
@@ -22,7 +24,7 @@ XGBOOST = {"max_depth": 4, "eta": 0.05, "subsample": 0.8, "colsample_bytree": 0.
 def run_stability(
     methods: list[str], tables: list[Table], seeds: range, results: Results, binaries: Path
 ) -> pd.DataFrame:
-    """The share of changed reasons, by table and method. The rows are those of the first split."""
+    """The share of changed reasons, by table and method. Each seed samples the first split."""
     kept = Results(results.folder / "stability")
     with serve(binaries) as service:
         for table, method in itertools.product(tables, methods):
@@ -32,12 +34,20 @@ def run_stability(
                 _shap_reasons if method == "xgboost" else partial(_own_reasons, service, method)
             )
             split = make_split(table, seeds[0])
-            pairs = itertools.combinations([reasons(split, seed) for seed in seeds], 2)
+            pairs = itertools.combinations(
+                [reasons(_sampled(split, seed), seed) for seed in seeds], 2
+            )
             changed = float(np.mean([changed_share(*pair) for pair in pairs]))
             kept.save(method, table, seeds[0], {"changed": changed})
     shares = kept.load(methods, tables, seeds[:1]).pivot_table("changed", "table", "method")
     shares.loc["mean"] = shares.mean()
     return shares
+
+
+def _sampled(split: Split, seed: int) -> Split:
+    rows = np.random.default_rng(seed).permutation(split.fitted)
+    kept = np.sort(rows[: round(SAMPLED_SHARE * len(rows))])
+    return dataclasses.replace(split, training=kept, validation=kept[:0])
 
 
 def changed_share(first: pd.DataFrame, second: pd.DataFrame) -> float:
