@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# An entry is a folder without its subfolders, or a single file. See docs/architecture.md.
+# An entry is a folder without its subfolders, or a single file. See docs/development.md.
 CORE = [
     "core/base",
     "core/data",

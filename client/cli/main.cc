@@ -12,7 +12,7 @@
 namespace nsnt::cli {
 namespace {
 
-// Scripts rely on these, and docs/cli.md lists them.
+// Scripts rely on these, and docs/interfaces.md lists them.
 enum ExitCode {
   kSuccess = 0,
   kFailure = 1,

@@ -48,7 +48,7 @@ struct MemberPlan {
   int least_folds = 1;
 };
 
-// The tuned numbers of the default recipe. docs/method.md describes its steps.
+// The tuned numbers of the default recipe. docs/models.md describes its steps.
 struct Recipe {
   // The committee.
 

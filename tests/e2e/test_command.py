@@ -59,7 +59,9 @@ def test_every_option_of_the_service_has_a_documented_flag(api):
             elif field.name != "feature":
                 yield "--" + renamed.get(field.name, field.name.replace("_", "-"))
 
-    manual = (ROOT / "docs/cli.md").read_text()
+    # The server's page is left out, as some of its flags have the same names.
+    pages = set(ROOT.glob("docs/*.md")) - {ROOT / "docs/operations.md"}
+    manual = "".join(page.read_text() for page in pages)
     for subcommand, messages in {
         "train": [api.TrainOptions, api.ReadOptions],
         "predict": [api.RowOptions, api.ReadOptions],

@@ -71,7 +71,8 @@ def test_the_first_python_example_needs_no_server_and_leaves_none(prefix, loans,
     shutil.copy(loans, tmp_path / "loans.csv")
     scratch.mkdir()
 
-    example = re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S)[1]
+    manual = (ROOT / "docs/interfaces.md").read_text()
+    example = re.search(r"```python\n(.*?)```", manual, re.S)[1]
     assert "nsnt.Client.local()" in example
     ending = "import os; print(nsnt.__file__, why[0].exact, flush=True); os.kill(os.getpid(), 9)"
     env = {"PYTHONPATH": site, "PATH": f"{prefix}/bin:{os.defpath}", "TMPDIR": scratch}

@@ -15,7 +15,8 @@ HERE = Path(__file__).parent
 
 def listed_breaks(changelog):
     """The starts of the facts that the changelog's unreleased upgrade steps give up."""
-    steps = re.search(r"^## Unreleased\n+### Upgrading\n(.*?)(?=^#|\Z)", changelog, re.M | re.S)
+    section = r"^## Unreleased\n+### Upgrading\n(.*?)(?=^#{1,3} |\Z)"
+    steps = re.search(section, changelog, re.M | re.S)
     return re.findall(r"^  <!-- breaks: (.+) -->$", steps[1] if steps else "", re.M)
 
 

@@ -1,4 +1,4 @@
-"""The lender's guide works as it is printed."""
+"""The tutorial works as it is printed."""
 
 import csv
 import re
@@ -7,7 +7,7 @@ from harness import BIN, DEBIAN_PATH, ROOT, run
 
 
 def test_a_table_leads_to_a_report_a_live_version_and_an_answer(start_server, tmp_path):
-    guide = (ROOT / "docs/lending.md").read_text()
+    guide = (ROOT / "docs/tutorial.md").read_text()
     set_up, serve, *steps = re.findall(r"```sh\n(.*?)```", guide, re.S)
     (tmp_path / "deploy").symlink_to(ROOT / "deploy")
     run("bash", "-ec", set_up, cwd=tmp_path)
