@@ -28,7 +28,8 @@ using Stub = v1::TreeService::Stub;
 
 constexpr size_t kFilePartBytes = 256 << 10;
 
-// The parts of a service config.
+// The parts of a service config. A server that stops answers CANCELLED to the calls that gRPC has
+// read but not yet handed over. A call that its own caller cancels is never retried.
 constexpr char kWatchHealth[] = R"("healthCheckConfig": {"serviceName": ""},)";
 constexpr char kBalanceAndRetry[] = R"(
   "loadBalancingConfig": [{"round_robin": {}}],
@@ -47,7 +48,7 @@ constexpr char kBalanceAndRetry[] = R"(
       {"service": "nsnt.v1.TreeService", "method": "FindDecisions"},
       {"service": "nsnt.v1.TreeService", "method": "ExportModel"}],
     "retryPolicy": {"maxAttempts": 3, "initialBackoff": "0.05s", "maxBackoff": "0.2s",
-                    "backoffMultiplier": 2, "retryableStatusCodes": ["UNAVAILABLE"]}}])";
+                    "backoffMultiplier": 2, "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED"]}}])";
 
 // The two libraries number their codes alike. ErrorStatus stands in for google.rpc.Status, which no
 // C++ package provides and of which a caller's program may link a copy of its own.

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import grpc
@@ -110,6 +111,37 @@ def test_a_rolling_update_fails_no_call(start_replicas, spawn):
             call_each(clients)
             nsnt("predict", "step", "-", "--server", replicas.target, stdin=ROW)
     call_each(clients, 10)
+
+
+class CancelsFirstAttempts(grpc.GenericRpcHandler):
+    """Passes predictions to a server, but first answers each as gRPC does while a server stops."""
+
+    def __init__(self, channel):
+        self.channel, self.cancelled = channel, 0
+
+    def service(self, call):
+        def relay(requests, context):
+            if "grpc-previous-rpc-attempts" not in dict(call.invocation_metadata):
+                self.cancelled += 1
+                context.abort(grpc.StatusCode.CANCELLED, "CANCELLED")
+            yield from self.channel.stream_stream(call.method)(requests)
+
+        return grpc.stream_stream_rpc_method_handler(relay) if "Predict" in call.method else None
+
+
+def test_a_call_that_a_stopping_replica_cancels_is_made_again(api, start_server, spawn):
+    server = start_server()
+    Caller(api, server.channel).train("step")
+    handler = CancelsFirstAttempts(server.channel)
+    front = grpc.server(ThreadPoolExecutor(4), [handler])
+    port = front.add_insecure_port("127.0.0.1:0")
+    front.start()
+    try:
+        clients = lasting_clients(spawn, f"127.0.0.1:{port}")
+        call_each(clients)
+        assert handler.cancelled == len(clients)
+    finally:
+        front.stop(None).wait()
 
 
 def test_a_frozen_replica_is_dropped_and_its_calls_go_to_another(start_replicas, spawn):
