@@ -54,7 +54,7 @@ TextRow EventRow(const v1::HistoryEvent& event) {
           event.hash().substr(0, kHashDigits)};
 }
 
-// The cells of a record other than its inputs, by column.
+// The cells of a record that come before its inputs, by column.
 Record AnswerCells(const Record& record) {
   Record cells;
   for (const char* key : {"id", "time", "caller"}) cells[key] = record.at(key);
@@ -69,7 +69,13 @@ Record AnswerCells(const Record& record) {
   for (int rank = 0; const Record& reason : record.at("reasons")) {
     cells[absl::StrCat("reason_", ++rank)] = reason;
   }
-  for (const char* key : {"request_id", "request_row"}) {
+  return cells;
+}
+
+// The cells that follow the inputs.
+Record ClosingCells(const Record& record) {
+  Record cells = Record::object();
+  for (const char* key : {"request_id", "request_row", "explained_class"}) {
     if (record.contains(key)) cells[key] = record.at(key);
   }
   return cells;
@@ -90,7 +96,7 @@ class DecisionTable {
     const Record record = Record::parse(line);
     AddNames(AnswerCells(record), answers_);
     AddNames(record.at("inputs"), inputs_);
-    if (record.contains("explained_class")) closing_ = {"explained_class"};
+    AddNames(ClosingCells(record), closing_);
     if (!spool_ || std::fprintf(spool_.get(), "%s\n", line.c_str()) < 0) return CannotSpool();
     return absl::OkStatus();
   }

@@ -10,6 +10,8 @@ from ._errors import NsntError
 from ._messages import Message, plain
 from ._tables import free_name
 
+_AFTER_INPUTS = ("request_id", "request_row", "explained_class")
+
 
 def history_frame(events: Iterable[Message]) -> pd.DataFrame:
     columns = ["time", "caller", "action", "version", "alias", "previous_version", "hash"]
@@ -25,25 +27,23 @@ def _answer(record: dict[str, Any]) -> dict[str, Any]:
         **{f"p_{label['class_name']}": label["probability"] for label in record["probabilities"]},
         "rule_id": record["rule_id"],
         **{f"reason_{rank}": reason for rank, reason in enumerate(record["reasons"], 1)},
-        **{key: record[key] for key in ("request_id", "request_row") if key in record},
     }
 
 
 def decisions_frame(lines: Iterable[str]) -> pd.DataFrame:
     """The columns of `nsnt decisions`. The inputs keep their names, so they can be explained."""
-    answers, inputs, classes = [], [], []
+    answers, inputs, closing = [], [], []
     for line in lines:
         try:
             record = json.loads(line)
             answers.append(_answer(record))
             inputs.append(record["inputs"])
-            classes.append(record.get("explained_class"))
+            closing.append({key: record[key] for key in _AFTER_INPUTS if key in record})
         except (ValueError, KeyError, TypeError):
             raise NsntError(f"the log has a damaged record, which starts {line[:80]!r}") from None
     always = ["id", "time", "caller", "version", "hash", "prediction"]
     left, right = pd.DataFrame(answers, columns=None if answers else always), pd.DataFrame(inputs)
     left["time"] = pd.to_datetime(left.time, utc=True)
     left.columns = [free_name(name, right.columns) for name in left.columns]
-    if any(classes):
-        right[free_name("explained_class", right.columns)] = classes
-    return pd.concat([left, right], axis="columns")
+    last = pd.DataFrame(closing).rename(columns=lambda name: free_name(name, right.columns))
+    return pd.concat([left, right, last], axis="columns")
