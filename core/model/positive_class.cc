@@ -92,8 +92,9 @@ std::optional<int> TrueClass(const Schema& schema) {
 }
 
 bool LacksPositiveClass(const Model& model) {
+  // The later label stands in where none is known, so the earlier one is positive only by choice.
   return model.schema.ClassCount() == 2 && model.options.positive_class().empty() &&
-         TrueClass(model.schema) != model.decision.positive_class;
+         model.decision.positive_class == 1 && TrueClass(model.schema) != 1;
 }
 
 absl::Status RequirePositiveClass(const Model& model, const Advice& use, const Advice& remedy) {
