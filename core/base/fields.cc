@@ -107,7 +107,10 @@ absl::Status StoreValue(Message& message, const FieldDescriptor& field, const Va
       text = ToJson(value);
       break;
     default:
-      if (!value.has_number_value()) return Needs(field, "a number");
+      if (!value.has_number_value()) {
+        const bool whole = field.cpp_type() != FieldDescriptor::CPPTYPE_DOUBLE;
+        return Needs(field, whole ? "a whole number" : "a number");
+      }
       text = ToJson(value);
   }
   const absl::Status status = SetOwnField(message, field, text);
