@@ -22,9 +22,9 @@ CardOptions CardOptionsFor(const Problem& problem) {
     const Feature& described = problem.data.schema.features[feature];
     options.plans.push_back({.trend = problem.trends[feature],
                              .steps = given.steps(),
-                             .breaks = problem.breaks[feature],
                              .codes = described.special_codes,
                              .order = described.order});
+    if (!problem.breaks.empty()) options.plans.back().breaks = problem.breaks[feature];
   }
   return options;
 }
