@@ -281,7 +281,7 @@ def test_a_card_has_the_bands_and_columns_that_were_asked_for(server, frame):
     assert [curve["feature"] for curve in card.scorecard["curves"]] == ["months", "day"]
     shown = server.nsnt("show", "bands").stdout
     bands = {"under 10": 9, "10 to under 30": 10, "30 or more": 30, "(code -7)": -7}
-    points = [float(re.search(rf"([-+][\d.]+) +{re.escape(band)}", shown)[1]) for band in bands]
+    points = [float(re.search(rf"{re.escape(band)} +([-+][\d.]+)", shown)[1]) for band in bands]
     probes = rows.iloc[[0] * len(bands)].assign(months=list(bands.values()))
     assert np.diff(client.predict(card, probes)["prediction"]) == pytest.approx(np.diff(points))
     assert "before 2024-02-15" in shown and "2024-02-15 or later" in shown

@@ -220,11 +220,14 @@ def test_sqlite_matches_the_server(trained, name):
 @pytest.mark.parametrize("name", [name for name in TREES if "scorecard" in name])
 def test_sqlite_gives_a_scorecards_reasons(trained, name):
     model = trained(name)
-    for label in ["", *model.classes[:2]]:
+    ranks_several = []
+    for label in ["", *model.classes]:
         expected = model.by_server(reasons=5, explained_class=label)["reasons"]
         answers = model.by_sql("--reasons", 5, "--explained-class", label)
-        assert answers["reasons"] == expected and any(expected[1])
+        assert answers["reasons"] == expected and any(expected[0])
         model.check(answers, 1e-12)
+        ranks_several.append(any(expected[1]))
+    assert sum(ranks_several) >= min(3, len(ranks_several))  # A rare class may have one column.
 
 
 def write_shops(path, shops, rows=6000):

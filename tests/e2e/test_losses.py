@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import re
 import sqlite3
 from pathlib import Path
 
@@ -115,7 +116,10 @@ def test_the_command_reads_as_a_tariff(server, client):
     assert lines["years is 0.5"] == ["×0.5"]
     assert "prediction = years * exp(score)" in text
     shown = server.nsnt("show", "card").stdout
-    assert "deviance explained" in shown and "actual total" in shown and "×" in shown
+    assert "deviance explained" in shown and "actual total" in shown
+    assert re.search(r"points +factor", shown)
+    points, factor = re.search(r"^ +city +(\S+) +(\S+)", shown, re.M).groups()
+    assert float(factor) == pytest.approx(np.exp(float(points)), abs=0.01)
     assert "cost per unit of years is" in server.nsnt("rules", "cart").stdout
 
 

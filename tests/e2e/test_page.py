@@ -57,8 +57,10 @@ def test_the_server_reads_what_is_typed_and_the_wheel_changes_nothing(page, serv
     assert field.get_attribute("value") == "0.38"
     assert page.explain({"income": "$41,000", "debt_ratio": "38%"}) == plain
     assert [page.note("income"), page.note("debt_ratio")] == ["Read as 41000.", "Read as 0.38."]
-    page.explain({"debt_ratio": 38})
-    assert page.note("debt_ratio").startswith("debt_ratio is 38, outside the range")
+    page.explain({"debt_ratio": 3.8})
+    assert page.note("debt_ratio").startswith("debt_ratio is 3.8, outside the range")
+    page.submit({"debt_ratio": 38})
+    assert page.note("debt_ratio").endswith("Check its unit.")
 
 
 def test_the_address_names_the_model_shown(page, server):

@@ -7,7 +7,7 @@ import nsnt
 import numpy as np
 import pandas as pd
 import pytest
-from harness import optional_module
+from harness import optional_module, write_loans
 
 CART = {"kind": "cart", "max_leaves": 8, "holdout": 0}
 
@@ -21,7 +21,9 @@ def client(server):
 
 
 @pytest.fixture(scope="module")
-def frame(loans):
+def frame(tmp_path_factory):
+    """With enough rows for a card to take in the region."""
+    loans = write_loans(tmp_path_factory.mktemp("loans") / "loans.csv", rows=1500)
     table = pd.read_csv(loans).drop(columns=["rate", "grade"])
     days = pd.to_timedelta((table.pop("debt_ratio") * 1000).round(), "D")
     return table.assign(opened=pd.Timestamp("2020-01-01") + days)

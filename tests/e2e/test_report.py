@@ -136,7 +136,9 @@ def test_long_names_and_many_classes_fit_the_page(
             table.writerow([x * 1e12, f"{chance.randrange(3)}{long}", f"{label}{long}"])
     train = ["train", "long", tmp_path / "long.csv", "--target", "y" + long, "--kind", "cart"]
     server.nsnt(*train, "--max-leaves", "30")
-    flags = ["--by", "group" + long, "--against", "long", *(COSTS if classes == 2 else [])]
+    flags = ["--by", "group" + long, "--against", "long"]
+    if classes == 2:
+        flags += [*COSTS, "--positive-class", "1" + long]
     text = open_report(paper, server, tmp_path, "long", tmp_path / "long.csv", *flags)
     assert "</td></svg>\\u202e" in text and "\u202e" not in text
 

@@ -19,6 +19,7 @@ RATE = {"loss": "poisson", "exposure": "years"}
 QUICK = {"network": {"epochs": 20}}
 KINDS = {
     "cart": {"kind": "cart"},
+    "scorecard": {"kind": "scorecard"},
     "oblique": {"kind": "oblique"},
     "network": QUICK,
     "paper": {"recipe": "paper", **QUICK},

@@ -88,6 +88,7 @@ void AddClaims(Population& all, double signal, std::array<double, 2> views, Rand
   for (double time = 0; time < years; ++claims)
     time -= std::log(1 - random.Uniform()) / rate(signal);
   all.data.schema.loss_power = 1;
+  all.model.predictor.objective = ChooseObjective(all.data.schema);
   all.data.exposures.push_back(years);
   all.data.weights.back() *= years;
   all.data.target.push_back(claims / years);

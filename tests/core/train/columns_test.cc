@@ -33,7 +33,7 @@ TEST(ColumnOptionsTest, ATrendRefersToTheSecondClassWhicheverIsPositive) {
 TEST(ColumnOptionsTest, AScorecardTakesItsSizeAndFineTuningOptions) {
   const v1::TrainOptions options = OptionsOf(R"(
       kind: MODEL_KIND_SCORECARD max_leaves: 32 max_depth: 3 min_leaf_rows: 9 min_child_share: 0.1
-      network { epochs: 3 learning_rate: 0.1 time_budget_seconds: 5 }
+      network { epochs: 3 time_budget_seconds: 5 }
       monotone { key: "a" value: MONOTONE_INCREASE })");
   EXPECT_EQ(CheckOptions(options, {}), absl::OkStatus());
 }

@@ -223,7 +223,7 @@ TEST(PaperRecipeTest, HasThePapersShapeAndNothingAdded) {
   ASSERT_EQ(spec.layers.size(), 3);
   EXPECT_EQ(SplitLayer(spec).contrast, 100);
   EXPECT_EQ(LeafLayer(spec).contrast, 1);
-  EXPECT_EQ(spec.scales[0].center, data.schema.features[0].min);
+  EXPECT_EQ(spec.scales[0].scale, data.schema.features[0].max - data.schema.features[0].min);
   for (const Unit& unit : SplitLayer(spec).units) EXPECT_EQ(unit.connections.size(), 1);
   EXPECT_EQ(std::ssize(OutputLayer(spec).units[0].connections), predictor.tree.LeafCount());
   EXPECT_LT(Error(predictor, UniformDataset(1000, 3, Wave, 0, random)), 0.06);

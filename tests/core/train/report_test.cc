@@ -57,14 +57,15 @@ TEST(TrainOptions, FaultsNameTheirFlag) {
            {"network { time_budget_seconds: -1 }", "options.network.time_budget_seconds"},
            {"class_weights { key: 'a' value: 0 }", "options.class_weights for \"a\""},
            {"kind: MODEL_KIND_SCORECARD max_leaves: 33", "at most 32"},
-           {"kind: MODEL_KIND_SCORECARD exact: true", "options.exact is not for"},
+           {"kind: MODEL_KIND_SCORECARD exact: true", "options.exact=true is not for"},
+           {"kind: MODEL_KIND_SCORECARD network { learning_rate: 1 }", "learning_rate is not for"},
            {"kind: MODEL_KIND_SCORECARD honest: true", "options.honest is not for"},
            {"kind: MODEL_KIND_SCORECARD network { leaf_contrast: 1 }", "leaf_contrast is not for"},
            {"monotone { key: 'a' }", "must be increase or decrease"},
            {"kind: 9", "options.kind"},
            {"honest: true", "options.honest"},
            {"max_terms: 3", "options.max_terms needs options.exact"},
-           {"kind: MODEL_KIND_CART exact: true", "options.exact is not for"},
+           {"kind: MODEL_KIND_CART exact: true", "options.exact=true is not for"},
            {"kind: MODEL_KIND_OBLIQUE network { epochs: 3 }", "options.network.epochs is not for"},
            {"oblique { max_split_features: 2 }", "options.oblique.max_split_features needs"},
            {"kind: MODEL_KIND_OBLIQUE oblique { separate_sample: true }", "data-driven"},
@@ -207,7 +208,7 @@ TEST(Evidence, EachLeafTakesItsBestRowsAndSaysWhich) {
 
 TEST(Evidence, FlagsTheLeafOfAnEndCut) {
   std::vector<double> target(100);
-  target[99] = 1;
+  target[98] = target[99] = 1;
   const auto model =
       TrainOn(Line(target), kCart + std::string("max_leaves: 2 min_leaf_rows: 1 holdout: 0"))
           .value();

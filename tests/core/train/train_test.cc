@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "absl/strings/substitute.h"
 #include "core/model/model_file.h"
 #include "core/model/predict.h"
@@ -134,6 +135,7 @@ TEST_P(EveryKind, DegenerateTablesGiveAFiniteModelOrAClearError) {
     SCOPED_TRACE(absl::StrCat(test.rows, " of ", test.pattern, " and ", test.extra));
     v1::TrainOptions options = OptionsOf(GetParam().options);
     if (!IsCausal()) options.add_ignore("arm");
+    if (IsCausal() && absl::StrContains(test.extra, "lone")) options.set_positive_class("lone");
     v1::Table piece;
     piece.set_csv(absl::StrCat("x,y,arm\n", test.extra));
     for (int row = 0; row < test.rows; ++row) {
