@@ -7,6 +7,7 @@
 #include "core/data/text.h"
 #include "core/train/distilled.h"
 #include "core/train/fit.h"
+#include "core/train/unseen.h"
 
 namespace nsnt {
 namespace {
@@ -38,8 +39,8 @@ absl::StatusOr<Fit> FitScorecard(const Problem& problem, const Job& job) {
     return InvalidArgument("column ", QuoteText(problem.data.schema.features[item.feature].name),
                            " varies too little for a curve's slope; give it in smaller units");
   }
-  return Fit{.predictor = {.tree = std::move(fitted.tree),
-                           .shape = CardShape(std::move(fitted.card)),
+  return Fit{.predictor = {.tree = WithUnseenAsTypical(std::move(fitted.tree), problem),
+                           .shape = CardShape(WithUnseenAsTypical(std::move(fitted.card), problem)),
                            .objective = problem.objective,
                            .floor = FloorOf(problem)}};
 }

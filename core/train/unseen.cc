@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/decimal.h"
+
 namespace nsnt {
 namespace {
 
@@ -97,6 +99,25 @@ NetworkSpec WithUnseenAsTypical(NetworkSpec spec, const Problem& problem) {
     }
   }
   return spec;
+}
+
+Scorecard WithUnseenAsTypical(Scorecard card, const Problem& problem) {
+  constexpr int kDigits = 4;  // Points between two knots are not round.
+  const std::vector<bool> have = HaveStandIns(problem);
+  for (Scorecard::Item& item : card.items) {
+    if (!have[item.feature]) continue;
+    const Feature& feature = problem.data.schema.features[item.feature];
+    for (Curve& curve : item.curves) {
+      double points = curve.At(feature.typical);
+      if (feature.IsCategorical()) {
+        curve.unseen_points = points;
+      } else if (std::ranges::count(curve.knots, points, &Curve::Knot::points) == 0) {
+        points = RoundToDigits(points, kDigits);
+      }
+      if (feature.missing_rows == 0) curve.missing_points = points;
+    }
+  }
+  return card;
 }
 
 }  // namespace nsnt

@@ -1,6 +1,7 @@
 #ifndef NSNT_CORE_TRAIN_UNSEEN_H_
 #define NSNT_CORE_TRAIN_UNSEEN_H_
 
+#include "core/curve/scorecard.h"
 #include "core/network/spec.h"
 #include "core/train/problem.h"
 #include "core/tree/tree.h"
@@ -12,6 +13,7 @@ namespace nsnt {
 // Among very many labels none is typical, so there the cell keeps going with most of the rows.
 Tree WithUnseenAsTypical(Tree tree, const Problem& problem);
 NetworkSpec WithUnseenAsTypical(NetworkSpec spec, const Problem& problem);
+Scorecard WithUnseenAsTypical(Scorecard card, const Problem& problem);
 
 }  // namespace nsnt
 
