@@ -109,6 +109,20 @@ bool Draft::HasCurve(size_t column) const {
   return std::ranges::any_of(shapes, [&](const auto& own) { return !own[column].IsFlat(); });
 }
 
+std::vector<double> Draft::Strengths() const {
+  std::vector<double> strengths(rows->columns.size());
+  for (const std::vector<Shape>& of_score : shapes) {
+    for (size_t column = 0; column < strengths.size(); ++column) {
+      if (of_score[column].IsFlat()) continue;
+      const Layout layout(rows->columns[column], of_score[column]);
+      const std::vector<double> points = layout.Points(of_score[column].Heights());
+      for (size_t level = 0; level < points.size(); ++level)
+        strengths[column] += layout.shares[level] * points[level] * points[level];
+    }
+  }
+  return strengths;
+}
+
 void Draft::Rescore(size_t score) {
   std::vector<double>& sums = scores[score];
   sums.resize(rule_of_row.size());

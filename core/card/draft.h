@@ -79,6 +79,9 @@ struct Draft {
   size_t ScoreCount() const { return scores.size(); }
   bool HasCurve(size_t column) const;
 
+  // For each column, about the variance of its points over the rows, summed over the scores.
+  std::vector<double> Strengths() const;
+
   // Works out one score of every row from the rules and shapes.
   void Rescore(size_t score);
 

@@ -9,6 +9,7 @@
 #include "core/base/status_macros.h"
 #include "core/card/finish.h"
 #include "core/card/grow_rules.h"
+#include "core/card/joint.h"
 #include "core/card/settle.h"
 #include "core/tree/router.h"
 #include "core/tree/summary.h"
@@ -91,20 +92,22 @@ class CardSearch {
   // The best card, with what was capped spread over all the rows in proportion to their scores.
   // Training matches the total of a log link afterwards.
   FittedCard Card(Scale scale) const {
-    if (!best_.pricing.linear || rows_.data.target == real_target_) return Finish(best_, scale);
+    Draft draft = best_;
+    draft.ForEachScore([&](const ScoreProblem& problem) { FadeWeakCurves(problem, draft); });
+    if (!draft.pricing.linear || rows_.data.target == real_target_) return Finish(draft, scale);
     Moments scores;
     Moments excess;
     double products = 0;
     for (size_t row = 0; row < rows_.Count(); ++row) {
       const double weight = rows_.data.weights[row];
       const double capped = real_target_[row] - rows_.data.target[row];
-      scores.Merge({weight, best_.scores[0][row]});
+      scores.Merge({weight, draft.scores[0][row]});
       excess.Merge({weight, capped});
-      products += weight * capped * best_.scores[0][row];
+      products += weight * capped * draft.scores[0][row];
     }
     products -= scores.weight * scores.mean * excess.mean;
     const double slope = scores.squares > 0 ? std::clamp(products / scores.squares, -0.5, 1.0) : 0;
-    return Finish(best_,
+    return Finish(draft,
                   {.center = scale.center + scale.scale * (excess.mean - slope * scores.mean),
                    .scale = scale.scale * (1 + slope)});
   }

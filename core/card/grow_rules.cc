@@ -1,9 +1,11 @@
 #include "core/card/grow_rules.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <optional>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "core/base/status_macros.h"
@@ -22,7 +24,8 @@ class RuleFinder : public SplitFinder {
         kept_(kept),
         most_conditions_(most_conditions),
         job_(job),
-        columns_(CutColumn::AllOf(draft)) {}
+        columns_(CutColumn::AllOf(draft)),
+        strengths_(draft.Strengths()) {}
 
   std::optional<SplitProposal> Find(RowSpan rows, size_t min_child_rows) override {
     constexpr double kKeptFirst = 1e300;
@@ -45,14 +48,19 @@ class RuleFinder : public SplitFinder {
     std::vector<Cut> cuts = search.Fresh(columns, sums, whole);
     std::ranges::stable_sort(cuts, std::greater(), &Cut::guess);
     cuts.resize(std::min(cuts.size(), fitter_.pricing.recipe->checked_cuts));
+    if (cuts.empty()) return std::nullopt;
+    for (Cut& cut : cuts) cut.guess = Profit(cut, rows, sums, whole);
     // A split that does not quite pay is made too, since those below it may.
-    node.profit = -whole.rule.price / 2;
-    std::optional<SplitProposal> best;
-    for (const Cut& cut : cuts) {
-      const double profit = Profit(cut, rows, sums, whole);
-      if (profit > node.profit) best = {cut.split, node.profit = profit};
-    }
-    return best;
+    const double most = std::ranges::max(cuts, {}, &Cut::guess).guess;
+    if (!(most > -whole.rule.price / 2)) return std::nullopt;
+    // Other rows would reorder the cuts that come this close, so the strongest column's is taken.
+    const double doubt =
+        fitter_.pricing.recipe->tied_deviations * std::sqrt(most + whole.rule.price);
+    const double least = std::min(most, std::max(0.0, most - doubt));
+    const Cut& best = *std::ranges::max_element(cuts, {}, [&](const Cut& cut) {
+      return std::tuple(cut.guess >= least, strengths_[cut.split.feature], cut.guess);
+    });
+    return SplitProposal{best.split, node.profit = best.guess};
   }
 
   size_t Divide(const Split& split, const Table& table, std::span<RowIndex> rows) override {
@@ -114,6 +122,7 @@ class RuleFinder : public SplitFinder {
   const size_t most_conditions_;
   const Job& job_;
   const std::vector<CutColumn> columns_;
+  const std::vector<double> strengths_;
   std::map<const RowIndex*, Node> nodes_;  // By where their rows begin.
   std::vector<double> profits_;
 };

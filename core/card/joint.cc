@@ -172,16 +172,30 @@ class Elimination {
       Removal worst;
       for (const Block& block : quadratic_.blocks) Consider(block, price_share, worst);
       if (worst.pins.empty()) return;
-      for (const auto& [parameter, value] : worst.pins) {
-        const VectorXd effect = inverse_.col(parameter);
-        pinned_[parameter] = true;
-        if (effect[parameter] > 0) {
-          best_ += (value - best_[parameter]) / effect[parameter] * effect;
-          inverse_.noalias() -= (effect / effect[parameter]) * effect.transpose();
-        }
-        best_[parameter] = value;
-      }
+      Pin(worst.pins);
     }
+  }
+
+  // Scales down each curve's ramps by the share of their saving that chance could explain, weakest
+  // first, while the others adjust.
+  void Fade() {
+    std::vector<std::pair<double, const Block*>> curves;
+    for (const Block& block : quadratic_.blocks) {
+      if (!draft_.rows->columns[block.column].IsFixed()) curves.emplace_back(Worth(block), &block);
+    }
+    std::ranges::stable_sort(curves, {}, [](const auto& curve) { return curve.first; });
+    for (const auto& [worth, block] : curves) {
+      Run(0);
+      const double chance = draft_.pricing.recipe->chance_saving * draft_.pricing.noise;
+      const double kept = worth > 2 * chance ? 1 - chance / worth : 0.5;
+      const Index end = block->first + std::ssize(draft_.shapes[score_][block->column].ramps);
+      Pins pins;
+      for (Index i = block->first; i < end; ++i) {
+        if (!pinned_[i]) pins.emplace_back(i, kept * best_[i]);
+      }
+      Pin(pins);
+    }
+    Run(0);
   }
 
   double Worth(const Block& block) const { return Loss(WholeCurve(block)); }
@@ -207,6 +221,19 @@ class Elimination {
     Pins pins;
     double profit = 0;
   };
+
+  void Pin(const Pins& pins) {
+    for (const auto& [parameter, value] : pins) {
+      const VectorXd effect = inverse_.col(parameter);
+      pinned_[parameter] = true;
+      if (effect[parameter] > 0) {
+        best_ += (value - best_[parameter]) / effect[parameter] * effect;
+        inverse_.noalias() -= (effect / effect[parameter]) * effect.transpose();
+      }
+      inverse_.row(parameter).setZero();  // So that rounding cannot move it.
+      best_[parameter] = value;
+    }
+  }
 
   // The deviance that `pins` would cost.
   double Loss(const Pins& pins) const {
@@ -234,13 +261,13 @@ class Elimination {
     return pins;
   }
 
-  // A curve's shape with the best heights, less the parts that are pinned and the one `removed`.
+  // A curve's shape with the best heights, less the parts that have none and the one `removed`.
   Shape Without(const Block& block, Index removed) const {
     Shape shape = draft_.shapes[score_][block.column];
     Index i = block.first;
     const auto update = [&](auto& parts) {
       for (auto& part : parts) {
-        part.height = i == removed || pinned_[i] ? 0 : best_[i];
+        part.height = i == removed ? 0 : best_[i];
         ++i;
       }
       std::erase_if(parts, [](const auto& part) { return part.height == 0; });
@@ -256,6 +283,7 @@ class Elimination {
     const Shape shape = Without(block, -1);
     if (shape.IsFlat()) return;
     const auto offer = [&](Pins pins, double price) {
+      if (price_share == 0) return;
       const double profit = price_share * pricing.unit * price - Loss(pins);
       if (profit > worst.profit) worst = {std::move(pins), profit};
     };
@@ -327,6 +355,15 @@ double RefitJointly(const ScoreProblem& problem, Draft& draft) {
     swap();
   }
   return 0;
+}
+
+void FadeWeakCurves(const ScoreProblem& problem, Draft& draft) {
+  const size_t score = problem.Score();
+  const Quadratic quadratic(draft, score, problem.At(draft.scores[score]));
+  Elimination elimination(quadratic, draft, score, kLeastDamping);
+  elimination.Fade();
+  elimination.Apply(draft.rules, draft.shapes[score]);
+  draft.Rescore(score);
 }
 
 std::vector<double> ColumnWorths(const ScoreProblem& problem, const Draft& draft) {

@@ -14,6 +14,10 @@ namespace nsnt::card_fit {
 // that it saved, in units.
 double RefitJointly(const ScoreProblem& problem, Draft& draft);
 
+// Scales down the curves that barely pay, and refits the rest. A column that only just entered was
+// probably lucky, and with this, its entering or not changes the card less.
+void FadeWeakCurves(const ScoreProblem& problem, Draft& draft);
+
 // For each column, the deviance that one score would gain without it, once the rest is refitted.
 std::vector<double> ColumnWorths(const ScoreProblem& problem, const Draft& draft);
 

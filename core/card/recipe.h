@@ -21,7 +21,7 @@ struct CardRecipe {
   // twenty times. A price is higher where the part is chosen among more candidates. Higher prices
   // give a shorter card that misses more small effects.
 
-  double column_price = 6;  // With ten candidate columns; it grows with their logarithm.
+  double column_price = 4;  // With ten candidate columns; it grows with their logarithm.
   double piece_price = 4;   // A slope, a step or a group.
   double flat_price = 5;    // A flat piece between two slopes.
   double end_price = 2;     // Flat ends that hold a tenth of the rows or more.
@@ -36,7 +36,8 @@ struct CardRecipe {
   double class_price = 2;  // Added to a rule's for each class past the second.
   double label_price = 1;  // Added to a rule's for each label that its condition sorts.
   double weight_price = 5;
-  double zero_share = 0.4;  // Of that price, for a weight of 0, which is easier to read.
+  double zero_share = 0.4;    // Of that price, for a weight of 0, which is easier to read.
+  double chance_saving = 15;  // A curve that saves s is scaled by 1 - this / s, at least a half.
   // On a larger table prices grow with the rows, so that a part must also matter.
   double priced_rows = 100'000;
   // The least noise, as a share of a constant's, which bounds the card of an exact formula.
@@ -79,6 +80,7 @@ struct CardRecipe {
   int patience = 4;         // Of those in a row without a better card.
   size_t weighted_columns = 24;  // The strongest curves, which a rule may weight.
   size_t checked_cuts = 6;       // Of a node's columns, how many get an exact fit of both sides.
+  double tied_deviations = 2;    // Cuts whose savings differ by under so many square roots tie.
   size_t most_cut_labels = 16;   // A column of more labels is cut only between its groups.
 
   double LeastRows(double table_rows) const { return std::clamp(table_rows / 30, 3.0, least_rows); }

@@ -147,7 +147,9 @@ void Reshape(const ScoreProblem& problem, double price_share, const Job& job, Dr
     }
   }
   for (auto& [yield, column] : entrants) yield = job.Cancelled() ? 0 : reshaper.Yield(column);
-  std::ranges::stable_sort(entrants, std::greater(), [](const auto& entry) { return entry.first; });
+  // As floats, two copies of one column tie, and the earlier enters.
+  std::ranges::stable_sort(entrants, std::greater(),
+                           [](const auto& entry) { return static_cast<float>(entry.first); });
   auto room =
       CardRecipe::kMostColumns - std::ssize(shapes) + std::ranges::count_if(shapes, &Shape::IsFlat);
   for (const auto& [yield, column] : entrants) {

@@ -9,24 +9,15 @@
 namespace nsnt::card_fit {
 namespace {
 
-double VarianceOf(const Layout& layout, const std::vector<double>& points) {
-  double variance = 0;
-  for (size_t level = 0; level < points.size(); ++level)
-    variance += layout.shares[level] * points[level] * points[level];
-  return variance;
-}
-
 std::vector<size_t> StrongestCurves(const Draft& draft) {
-  std::vector<std::pair<double, size_t>> curves;
-  for (size_t column = 0; column < draft.shapes[0].size() && draft.ScoreCount() == 1; ++column) {
-    const Shape& shape = draft.shapes[0][column];
-    if (shape.IsFlat() || IsHeavilyShrunk(draft, column)) continue;
-    const Layout layout(draft.rows->columns[column], shape);
-    curves.emplace_back(-VarianceOf(layout, layout.Points(shape.Heights())), column);
+  if (draft.ScoreCount() > 1) return {};
+  const std::vector<double> strengths = draft.Strengths();
+  std::vector<size_t> columns;
+  for (size_t column = 0; column < strengths.size(); ++column) {
+    if (strengths[column] > 0 && !IsHeavilyShrunk(draft, column)) columns.push_back(column);
   }
-  std::ranges::sort(curves);
-  std::vector<size_t> columns(std::min(curves.size(), draft.rows->recipe.weighted_columns));
-  for (size_t i = 0; i < columns.size(); ++i) columns[i] = curves[i].second;
+  std::ranges::stable_sort(columns, std::greater(), [&](size_t at) { return strengths[at]; });
+  columns.resize(std::min(columns.size(), draft.rows->recipe.weighted_columns));
   std::ranges::sort(columns);
   return columns;
 }
