@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "core/card/rule_fitter.h"
+
 namespace nsnt::card_fit {
 namespace {
 
@@ -181,7 +183,8 @@ class Elimination {
   void Fade() {
     std::vector<std::pair<double, const Block*>> curves;
     for (const Block& block : quadratic_.blocks) {
-      if (!draft_.rows->columns[block.column].IsFixed()) curves.emplace_back(Worth(block), &block);
+      if (draft_.rows->columns[block.column].IsFixed()) continue;
+      if (!IsHeavilyShrunk(draft_, block.column)) curves.emplace_back(Worth(block), &block);
     }
     std::ranges::stable_sort(curves, {}, [](const auto& curve) { return curve.first; });
     for (const auto& [worth, block] : curves) {

@@ -22,13 +22,13 @@ struct CardRecipe {
   // give a shorter card that misses more small effects.
 
   double column_price = 4;  // With ten candidate columns; it grows with their logarithm.
-  double piece_price = 4;   // A slope, a step or a group.
+  double piece_price = 3;   // A slope, a step or a group.
   double flat_price = 5;    // A flat piece between two slopes.
   double end_price = 2;     // Flat ends that hold a tenth of the rows or more.
   double steep_price = 2;  // Times the logarithm of how far a slope is under a quarter of the rows.
   double turn_price = 10;  // A change of direction.
   double digit_price = 1;  // For each further digit in a knot or threshold.
-  double own_price = 4;    // Points of its own for a gap, a special code or the rare labels.
+  double own_price = 3;    // Points of its own for a gap, a special code or the rare labels.
   // The share of the marginal likelihood's charge that labels pay for their degrees of freedom. It
   // is under 1 since that charge ignores what the other columns have already fitted.
   double freedom_share = 0.8;
@@ -37,7 +37,7 @@ struct CardRecipe {
   double label_price = 1;  // Added to a rule's for each label that its condition sorts.
   double weight_price = 5;
   double zero_share = 0.4;    // Of that price, for a weight of 0, which is easier to read.
-  double chance_saving = 15;  // A curve that saves s is scaled by 1 - this / s, at least a half.
+  double chance_saving = 10;  // A curve that saves s is scaled by 1 - this / s, at least a half.
   // On a larger table prices grow with the rows, so that a part must also matter.
   double priced_rows = 100'000;
   // The least noise, as a share of a constant's, which bounds the card of an exact formula.

@@ -39,9 +39,9 @@ double ScoreSpread(const Model& model) {
 }  // namespace
 
 double MaterialChange(const Model& model) {
-  constexpr double kOfLogOdds = 0.05;
-  constexpr double kOfLogarithm = 0.02;  // Prices vary less than odds do.
-  constexpr double kOfSpread = 0.05;     // Log-odds typically have a spread of about 1.
+  constexpr double kOfLogOdds = 0.1;     // Less is within the noise of a few thousand rows.
+  constexpr double kOfLogarithm = 0.05;  // Prices vary less than odds do.
+  constexpr double kOfSpread = 0.05;
   switch (model.predictor.objective.link) {
     case Link::kLogistic:
     case Link::kSoftmax:

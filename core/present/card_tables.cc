@@ -69,13 +69,20 @@ TextTable TableOf(const Lines& lines, const v1::Schema& schema) {
   };
   table.rows = {{"", "points", rules ? "base" : "factor", "rows", "exposure", "events", "actual",
                  "expected", "95% interval"}};
+  const auto feature =
+      std::ranges::find(schema.features(), lines.front()->feature(), &v1::Feature::name);
+  const bool counts = feature != schema.features().end() && feature->whole_numbers() &&
+                      feature->type() == v1::FEATURE_TYPE_NUMERIC;
   for (const v1::CardLine* line : lines) {
+    // All the rows of a slope from one whole number to the next are at its start.
+    const bool one_value = counts && line->has_end_points() && line->upper() == line->lower() + 1;
     const auto along = [&](const auto& format) {
       return format(line->points()) +
-             (line->has_end_points() ? " to " + format(line->end_points()) : "");
+             (line->has_end_points() && !one_value ? " to " + format(line->end_points()) : "");
     };
     const v1::LineEvidence& seen = line->evidence();
     std::vector<std::string> level = LevelCells(*line);
+    if (one_value) level[0] = FormatNumber(line->lower());
     if (by_class && rules) absl::StrAppend(&level[0], ", for ", line->class_name());
     table.rows.push_back({
         level[0],
@@ -134,8 +141,9 @@ std::vector<CardTable> TabulateCard(const v1::Scorecard& card, const v1::Schema&
 
 std::string CardTablesNote(const v1::Scorecard& card, const v1::Schema& schema) {
   std::string note =
-      "Where a range has two points, they follow a straight line across it. Beyond a column's "
-      "ranges, the points stay as at the nearest end. A column that is not listed adds none.";
+      "Where a range has two points, they follow a straight line across it, as they do from a "
+      "single whole number to the next. Beyond a column's ranges, the points stay as at the "
+      "nearest end. A column that is not listed adds none.";
   if (IsMultiplied(schema)) note += " A factor is what the points multiply the prediction by.";
   if (card.evidence_rows() == 0 || card.lines().empty()) return note;
   return absl::StrCat(note, " The evidence is from ",

@@ -49,7 +49,7 @@ def adverse(why, shown):
 def material(server, model, scale):
     """The least sum that is a reason: fixed for log-odds, else set by the rules' mean scores."""
     if scale in ("log_odds", "logit"):
-        return 0.05
+        return 0.1
     rules = server.nsnt("rules", model, "--format", "json").json_lines()
     means = [rule["evidence"]["mean_scores"] for rule in rules for _ in range(rule["support"] or 1)]
     return 0.05 * statistics.fmean(map(statistics.pvariance, zip(*means, strict=True))) ** 0.5

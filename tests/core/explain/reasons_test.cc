@@ -27,14 +27,14 @@ TEST(ReasonBookTest, GivesAStableSortOfTheMaterialSumsWithGapsApart) {
     std::vector<double> cells(6);
     std::map<std::string, double> sums;
     for (int feature = 0; feature < 6; ++feature) {
-      values[feature] = (static_cast<double>(random.Below(7)) - 2) / 32;
+      values[feature] = (static_cast<double>(random.Below(7)) - 2) / 16;
       cells[feature] = random.Below(3) == 0 ? kMissing : 0;
       sums[model.reason_codes[feature] + (IsMissing(cells[feature]) ? " missing" : "")] +=
           values[feature];
     }
     std::vector<std::pair<double, std::string>> sorted;
     for (const auto& [name, sum] : sums) {
-      if (sum > 0.05) sorted.emplace_back(-sum, name);
+      if (sum > 0.1) sorted.emplace_back(-sum, name);
     }
     std::ranges::sort(sorted);
     std::vector<RankedReason> top(1 + random.Below(6));
