@@ -61,7 +61,9 @@ class CardSearch {
     Draft draft = best_;
     for (int round = 0; round < recipe_.fresh_rounds && HasTime(); ++round) {
       job_.Report("fitting rules", 0.2 + 0.3 * round / recipe_.fresh_rounds);
-      NSNT_ASSIGN_OR_RETURN(draft, Regrown(draft, std::vector<bool>(draft.tree.splits.size())));
+      NSNT_ASSIGN_OR_RETURN(
+          draft, Regrown(draft, std::vector<bool>(draft.tree.splits.size()),
+                         round == 0 ? (recipe_.entry_share - 1) * recipe_.rule_price : 0));
       const bool better = Offer(draft);
       if (draft.tree.splits.empty() || (round > 0 && !better)) break;
       CapLargeErrors();

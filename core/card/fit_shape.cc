@@ -120,10 +120,11 @@ ShapeFit FitShape(const Column& column, std::span<const Sums> bins, const Shape&
     if (!extra.Supports(pricing) || !(extra.curvature > 0)) continue;
     const double precision = 1 / (1 / extra.curvature + 1 / rest.curvature);
     const double pull = precision * (extra.pull / extra.curvature - rest.pull / rest.curvature);
-    const Own own{
-        .bin = bin,
-        .height = pull / (precision + pricing.StepPrior()),
-        .price = pricing.recipe->own_price * pricing.Surcharge(extra.squares, extra.curvature)};
+    const bool is_code = column.IsNumber() && bin > column.GapBin();
+    const Own own{.bin = bin,
+                  .height = pull / (precision + pricing.StepPrior()),
+                  .price = (is_code ? pricing.recipe->code_price : pricing.recipe->own_price) *
+                           pricing.Surcharge(extra.squares, extra.curvature)};
     const double saved = pull * own.height / pricing.unit;
     if (saved <= own.price) continue;
     shape.owns.push_back(own);

@@ -28,14 +28,15 @@ struct CardRecipe {
   double steep_price = 2;  // Times the logarithm of how far a slope is under a quarter of the rows.
   double turn_price = 10;  // A change of direction.
   double digit_price = 1;  // For each further digit in a knot or threshold.
-  double own_price = 3;    // Points of its own for a gap, a special code or the rare labels.
+  double own_price = 3;    // Points of its own for a gap or the rare labels.
+  double code_price = 0.5;  // For a special code, which needs none if another column's serves.
   // The share of the marginal likelihood's charge that labels pay for their degrees of freedom. It
   // is under 1 since that charge ignores what the other columns have already fitted.
   double freedom_share = 0.8;
-  double rule_price = 15;
+  double rule_price = 14;
   double class_price = 2;  // Added to a rule's for each class past the second.
   double label_price = 1;  // Added to a rule's for each label that its condition sorts.
-  double weight_price = 5;
+  double weight_price = 4;
   double zero_share = 0.4;    // Of that price, for a weight of 0, which is easier to read.
   double chance_saving = 10;  // A curve that saves s is scaled by 1 - this / s, at least a half.
   // On a larger table prices grow with the rows, so that a part must also matter.
@@ -63,7 +64,7 @@ struct CardRecipe {
   // One over the prior variance of a step in log-odds or a logarithm. It keeps the points of rows
   // with one outcome finite.
   double step_prior = 0.05;
-  double weight_prior = 2;  // The same for a weight's distance from 1.
+  double weight_prior = 1.5;  // The same for a weight's distance from 1.
 
   // The search. More of each of these finds a slightly better card in more time.
 

@@ -102,7 +102,7 @@ NetworkSpec WithUnseenAsTypical(NetworkSpec spec, const Problem& problem) {
 }
 
 Scorecard WithUnseenAsTypical(Scorecard card, const Problem& problem) {
-  constexpr int kDigits = 4;  // Points between two knots are not round.
+  constexpr double kSlack = 0.01;  // Of a curve's range, as points between two knots are not round.
   const std::vector<bool> have = HaveStandIns(problem);
   for (Scorecard::Item& item : card.items) {
     if (!have[item.feature]) continue;
@@ -112,7 +112,8 @@ Scorecard WithUnseenAsTypical(Scorecard card, const Problem& problem) {
       if (feature.IsCategorical()) {
         curve.unseen_points = points;
       } else if (std::ranges::count(curve.knots, points, &Curve::Knot::points) == 0) {
-        points = RoundToDigits(points, kDigits);
+        const auto [low, high] = std::ranges::minmax(curve.knots, {}, &Curve::Knot::points);
+        points = ShortDecimalNear(points, kSlack * (high.points - low.points));
       }
       if (feature.missing_rows == 0) curve.missing_points = points;
     }
