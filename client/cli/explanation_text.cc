@@ -79,7 +79,9 @@ std::string ReasonLine(const v1::Reason& reason, const v1::Explanation& explanat
     if (std::ranges::count(reason.features(), part.feature()) == 0) continue;
     facts.push_back(part.feature() + " is " + ValueText(part.input()));
   }
-  const bool coded = reason.features_size() != 1 || reason.features(0) != reason.name();
+  // A gap's or a code's name goes on after the feature's, and says no more than its fact.
+  const bool coded =
+      reason.features_size() != 1 || !(reason.name() + " ").starts_with(reason.features(0) + " ");
   return absl::StrCat(coded ? reason.name() + ": " : "", absl::StrJoin(facts, ", "));
 }
 

@@ -128,8 +128,7 @@ class CardSearch {
     for (double& pull : pulls) pull = std::abs(pull);
     const auto count = static_cast<double>(pulls.size());
     std::vector<double> sorted = pulls;
-    const auto next = sorted.begin() +
-                      static_cast<int>(std::min(recipe_.capped_rows, recipe_.capped_share * count));
+    const auto next = sorted.begin() + static_cast<int>(recipe_.CappedRows(count));
     std::ranges::nth_element(sorted, next, std::greater());
     const double squares = std::inner_product(pulls.begin(), pulls.end(), pulls.begin(), 0.0);
     const double cap = std::max(*next, recipe_.least_cap * std::sqrt(squares / count));

@@ -56,10 +56,11 @@ struct CardRecipe {
   double most_pooled_share = 0.1;
   double least_rule_share = 0.01;  // Of the rows.
   double least_band_share = 0.05;  // Of the rows, between two bounds on one column in a rule.
-  // At most this many rows of a number, and this share, have their errors capped, and only beyond
-  // this many standard deviations. More steadies the card, but flattens a real extreme.
+  // About this many rows of a number, within these shares, may have their errors capped, and only
+  // beyond this many standard deviations. More steadies the card, but flattens a real extreme.
   double capped_rows = 60;
-  double capped_share = 0.005;
+  double least_capped_share = 0.002;
+  double most_capped_share = 0.005;
   double least_cap = 5;
   // One over the prior variance of a step in log-odds or a logarithm. It keeps the points of rows
   // with one outcome finite.
@@ -85,6 +86,9 @@ struct CardRecipe {
   size_t most_cut_labels = 16;   // A column of more labels is cut only between its groups.
 
   double LeastRows(double table_rows) const { return std::clamp(table_rows / 30, 3.0, least_rows); }
+  double CappedRows(double table_rows) const {
+    return std::clamp(capped_rows, least_capped_share * table_rows, most_capped_share * table_rows);
+  }
 };
 
 }  // namespace nsnt

@@ -121,6 +121,8 @@ void WarnOfRewardedGaps(const Table& table, RowSpan rows, Model& model) {
   Table sample = table.Select(EvenSample(rows, kMostBlankedRows));
   const Answers before = Answer(predictor, sample);
   for (const int feature : FeaturesInUse(predictor)) {
+    // Any other column's gap counts as its typical value, and prediction warns of each.
+    if (model.schema.features[feature].missing_rows == 0) continue;
     std::vector<double> cells(sample.RowCount(), kMissing);
     sample.columns[feature].swap(cells);
     const Answers after = Answer(predictor, sample);

@@ -218,6 +218,20 @@ def test_the_codes_of_heloc_are_found(server):
         assert frequent <= set(codes) <= {-9, -8, -7}, name
 
 
+def test_a_card_of_heloc_predicts_each_code_within_its_interval(server):
+    path = shared_table("real-size/classification/heloc")
+    server.nsnt("train", "heloc", path, "--target=bad", "--kind=scorecard")
+    rows = pd.read_csv(path)
+    risk = predictions(server, "heloc", rows)["p_1"].astype(float)
+    coded = [rows[name] == code for name in rows for code in (-9, -8, -7)]
+    within = [
+        abs(risk[chosen].mean() - rows.bad[chosen].mean()) <= 1.96 * rows.bad[chosen].sem()
+        for chosen in coded
+        if chosen.sum() >= 100
+    ]
+    assert len(within) > 30 and sum(within) >= 0.95 * len(within), within
+
+
 @pytest.mark.parametrize("kind", ["cart", "scorecard"])
 def test_a_monotone_column_with_codes_stops_until_told(server, kind):
     path, column = CASES / "special-codes.csv", "months_since_late"

@@ -23,6 +23,7 @@ def test_the_quick_start_explains_and_cleans_up(checkout):
     assert "synthetic" in printed and "is a neural tree" in printed
     header = "applicant,prediction,p_no,p_yes,reason_1,reason_2,reason_3,explained_class"
     assert re.search(rf"^{header}\nA1,yes,.*,credit_score,.*\nA2,no,", printed, re.M)
+    assert re.search("is a scorecard of [23] rules", printed) and " age is " not in printed
     assert "It meets rule" in printed and "The smallest change found" in printed
     assert not any((folder / "scratch").iterdir())
 
