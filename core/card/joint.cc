@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "core/card/rule_fitter.h"
@@ -325,9 +326,33 @@ class Elimination {
 
 constexpr double kLeastDamping = 1e-9;
 
+// Gives `draft` the parameters of `step`, unless that raises the score's real `cost` by more than
+// `allowed` units. Returns the units that it saved.
+std::optional<double> TryStep(const ScoreProblem& problem, const Elimination& step, double cost,
+                              double allowed, Draft& draft) {
+  const size_t score = problem.Score();
+  std::vector<DraftRule> rules = draft.rules;
+  std::vector<Shape> shapes = draft.shapes[score];
+  std::vector<double> scores;
+  step.Apply(rules, shapes);
+  const auto swap = [&] {
+    draft.rules.swap(rules);
+    draft.shapes[score].swap(shapes);
+    draft.scores[score].swap(scores);
+  };
+  swap();
+  draft.Rescore(score);
+  const double now = problem.At(draft.scores[score]).deviance + draft.Charge(score, draft.pricing);
+  const double saved = (cost - now) / draft.pricing.unit;
+  if (saved > -allowed) return saved;
+  swap();
+  return std::nullopt;
+}
+
 }  // namespace
 
 double RefitJointly(const ScoreProblem& problem, Draft& draft) {
+  constexpr double kRounding = 1e-6;
   // Far from the present card the quadratic misleads, so each try is more careful than the last.
   constexpr struct {
     double price_share;
@@ -340,33 +365,22 @@ double RefitJointly(const ScoreProblem& problem, Draft& draft) {
   for (const auto [price_share, damping] : kTries) {
     Elimination elimination(quadratic, draft, score, damping);
     elimination.Run(price_share);
-    std::vector<DraftRule> rules = draft.rules;
-    std::vector<Shape> shapes = draft.shapes[score];
-    std::vector<double> scores = draft.scores[score];
-    elimination.Apply(rules, shapes);
-    const auto swap = [&] {
-      draft.rules.swap(rules);
-      draft.shapes[score].swap(shapes);
-      draft.scores[score].swap(scores);
-    };
-    swap();
-    draft.Rescore(score);
-    const double saved =
-        (cost - problem.At(draft.scores[score]).deviance - draft.Charge(score, draft.pricing)) /
-        draft.pricing.unit;
-    if (saved > -1e-6) return saved;
-    swap();
+    if (const auto saved = TryStep(problem, elimination, cost, kRounding, draft)) return *saved;
   }
   return 0;
 }
 
 void FadeWeakCurves(const ScoreProblem& problem, Draft& draft) {
   const size_t score = problem.Score();
-  const Quadratic quadratic(draft, score, problem.At(draft.scores[score]));
+  const ScoreProblem::Slopes slopes = problem.At(draft.scores[score]);
+  const Quadratic quadratic(draft, score, slopes);
   Elimination elimination(quadratic, draft, score, kLeastDamping);
   elimination.Fade();
-  elimination.Apply(draft.rules, draft.shapes[score]);
-  draft.Rescore(score);
+  // Where outcomes are nearly sure, the quadratic takes a strong curve for a weak one.
+  const double allowed =
+      draft.pricing.recipe->chance_saving * static_cast<double>(quadratic.blocks.size());
+  TryStep(problem, elimination, slopes.deviance + draft.Charge(score, draft.pricing), allowed,
+          draft);
 }
 
 std::vector<double> ColumnWorths(const ScoreProblem& problem, const Draft& draft) {

@@ -9,6 +9,7 @@
 #include <functional>
 #include <numeric>
 #include <set>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -212,6 +213,22 @@ TEST(FitCardTest, KeepsItsPromisedSizeWhereTheRowsWantMoreAndOnAnyThreads) {
     for (const PathStep step : path) features.insert(tree.splits[step.split].feature);
     EXPECT_LE(features.size(), 2);
   }
+}
+
+TEST(FitCardTest, ManyClassesThatAColumnTellsApartAreAllPredicted) {
+  constexpr int kClasses = 12;
+  Dataset data = Planted([](auto row) { return std::floor(kClasses * row[0]); }, 0, 1200);
+  for (int label = 0; label < kClasses; ++label)
+    data.schema.classes.push_back(std::to_string(label));
+  const FittedCard fitted = CardOf(data);
+  EXPECT_THAT(FeaturesOf(fitted), ElementsAre(0));
+  const std::vector<double> scores = CardScores(fitted, data.table);
+  double loss = 0;
+  for (size_t row = 0; row < data.RowCount(); ++row) {
+    loss += ChooseObjective(data.schema)
+                .Loss(std::span(scores).subspan(row * kClasses, kClasses), data.target[row]);
+  }
+  EXPECT_LT(loss / 1200, 0.3);  // A constant has 2.5.
 }
 
 TEST(FitCardTest, ValidationRowsThatLackAnInteractionLeaveItOut) {
