@@ -65,9 +65,16 @@ Record AnswerCells(const Record& record) {
   for (const Record& label : record.at("probabilities")) {
     cells["p_" + label.at("class_name").get<std::string>()] = label.at("probability");
   }
+  for (const char* key : {"score", "band"}) {
+    if (record.contains(key)) cells[key] = record.at(key);
+  }
   cells["rule_id"] = record.at("rule_id");
   for (int rank = 0; const Record& reason : record.at("reasons")) {
     cells[absl::StrCat("reason_", ++rank)] = reason;
+  }
+  const Record sentences = record.value("reason_texts", Record::array());
+  for (int rank = 0; const Record& sentence : sentences) {
+    cells[absl::StrCat("reason_", ++rank, "_text")] = sentence;
   }
   return cells;
 }

@@ -12,11 +12,12 @@ namespace {
 std::string CardIntroduction(const v1::GetModelResponse& model) {
   const v1::Schema& schema = model.schema();
   const std::string sum =
-      HasLogLink(schema)          ? "The logarithm of a row's predicted " + RateName(schema)
-      : schema.classes().empty()  ? "A row's predicted " + schema.target()
-      : schema.classes_size() > 2 ? "A row's score for each class"
-                                  : absl::StrCat("A row's score for ", schema.target(), " = ",
-                                                 model.decision().positive_class());
+      HasLogLink(schema)            ? "The logarithm of a row's predicted " + RateName(schema)
+      : schema.classes().empty()    ? "A row's predicted " + schema.target()
+      : schema.classes_size() > 2   ? "A row's score for each class"
+      : model.policy().has_points() ? "A row's score"
+                                    : absl::StrCat("A row's score for ", schema.target(), " = ",
+                                                   model.decision().positive_class());
   return Paragraph(absl::StrCat(
       sum, " is the sum of the points of each column below and of the one rule that it meets. ",
       CardTablesNote(model.scorecard(), schema)));

@@ -72,6 +72,16 @@ std::string Headline(const v1::Explanation& explanation, const v1::GetModelRespo
                    kSection);
 }
 
+std::string ScoreAndBandText(const v1::Explanation& explanation, const v1::Policy& policy) {
+  std::string text;
+  if (policy.has_points()) text = "Its score is " + FormatNumber(explanation.score()) + " points. ";
+  if (!policy.bands().empty()) {
+    text += explanation.band().empty() ? "It is below every band. "
+                                       : "Its band is " + explanation.band() + ". ";
+  }
+  return text.empty() ? "" : Paragraph(text.substr(0, text.size() - 1), kSection);
+}
+
 // Such as "A1: age is 23, income is 20000".
 std::string ReasonLine(const v1::Reason& reason, const v1::Explanation& explanation) {
   std::vector<std::string> facts;
@@ -93,6 +103,9 @@ std::string ReasonList(const std::string& heading,
   for (int rank = 0; rank < reasons.size(); ++rank) {
     text += Paragraph(absl::StrCat(rank + 1, ". ", ReasonLine(reasons[rank], explanation)),
                       kDetail - 2, kDetail + 1);
+    const std::string& sentence = reasons[rank].text();
+    if (!sentence.empty() && sentence != reasons[rank].name())
+      text += Paragraph(sentence, kDetail + 1);
   }
   return text;
 }
@@ -179,6 +192,7 @@ bool InPoints(const v1::Explanation& explanation, const v1::Schema& schema) {
 std::string ContributionsHeading(const v1::Explanation& explanation, const v1::Schema& schema) {
   const std::string unit = InPoints(explanation, schema) ? ", in percentage points:" : ":";
   if (explanation.scale() == "effect") return "What moved the effect" + unit;
+  if (explanation.scale() == "points") return "What moved the score, in points:";
   if (HasLogLink(schema)) return "What multiplied the prediction:";
   if (explanation.explained_class().empty()) return "What moved the prediction:";
   return absl::StrCat("What pushed toward (+) or away from (-) ", schema.target(), " = ",
@@ -284,7 +298,7 @@ std::string ExplanationText(const v1::Explanation& explanation, const v1::GetMod
     warnings += WarningText(warning.message(), kSection);
   }
   std::vector<std::string> sections = {
-      Headline(explanation, model),
+      Headline(explanation, model) + ScoreAndBandText(explanation, model.policy()),
       ReasonsText(explanation, schema),
       MetRuleText(explanation, model) + ClosestCallText(explanation, schema),
       explanation.exact() ? "" : GapText(explanation, schema, output),

@@ -7,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
 #include "client/cli/flag_kinds.h"
+#include "client/cli/policy_flags.h"
 #include "core/base/status_macros.h"
 
 namespace nsnt::cli {
@@ -135,6 +136,7 @@ std::vector<FlagGroup> TrainFlags(Arguments& arguments) {
       {"Scorecards", options({{"max_columns", "N", "Keep only the best columns"},
                               {"steps", "", "Flat bands in place of slopes"},
                               {"breaks", "COL=VALUE", "An edge of the column's curve"}})},
+      PolicyFlags(arguments.train, "options.policy"),
       {"Neural trees",
        FieldFlags(arguments.train, "",
                   {{"options.recipe", "", "Default: soft"},
@@ -200,22 +202,32 @@ constexpr Field kPositiveClass = {"positive_class", "CLASS",
                                   "Of two, the one that costs and error rates refer to"};
 constexpr Field kAgainst = {"against", "MODEL", "Compare with this model on the same rows"};
 
-FlagGroup CostFlags(Arguments& arguments, bool required) {
-  return {"Costs of errors",
-          FieldFlags(arguments.evaluate, "",
-                     {{"false_positive_cost", "X", "Of predicting a negative row positive", nullptr,
-                       required},
-                      {"false_negative_cost", "Y", "Of predicting a positive row negative", nullptr,
-                       required}})};
+FlagGroup AimFlags(Arguments& arguments) {
+  return {
+      "Choosing a threshold",
+      FieldFlags(arguments.evaluate, "",
+                 {{"false_positive_cost", "X", "Of predicting a negative row positive"},
+                  {"false_negative_cost", "Y", "Of predicting a positive row negative"},
+                  {"approve_share", "SHARE", "Predict at least this share of the rows negative"},
+                  {"flag_share", "SHARE", "Predict at most this share of the rows positive"}})};
+}
+
+std::string MissingAim(const v1::EvaluateRequest& request) {
+  if (request.has_false_positive_cost()) {
+    return request.has_false_negative_cost() ? "" : "--false-negative-cost is required";
+  }
+  if (request.has_false_negative_cost()) return "--false-positive-cost is required";
+  if (request.has_approve_share() || request.has_flag_share()) return "";
+  return "give --false-positive-cost and --false-negative-cost, or --approve-share or --flag-share";
 }
 
 std::vector<FlagGroup> CutoffFlags(Arguments& arguments) {
-  return {Basics(arguments.evaluate, {kModel, kWeight, kPositiveClass},
-                 {CsvFile(arguments),
-                  SwitchFlag("--save", "Store a new version with the cheapest threshold",
-                             arguments.save),
-                  FormatFlag("text", arguments.json)}),
-          CostFlags(arguments, /*required=*/true), ReadingFlags(arguments.evaluate)};
+  return {
+      Basics(arguments.evaluate, {kModel, kWeight, kPositiveClass},
+             {CsvFile(arguments),
+              SwitchFlag("--save", "Store a new version with the chosen threshold", arguments.save),
+              FormatFlag("text", arguments.json)}),
+      AimFlags(arguments), ReadingFlags(arguments.evaluate)};
 }
 
 std::vector<FlagGroup> ReportFlags(Arguments& arguments) {
@@ -223,7 +235,7 @@ std::vector<FlagGroup> ReportFlags(Arguments& arguments) {
                  {TextFlag("FILE", "", "A CSV file to evaluate on, or - for standard input",
                            arguments.file),
                   OutputFlag(arguments)}),
-          CostFlags(arguments, /*required=*/false), ReadingFlags(arguments.evaluate)};
+          AimFlags(arguments), ReadingFlags(arguments.evaluate)};
 }
 
 FlagGroup DecisionFlags(Arguments& arguments) {
@@ -296,8 +308,8 @@ std::vector<Subcommand> Subcommands(Arguments& arguments) {
                {CsvFile(arguments), format}),
         ReadingFlags(arguments.evaluate)},
        run(Evaluate)},
-      {"cutoff", "Find the threshold at which errors cost least", CutoffFlags(arguments),
-       run(Cutoff)},
+      {"cutoff", "Choose a threshold by the cost of errors or a share", CutoffFlags(arguments),
+       run(Cutoff), [&arguments] { return MissingAim(arguments.evaluate); }},
       {"report", "Write one HTML file for a validator", ReportFlags(arguments), run(Report)},
       {"models",
        "List the stored models",

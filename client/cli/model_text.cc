@@ -15,6 +15,7 @@
 #include "core/data/date.h"
 #include "core/data/schema_proto.h"
 #include "core/objective/meaning.h"
+#include "core/present/model_facts.h"
 
 namespace nsnt::cli {
 namespace {
@@ -191,6 +192,13 @@ std::string ReasonCodesText(const v1::GetModelResponse& model) {
   return rows.empty() ? "" : "\nIts reason codes:\n" + Tabulate(rows, "l", 2);
 }
 
+std::string PolicyText(const v1::GetModelResponse& model) {
+  const std::vector<TextRow> rows = PolicyRows(model.policy(), model.decision().positive_class());
+  std::string text = rows.empty() ? "" : "\nIts policy:\n";
+  for (const TextRow& row : rows) text += Paragraph(row[0] + ": " + row[1], 2, 4);
+  return text;
+}
+
 std::string SavedAt(const v1::ModelSummary& summary) {
   return google::protobuf::util::TimeUtil::ToString(
       google::protobuf::util::TimeUtil::SecondsToTimestamp(summary.create_time().seconds()));
@@ -247,7 +255,8 @@ std::string TrainingText(const v1::TrainResponse& reply, v1::ModelKind kind) {
 
 std::string ModelText(const v1::GetModelResponse& model, const std::vector<v1::Rule>& card_rules) {
   const v1::ModelSummary& summary = model.summary();
-  std::string text = Description(model) + GuaranteesText(model) + ReasonCodesText(model);
+  std::string text =
+      Description(model) + GuaranteesText(model) + ReasonCodesText(model) + PolicyText(model);
   if (model.has_scorecard()) text += "\n" + CardText(model, card_rules);
   for (const std::string& notice : model.report().notices()) {
     text += "\n" + Paragraph("Notice: " + notice + ".", 0, 2);

@@ -46,7 +46,11 @@ absl::StatusOr<std::function<absl::Status()>> ParseCommandLine(
   std::function<absl::Status()> chosen;
   for (const Subcommand& subcommand : subcommands) {
     CLI::App& parser = *app.add_subcommand(subcommand.name, subcommand.help);
-    parser.callback([&] { chosen = subcommand.run; });
+    parser.callback([&] {
+      const std::string misuse = subcommand.find_misuse ? subcommand.find_misuse() : "";
+      if (!misuse.empty()) throw CLI::ValidationError(misuse);
+      chosen = subcommand.run;
+    });
     parser.footer("nsnt --help lists the flags that reach a server.");
     for (const FlagGroup& group : subcommand.groups) AddGroup(parser, group);
   }

@@ -37,6 +37,8 @@ struct Subcommand {
   std::string help;
   std::vector<FlagGroup> groups;
   std::function<absl::Status()> run;
+  // If set, says what is wrong with the flags taken together; empty if nothing is.
+  std::function<std::string()> find_misuse;
 };
 
 // Sets the flags that were given, and returns what to do next: run a subcommand, or print the help

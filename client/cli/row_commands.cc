@@ -20,6 +20,7 @@
 #include "core/base/decimal.h"
 #include "core/base/json.h"
 #include "core/base/status_macros.h"
+#include "core/model/predict.h"
 #include "core/read/unusual.h"
 
 namespace nsnt::cli {
@@ -87,6 +88,7 @@ class CsvWriter {
     columns.push_back(&predictions.prediction());
     for (const v1::Column& column : predictions.interval()) columns.push_back(&column);
     for (const v1::Column& column : predictions.probabilities()) columns.push_back(&column);
+    for (const v1::Column* column : ScoreAndBand(predictions)) columns.push_back(column);
 
     std::string csv;
     if (!started_) {
@@ -106,8 +108,8 @@ class CsvWriter {
         csv += Cell(*column, row);
       }
       if (rule_ids_) absl::StrAppend(&csv, ",", Cell(predictions.rule_ids(row)));
-      for (const v1::Column& column : predictions.reasons()) {
-        absl::StrAppend(&csv, ",", Cell(column, row));
+      for (const auto* ranks : {&predictions.reasons(), &predictions.reason_texts()}) {
+        for (const v1::Column& column : *ranks) absl::StrAppend(&csv, ",", Cell(column, row));
       }
       if (predictions.has_explained_class())
         absl::StrAppend(&csv, ",", Cell(predictions.explained_class(), row));
@@ -133,8 +135,10 @@ class CsvWriter {
     for (const v1::Column& column : predictions.probabilities()) {
       names.push_back(Cell("p_" + column.name()));
     }
+    for (const v1::Column* column : ScoreAndBand(predictions)) names.push_back(column->name());
     if (rule_ids_) names.emplace_back("rule_id");
     for (const v1::Column& column : predictions.reasons()) names.push_back(Cell(column.name()));
+    for (const v1::Column& column : predictions.reason_texts()) names.push_back(column.name());
     if (predictions.has_explained_class())
       names.push_back(FreeName(predictions.explained_class().name(), names));
     if (ids_) names.push_back(FreeName("id", names));
@@ -161,6 +165,14 @@ class CsvWriter {
   bool started_ = false;
 };
 
+std::string ReasonsJson(const google::protobuf::RepeatedPtrField<v1::Column>& ranks, int row) {
+  std::vector<std::string> reasons;
+  for (const v1::Column& column : ranks) {
+    if (!column.texts(row).empty()) reasons.push_back(JsonString(column.texts(row)));
+  }
+  return absl::StrCat("[", absl::StrJoin(reasons, ","), "]");
+}
+
 // The members of one row's object that hold its answer. They are named as in an explanation.
 std::string AnswerJson(const v1::Predictions& predictions, int row, bool answered) {
   if (!answered)
@@ -170,17 +182,13 @@ std::string AnswerJson(const v1::Predictions& predictions, int row, bool answere
     absl::StrAppend(json, "{\"class_name\":", JsonString(column.name()),
                     ",\"probability\":", JsonNumber(column.numbers(row)), "}");
   };
-  std::vector<std::string> reasons;
-  for (const v1::Column& column : predictions.reasons()) {
-    if (!column.texts(row).empty()) reasons.push_back(JsonString(column.texts(row)));
-  }
   return absl::StrCat(
       "\"prediction\":",
       answers.texts().empty() ? JsonNumber(answers.numbers(row)) : JsonString(answers.texts(row)),
       ",\"probabilities\":[", absl::StrJoin(predictions.probabilities(), ",", probability),
       "],\"rule_id\":",
       predictions.rule_ids().empty() ? "null" : JsonString(predictions.rule_ids(row)),
-      ",\"reasons\":[", absl::StrJoin(reasons, ","), "],\"explained_class\":",
+      ",\"reasons\":", ReasonsJson(predictions.reasons(), row), ",\"explained_class\":",
       predictions.has_explained_class() ? JsonString(predictions.explained_class().texts(row))
                                         : "null");
 }
@@ -193,6 +201,20 @@ std::string IntervalJson(const v1::Predictions& predictions, int row, bool answe
                     answered ? JsonNumber(end.numbers(row)) : "null");
   }
   return json;
+}
+
+// The members that the model's policy adds, each after a comma.
+std::string PolicyJson(const v1::Predictions& predictions, int row, bool answered) {
+  std::string json;
+  if (predictions.has_score()) {
+    json += ",\"score\":" + (answered ? JsonNumber(predictions.score().numbers(row)) : "null");
+  }
+  if (predictions.has_band()) {
+    const std::string& band = predictions.band().texts(row);
+    json += ",\"band\":" + (band.empty() ? "null" : JsonString(band));
+  }
+  if (predictions.reason_texts().empty()) return json;
+  return json + ",\"reason_texts\":" + ReasonsJson(predictions.reason_texts(), row);
 }
 
 // Each row's warnings as JSON. One that sums up a column goes to each of its rows.
@@ -225,7 +247,8 @@ std::string PredictionsJson(const v1::PredictStreamResponse& reply) {
       absl::StrAppend(members, JsonString(column.name()), ":", JsonString(column.texts(row)));
     };
     absl::StrAppend(&json, "{\"row\":", index, ",", AnswerJson(predictions, row, answered),
-                    IntervalJson(predictions, row, answered), ",\"warnings\":[",
+                    IntervalJson(predictions, row, answered),
+                    PolicyJson(predictions, row, answered), ",\"warnings\":[",
                     absl::StrJoin(warnings[index], ","),
                     "],\"error\":", answered ? "null" : ToJson(WithFlags(*error++)), ",\"kept\":{",
                     absl::StrJoin(predictions.kept(), ",", kept), "},\"model\":", model);

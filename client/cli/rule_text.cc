@@ -40,8 +40,12 @@ std::string EquationText(const std::string& name, const v1::RuleFormula& formula
                          const v1::Schema& schema) {
   std::vector<TextRow> rows = {{name, "=", FormatNumber(formula.intercept())}};
   for (const v1::RuleTerm& term : formula.terms()) rows.push_back(TermRow(term, schema));
-  if (formula.adds_curves())
-    rows.push_back({"", "+", "each column's points, as nsnt show lists them"});
+  if (formula.adds_curves()) {
+    rows.push_back({"", "+",
+                    formula.scale() == "points"
+                        ? "each column's whole points, as nsnt show gives them"
+                        : "each column's points, as nsnt show lists them"});
+  }
   std::string text = Tabulate(rows, "l", kDetail);
   if (!formula.has_lower() && !formula.has_upper()) return text;
   if (!formula.has_upper()) {

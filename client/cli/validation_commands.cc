@@ -79,7 +79,7 @@ absl::Status Cutoff(const Client& client, const Arguments& arguments) {
     v1::SetThresholdRequest request;
     request.set_model(VersionName(reply.model()));
     request.set_positive_class(arguments.evaluate.positive_class());
-    request.set_threshold(choice.cheapest().threshold());
+    request.set_threshold(choice.chosen().threshold());
     NSNT_ASSIGN_OR_RETURN(saved, client.SetThreshold(request));
   }
   if (arguments.json) {
@@ -91,7 +91,7 @@ absl::Status Cutoff(const Client& client, const Arguments& arguments) {
   if (!arguments.save) return absl::OkStatus();
   return Print("\n" + Paragraph(absl::StrCat("Saved ", VersionName(saved.model()), ", which is ",
                                              VersionName(reply.model()), " with the threshold ",
-                                             FormatNumber(choice.cheapest().threshold()), ".")));
+                                             FormatNumber(choice.chosen().threshold()), ".")));
 }
 
 absl::Status Report(const Client& client, const Arguments& arguments) {

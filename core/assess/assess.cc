@@ -90,8 +90,8 @@ absl::StatusOr<Assessed> Assess(ModelOnTable subject, const AssessOptions& optio
   NSNT_ASSIGN_OR_RETURN(auto groups,
                         AssessGroups(scored, table.groups, against ? &*against : nullptr, job));
   MoveInto(std::move(groups), found.mutable_groups());
-  if (options.costs) {
-    NSNT_ASSIGN_OR_RETURN(*found.mutable_cutoff(), ChooseCutoff(scored, *options.costs));
+  if (!options.cutoff.IsEmpty()) {
+    NSNT_ASSIGN_OR_RETURN(*found.mutable_cutoff(), ChooseCutoff(scored, options.cutoff));
   }
   found.mutable_warnings()->Add(table.warnings.begin(), table.warnings.end());
   found.mutable_notices()->Add(table.notices.begin(), table.notices.end());

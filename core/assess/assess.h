@@ -20,7 +20,7 @@ struct ModelOnTable {
 
 struct AssessOptions {
   std::optional<ModelOnTable> against;  // It passed CheckComparable, and has the same table.
-  std::optional<ErrorCosts> costs;      // They passed CheckCosts.
+  CutoffAim cutoff;                     // It is empty, or passed CheckAim.
 };
 
 struct Assessed {

@@ -1,6 +1,7 @@
 #include "core/assess/cutoff.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <tuple>
@@ -28,11 +29,22 @@ absl::Status CheckHasThreshold(const Model& model, const Advice& use) {
                                                     : "estimates an effect"));
 }
 
+// The least score on the card's scale whose probability is under `threshold`.
+double LeastNegativeScore(const Predictor& card, double threshold) {
+  const PointScale& scale = *card.scale;
+  const double nearest = scale.Score(scale.Toward(1) * std::log((1 - threshold) / threshold));
+  const double log_odds = scale.LogOdds(nearest);
+  std::array<double, 2> outputs{};
+  card.objective.ToOutputs({&log_odds, 1}, outputs);
+  return outputs[scale.positive_class] < threshold ? nearest : nearest + 1;
+}
+
 // The ways to cut ranked rows in two. Cut k predicts the first k ranks positive.
 class RankCuts {
  public:
   RankCuts(const ScoredRows& scored, const ClassRanking& ranking, ErrorCosts costs)
-      : scores_(ranking.scores),
+      : predictor_(scored.model.predictor),
+        scores_(ranking.scores),
         costs_(costs),
         unit_(scored.data.weight_unit),
         present_(scored.model.decision.threshold),
@@ -72,6 +84,15 @@ class RankCuts {
            (costs_.false_positive * negatives_above_[cut] + costs_.false_negative * below_[cut][1]);
   }
 
+  // The cut that predicts the most rows positive without passing `share`.
+  absl::StatusOr<size_t> FlaggingAtMost(double share) const {
+    constexpr double kRounding = 1e-12;
+    for (size_t cut = size(); cut-- > 0;) {
+      if (IsPossible(cut) && 1 - NegativeShare(cut) <= share + kRounding) return cut;
+    }
+    return InvalidArgument("no threshold flags so few rows, as more have a probability of 1");
+  }
+
   v1::Cutoff Describe(size_t cut) const {
     v1::Cutoff cutoff;
     const double high = std::min(High(cut), std::nextafter(1.0, 0.0));
@@ -82,6 +103,7 @@ class RankCuts {
     cutoff.set_false_positives(unit_ * negatives_above_[cut]);
     cutoff.set_false_negatives(unit_ * below_[cut][1]);
     cutoff.set_cost(Cost(cut));
+    if (predictor_.scale) cutoff.set_score(LeastNegativeScore(predictor_, cutoff.threshold()));
     return cutoff;
   }
 
@@ -90,6 +112,7 @@ class RankCuts {
   double Low(size_t cut) const { return cut < scores_.size() ? scores_[cut] : 0; }
   double High(size_t cut) const { return cut > 0 ? scores_[cut - 1] : 1; }
 
+  const Predictor& predictor_;
   const std::vector<double>& scores_;
   ErrorCosts costs_;
   double unit_;
@@ -119,15 +142,28 @@ void ForgetOldThreshold(double threshold, v1::TrainingReport& report) {
 
 }  // namespace
 
-absl::Status CheckCosts(const Model& model, ErrorCosts costs) {
-  NSNT_RETURN_IF_ERROR(CheckHasThreshold(model, "the cost of an error"));
+absl::Status CheckAim(const Model& model, const CutoffAim& aim) {
+  const Advice share_option = aim.flag_share ? Option("flag_share") : Option("approve_share");
+  NSNT_RETURN_IF_ERROR(
+      CheckHasThreshold(model, aim.costs ? Advice("the cost of an error") : share_option));
+  if (aim.flag_share && aim.approve_share) {
+    return InvalidArgument(share_option, " cannot go with ", Option("approve_share"));
+  }
+  const double share = aim.flag_share.value_or(aim.approve_share.value_or(0.5));
+  if (!(share > 0 && share < 1)) {
+    return InvalidArgument(share_option, " must be above 0 and below 1, such as 0.8, but is ",
+                           FormatNumber(share));
+  }
+  if (!aim.costs) return absl::OkStatus();
+  const ErrorCosts& costs = *aim.costs;
   const auto is_cost = [](double cost) { return cost > 0 && std::isfinite(cost); };
   if (is_cost(costs.false_positive) && is_cost(costs.false_negative)) return absl::OkStatus();
   return InvalidArgument(Option("false_positive_cost"), " and ", Option("false_negative_cost"),
                          " must both be given, and above zero");
 }
 
-absl::StatusOr<v1::CutoffChoice> ChooseCutoff(const ScoredRows& scored, ErrorCosts costs) {
+absl::StatusOr<v1::CutoffChoice> ChooseCutoff(const ScoredRows& scored, const CutoffAim& aim) {
+  const ErrorCosts costs = aim.costs.value_or(ErrorCosts());
   constexpr double kSteps = 20;
   const ClassRanking ranking(scored.outputs, scored.model.decision.positive_class, scored.data,
                              scored.rows);
@@ -153,14 +189,24 @@ absl::StatusOr<v1::CutoffChoice> ChooseCutoff(const ScoredRows& scored, ErrorCos
     if (step > last_step) shown.push_back(cut);
     last_step = step;
   }
-  shown.push_back(cheapest);
+  v1::CutoffChoice choice;
+  size_t chosen = cheapest;
+  if (aim.flag_share || aim.approve_share) {
+    constexpr int kDigits = 15;
+    choice.set_flag_share(aim.flag_share ? *aim.flag_share
+                                         : RoundToDigits(1 - *aim.approve_share, kDigits));
+    NSNT_ASSIGN_OR_RETURN(chosen, cuts.FlaggingAtMost(choice.flag_share()));
+  }
+  shown.push_back(chosen);
+  if (aim.costs) shown.push_back(cheapest);
   std::ranges::sort(shown, std::greater<>());
   shown.erase(std::unique(shown.begin(), shown.end()), shown.end());
 
-  v1::CutoffChoice choice;
-  *choice.mutable_cheapest() = cuts.Describe(cheapest);
+  *choice.mutable_chosen() = cuts.Describe(chosen);
   *choice.mutable_present() = cuts.Describe(cuts.Present());
   for (const size_t cut : shown) *choice.add_thresholds() = cuts.Describe(cut);
+  if (!aim.costs) return choice;
+  *choice.mutable_cheapest() = cuts.Describe(cheapest);
   choice.set_break_even_threshold(1 / (1 + costs.false_negative / costs.false_positive));
   choice.set_false_positive_cost(costs.false_positive);
   choice.set_false_negative_cost(costs.false_negative);

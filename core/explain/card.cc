@@ -12,6 +12,11 @@
 namespace nsnt {
 namespace {
 
+// Whether the printed card speaks of the first of two classes.
+bool IsOfFirstClass(const Model& model) {
+  return model.predictor.objective.link == Link::kLogistic && model.decision.positive_class == 0;
+}
+
 v1::ScorecardCurve CurveMessage(const Feature& feature, const Curve& curve) {
   v1::ScorecardCurve message;
   message.set_feature(feature.name);
@@ -87,7 +92,7 @@ std::string LevelText(const Feature& feature, const CardLine& line) {
 
 // Stored evidence, which is of the second of two classes, for the positive one.
 v1::LineEvidence PrintedEvidence(const Model& model, v1::LineEvidence evidence) {
-  if (Printed(model, 1) > 0 || evidence.rows() == 0) return evidence;
+  if (!IsOfFirstClass(model) || evidence.rows() == 0) return evidence;
   evidence.set_events(static_cast<double>(evidence.rows()) - evidence.events());
   evidence.set_actual(1 - evidence.actual());
   evidence.set_expected(1 - evidence.expected());
@@ -125,7 +130,7 @@ void AddLines(const Model& model, const Scorecard& curves, v1::Scorecard& card) 
   for (const CardLine& line : CardLines(model.predictor)) {
     *card.add_lines() = LineMessage(model, curves, line);
   }
-  if (!model.card_statistics) return;
+  if (!model.card_statistics || model.card_statistics->lines().empty()) return;
   const v1::CardStatistics& statistics = *model.card_statistics;
   card.set_evidence_sample(statistics.sample());
   card.set_evidence_rows(statistics.rows());
@@ -166,8 +171,7 @@ std::string PrintedClass(const Model& model, size_t score) {
 }
 
 double Printed(const Model& model, double points) {
-  const bool negated =
-      model.predictor.objective.link == Link::kLogistic && model.decision.positive_class == 0;
+  const bool negated = IsOfFirstClass(model) && !model.predictor.scale;
   return negated ? 0 - points : points + 0;  // Never -0.
 }
 
@@ -201,7 +205,7 @@ std::vector<v1::CurveWeight> WeightsOf(const Model& model, int rule) {
 std::string CardFormulaText(const Model& model, int rule, size_t score) {
   const Predictor& predictor = model.predictor;
   const double points = Printed(model, predictor.tree.leaves[rule].scores[score].intercept);
-  std::string text = FormatNumber(points) + " + curves";
+  std::string text = FormatNumber(points) + (predictor.scale ? " + rounded curves" : " + curves");
   const std::string weights =
       absl::StrJoin(WeightsOf(model, rule), ", ", [](std::string* list, const v1::CurveWeight& w) {
         absl::StrAppend(list, NameText(w.feature()), " = ", FormatNumber(w.weight()));

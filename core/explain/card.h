@@ -18,7 +18,7 @@ namespace nsnt {
 std::string PrintedClass(const Model& model, size_t score);
 
 // Stored points, or a stored curve, as printed: negated where the first of two classes is the
-// positive one.
+// positive one. Points on a scale are stored as they are printed.
 double Printed(const Model& model, double points);
 Curve Printed(const Model& model, Curve curve);
 

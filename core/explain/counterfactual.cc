@@ -56,9 +56,10 @@ std::vector<double> CategoryEffects(const Model& model, int feature, int label) 
     }
   }
   std::vector<double> effects(count);
+  const double sign = StoredScoreOfClass(predictor, label).sign;
   for (size_t i = 0; i < count; ++i) {
-    effects[i] = scores.width > 1 ? LogOddsAgainstRest(scores.Row(i), label)
-                                  : ClassScore(predictor, scores.Row(i), label);
+    effects[i] =
+        scores.width > 1 ? LogOddsAgainstRest(scores.Row(i), label) : sign * scores.Row(i)[0];
   }
   return effects;
 }
@@ -257,7 +258,8 @@ class Search {
     const Scorecard& card = model_.predictor.shape->Curves();
     const std::vector<Formula>& formulas = model_.predictor.tree.leaves[leaf].scores;
     const auto weighted = [&](size_t item, size_t score, double cell) {
-      return card.weights[leaf][item] * card.items[item].curves[score].At(cell);
+      return model_.predictor.Addend(card.weights[leaf][item] *
+                                     card.items[item].curves[score].At(cell));
     };
     ScoreMatrix unedited(card.items.size(), formulas.size());
     for (size_t item = 0; item < card.items.size(); ++item) {
@@ -281,6 +283,8 @@ class Search {
           scores[score] += points;
           unclamped[score] += points;
         }
+        scores[score] = model_.predictor.ScoreOfSum(scores[score]);
+        unclamped[score] = model_.predictor.ScoreOfSum(unclamped[score]);
       }
       gaps.push_back((FlooredScoresReach(scores) ? 0 : Gap(unclamped)) +
                      SumShortfall(leaf, spreads, row));
@@ -322,7 +326,7 @@ class Search {
     if (model_.predictor.IsConstantIn(leaf)) {
       scores_.clear();
       for (const Formula& formula : model_.predictor.tree.leaves[leaf].scores)
-        scores_.push_back(formula.intercept);
+        scores_.push_back(model_.predictor.ScoreOfSum(formula.intercept));
       if (!FlooredScoresReach(scores_)) return;
     }
     std::optional<Box> box = Enter(leaf);

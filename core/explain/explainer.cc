@@ -19,6 +19,7 @@
 #include "core/explain/goal.h"
 #include "core/explain/rule.h"
 #include "core/model/contributions.h"
+#include "core/model/policy.h"
 #include "core/model/predict.h"
 
 namespace nsnt {
@@ -96,6 +97,13 @@ Explanations StartExplanations(const Batch& batch) {
   return explanations;
 }
 
+// Points are given as the card has them, although they count against the positive class.
+void NegateScore(v1::Explanation& explanation) {
+  explanation.set_score(0 - explanation.score());
+  if (explanation.has_baseline()) explanation.set_baseline(0 - explanation.baseline());
+  for (v1::Contribution& part : *explanation.mutable_contributions()) part.set_value(-part.value());
+}
+
 bool Overflowed(const v1::Explanation& explanation) {
   bool finite = std::isfinite(explanation.clamp()) && std::isfinite(explanation.baseline()) &&
                 std::isfinite(explanation.counterfactual().distance());
@@ -141,6 +149,7 @@ struct Explainer::State {
         conditions(model->schema, model->predictor.tree),
         attributor(model->predictor.shape->MakeAttributor(*model, conditions.Paths())),
         reasons(*model),
+        bands(model->policy),
         rules(conditions.Paths().size()) {}
 
   const v1::Rule& RuleAt(int leaf) const {
@@ -170,12 +179,22 @@ struct Explainer::State {
     return values;
   }
 
+  // `explanation` has its prediction, which for a number is that of the row's exposure.
+  void AddBand(std::span<const double> scores, std::span<const double> outputs,
+               v1::Explanation& explanation) const {
+    const double number = explanation.prediction().number_value();
+    const size_t band =
+        bands.Find(outputs.size() == 1 ? number : BandedValue(*model, scores, outputs));
+    if (band < bands.names.size()) explanation.set_band(bands.names[band]);
+  }
+
   void ExplainRow(const Cells& row, const Answers& answers, size_t index, double exposure,
                   const Plan& plan, const Job& job, v1::Explanation& explanation) const {
     const Schema& schema = model->schema;
     const int leaf = answers.leaves[index];
     const auto outputs = answers.outputs.Row(index);
     AddPrediction(*model, outputs, exposure, explanation);
+    AddBand(answers.scores.Row(index), outputs, explanation);
     explanation.set_exact(model->predictor.IsExact());
     if (!explanation.exact()) explanation.set_rule_fidelity(model->report.rule_fidelity());
     CopyRule(RuleAt(leaf), plan, *explanation.mutable_rule());
@@ -199,6 +218,7 @@ struct Explainer::State {
         add_reasons(model->decision.Decide(outputs), *explanation.mutable_decision_reasons());
       }
     }
+    if (model->predictor.scale && label == model->decision.positive_class) NegateScore(explanation);
     if (plan.parts[v1::EXPLANATION_PART_EVIDENCE]) {
       AddSimilarRows(*model, outputs, label, explanation);
     }
@@ -216,6 +236,7 @@ struct Explainer::State {
   LeafConditions conditions;
   std::unique_ptr<const Attributor> attributor;
   ReasonBook reasons;
+  Bands bands;
   mutable std::vector<LazyRule> rules;
 };
 
@@ -304,6 +325,11 @@ absl::Status Explainer::AddReasons(const Batch& batch, const ReasonPlan& plan, c
     column.set_name(ReasonColumnName(rank));
     const auto code_of = [&](int row) { return codes[rank * rows.size() + row]; };
     SetTexts(names, static_cast<int>(rows.size()), code_of, predicted.form, column);
+    if (state_->reasons.Texts().empty()) continue;
+    v1::Column& texts = *predicted.predictions.add_reason_texts();
+    texts.set_name(ReasonTextColumnName(rank));
+    SetTexts(state_->reasons.Texts(), static_cast<int>(rows.size()), code_of, predicted.form,
+             texts);
   }
   return job.Check();
 }

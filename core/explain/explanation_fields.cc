@@ -111,6 +111,7 @@ void AddTopReasons(const Schema& schema, const ReasonBook& book, const Cells& ro
        book.Top([&](int feature) { return row[feature]; }, pushes, top)) {
     v1::Reason& reason = *reasons.Add();
     reason.set_name(book.Names()[index]);
+    if (!book.Texts().empty()) reason.set_text(book.Texts()[index]);
     reason.set_value(value);
     for (int feature = 0; feature < schema.FeatureCount(); ++feature) {
       if (pushes[feature] > 0 && book.ReasonOf(feature, row[feature]) == index) {

@@ -143,6 +143,12 @@ absl::StatusOr<CounterfactualGoal> BindGoal(const Model& model,
                            " must be finite, and the first no more than the second");
   }
   NSNT_ASSIGN_OR_RETURN(goal.freedoms, BindFreedoms(model.schema, options));
+  const auto& fixed = model.policy.fixed();
+  for (size_t index = 0; const Feature& feature : model.schema.features) {
+    if (std::find(fixed.begin(), fixed.end(), feature.name) != fixed.end())
+      goal.freedoms[index] = {};
+    ++index;
+  }
   goal.one_hot_sets = OneHotSetsOf(model);
   return goal;
 }

@@ -5,7 +5,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/advice.h"
-#include "core/base/decimal.h"
 #include "core/base/status_macros.h"
 #include "core/explain/classes.h"
 #include "core/explain/goal.h"
@@ -45,32 +44,34 @@ absl::StatusOr<ReasonPlan> BindReasons(const Model& model, int count,
 
 ReasonBook::ReasonBook(const Model& model)
     : material_(MaterialChange(model)), apart_(model.schema.features.size()) {
-  const auto name_of = [&](int feature) -> const std::string& {
-    const bool coded = !model.reason_codes.empty() && !model.reason_codes[feature].empty();
-    return coded ? model.reason_codes[feature] : model.schema.features[feature].name;
-  };
   std::map<std::string, size_t> places;
   for (int feature = 0; feature < model.schema.FeatureCount(); ++feature) {
-    const auto [place, is_new] = places.emplace(name_of(feature), groups_.size());
+    const auto [place, is_new] = places.emplace(ReasonCodeOf(model, feature), groups_.size());
     if (is_new) groups_.emplace_back();
     groups_[place->second].features.push_back(feature);
     group_of_.push_back(place->second);
   }
   for (Group& group : groups_) {
-    const std::string& name = name_of(group.features.front());
+    const std::string& name = ReasonCodeOf(model, group.features.front());
     group.first = names_.size();
     names_.push_back(name);
-    names_.push_back(name + " missing");
+    names_.push_back(ReasonApartName(name, kMissing));
     std::map<double, size_t> of_code;
     for (const int feature : group.features) {
       apart_[feature].push_back({kMissing, group.first + 1});
       for (const double code : model.schema.features[feature].special_codes) {
         const auto [place, is_new] = of_code.emplace(code, names_.size());
-        if (is_new) names_.push_back(absl::StrCat(name, " = ", FormatNumber(code)));
+        if (is_new) names_.push_back(ReasonApartName(name, code));
         apart_[feature].push_back({code, place->second});
       }
     }
     group.end = names_.size();
+  }
+  const auto& sentences = model.policy.reason_texts();
+  if (sentences.empty()) return;
+  texts_ = names_;
+  for (std::string& text : texts_) {
+    if (const auto found = sentences.find(text); found != sentences.end()) text = found->second;
   }
 }
 

@@ -54,6 +54,9 @@ class ReasonBook {
 
   const std::vector<std::string>& Names() const { return names_; }
 
+  // For each name, its sentence or else itself. Empty where the model has no sentences.
+  const std::vector<std::string>& Texts() const { return texts_; }
+
   // In the order of their first features.
   const std::vector<Group>& Groups() const { return groups_; }
   const Group& GroupOf(int feature) const { return groups_[group_of_[feature]]; }
@@ -71,6 +74,7 @@ class ReasonBook {
  private:
   double material_;
   std::vector<std::string> names_;
+  std::vector<std::string> texts_;
   std::vector<Group> groups_;
   // Both by feature.
   std::vector<size_t> group_of_;
@@ -82,6 +86,9 @@ inline constexpr char kExplainedClassName[] = "explained_class";
 
 // The name of the output that holds the reasons of `rank`, from 0.
 std::string ReasonColumnName(int rank);
+
+// The name of the output that holds their sentences.
+inline std::string ReasonTextColumnName(int rank) { return ReasonColumnName(rank) + "_text"; }
 
 }  // namespace nsnt
 

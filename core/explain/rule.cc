@@ -1,6 +1,7 @@
 #include "core/explain/rule.h"
 
 #include <cmath>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -107,7 +108,8 @@ std::vector<Equation> Equations(const Model& model, const Leaf& leaf) {
   const char* name = WordsOf(objective).score;
   if (!objective.PredictsClass()) return {{name, "", leaf.scores[0]}};
   if (objective.link == Link::kLogistic) {
-    return {{name, classes[positive], positive == 1 ? leaf.scores[0] : Negated(leaf.scores[0])}};
+    const bool as_stored = positive == 1 || model.predictor.scale;
+    return {{name, classes[positive], as_stored ? leaf.scores[0] : Negated(leaf.scores[0])}};
   }
   std::vector<Equation> equations;
   for (int index = 0; index < objective.classes; ++index) {
@@ -116,6 +118,19 @@ std::vector<Equation> Equations(const Model& model, const Leaf& leaf) {
                          leaf.scores[index]});
   }
   return equations;
+}
+
+// How scores become outputs; empty where they already are.
+std::string ScoreLinkText(const Model& model) {
+  if (const std::optional<PointScale>& scale = model.predictor.scale) {
+    return absl::StrCat(Probability(PrintedClass(model, 0)), " = 1 / (1 + ",
+                        FormatNumber(scale->odds), " * 2^((score ", scale->points < 0 ? "+ " : "- ",
+                        FormatNumber(std::abs(scale->points)), ") / ", FormatNumber(scale->pdo),
+                        "))");
+  }
+  const std::string& exposure = model.schema.exposure;
+  return LinkText(model.predictor.objective, exposure.empty() ? "" : NameText(exposure),
+                  LabelText(PrintedClass(model, 0)));
 }
 
 // How probabilities become the class; empty where that is simply the likeliest.
@@ -140,7 +155,6 @@ std::string DecisionText(const Model& model) {
 // `describe` adds to the message of a formula, given with its index, and returns its text.
 template <typename Describe>
 void AddFormulas(const Model& model, int leaf, v1::Rule& rule, const Describe& describe) {
-  const Schema& schema = model.schema;
   std::vector<std::string> lines;
   for (const auto& [name, class_name, formula] :
        Equations(model, model.predictor.tree.leaves[leaf])) {
@@ -150,9 +164,7 @@ void AddFormulas(const Model& model, int leaf, v1::Rule& rule, const Describe& d
     message.set_intercept(formula.intercept);
     lines.push_back(absl::StrCat(name, " = ", describe(formula, lines.size(), message)));
   }
-  rule.set_link(LinkText(model.predictor.objective,
-                         schema.exposure.empty() ? "" : NameText(schema.exposure),
-                         LabelText(PrintedClass(model, 0))));
+  rule.set_link(ScoreLinkText(model));
   rule.set_decision(DecisionText(model));
   for (const std::string& line : {rule.link(), rule.decision()}) {
     if (!line.empty()) lines.push_back(line);

@@ -14,6 +14,7 @@
 #include "core/export/onnx_graph.h"
 #include "core/export/onnx_sums.h"
 #include "core/export/spellings.h"
+#include "core/model/policy.h"
 #include "core/model/predict.h"
 
 namespace nsnt {
@@ -28,10 +29,13 @@ constexpr char kProbabilitiesName[] = "probabilities";
 constexpr char kRuleIdName[] = "rule_id";
 
 // The inputs' names, then the outputs'. A feature that is named like an output gains underscores.
-Texts TensorNames(const Schema& schema) {
+Texts TensorNames(const Model& model) {
   Texts names;
-  for (const Feature& feature : schema.Inputs()) names.push_back(feature.name);
-  for (const char* output : {kPredictionName, kProbabilitiesName, kRuleIdName}) {
+  for (const Feature& feature : model.schema.Inputs()) names.push_back(feature.name);
+  Texts outputs = {kPredictionName, kProbabilitiesName, kRuleIdName};
+  if (model.predictor.scale) outputs.emplace_back(kScoreName);
+  if (!model.policy.bands().empty()) outputs.emplace_back(kBandName);
+  for (const std::string& output : outputs) {
     const auto clash = std::ranges::find(names, output);
     if (clash != names.end()) {
       std::string renamed = output;
@@ -265,9 +269,9 @@ absl::StatusOr<Value> PredictorScores(OnnxGraph& graph, const OnnxInputs& inputs
   const auto of_network = [&](const NetworkSpec& spec) -> absl::StatusOr<Value> {
     return NetworkScores(graph, inputs, spec);
   };
-  const auto of_card = [&](const Scorecard& card) -> absl::StatusOr<Value> {
+  const auto of_card = [&](const Scorecard&) -> absl::StatusOr<Value> {
     NSNT_ASSIGN_OR_RETURN(const Value points, of_leaves());
-    return AddCurves(graph, inputs, leaves, card, points);
+    return AddCurves(graph, inputs, leaves, predictor, points);
   };
   NSNT_ASSIGN_OR_RETURN(Value scores, predictor.shape->Visit(of_leaves, of_network, of_card));
   if (!std::isfinite(predictor.floor)) return scores;
@@ -290,6 +294,24 @@ Value ToOutputs(OnnxGraph& graph, const Value& scores, Link link) {
       return softmax(scores);
   }
   std::abort();
+}
+
+Value ToLogOdds(OnnxGraph& graph, Value score, const PointScale& scale) {
+  score = graph.Op("Sub", {score, graph.Constant(Doubles{scale.points})});
+  score = graph.Op("Mul", {score, graph.Constant(Doubles{scale.Toward(1) * scale.Unit()})});
+  return graph.Op("Add", {score, graph.Constant(Doubles{scale.Toward(1) * std::log(scale.odds)})});
+}
+
+// The name of each row's band, or an empty text, given a column of `values`.
+Value FindBands(OnnxGraph& graph, const Value& values, const Bands& bands) {
+  const Value reached = graph.Op("GreaterOrEqual", {values, graph.Constant(bands.starts)});
+  const Value count = graph.Op(
+      "ReduceSum",
+      {graph.Op("Cast", {reached}, {{"to", OnnxGraph::kInteger}}), graph.Constant(Integers{1})},
+      {{"keepdims", 0}});
+  Texts names = bands.names;
+  names.insert(names.begin(), "");
+  return graph.Op("Gather", {graph.Constant(names), count});
 }
 
 Value Decide(OnnxGraph& graph, const Value& probabilities, const Model& model) {
@@ -317,14 +339,18 @@ Value Decide(OnnxGraph& graph, const Value& probabilities, const Model& model) {
 
 absl::StatusOr<std::string> ExportOnnx(const Model& model, const Provenance& source) {
   const Predictor& predictor = model.predictor;
-  const Texts names = TensorNames(model.schema);
+  const Texts names = TensorNames(model);
   OnnxGraph graph(names);
   AddNotes(graph, source, model.schema, names);
   const OnnxInputs inputs = ReadInputs(graph, model.schema, names);
   NSNT_ASSIGN_OR_RETURN(const Tests tests, ReduceSplits(graph, inputs, predictor.tree));
   const Value leaves = FindLeaves(graph, tests, predictor.tree);
   NSNT_ASSIGN_OR_RETURN(const Value scores, PredictorScores(graph, inputs, leaves, predictor));
-  const Value outputs = ToOutputs(graph, scores, predictor.objective.link);
+  const Value outputs =
+      ToOutputs(graph, predictor.scale ? ToLogOdds(graph, scores, *predictor.scale) : scores,
+                predictor.objective.link);
+  const bool has_bands = !model.policy.bands().empty();
+  Value banded = scores;
   if (!predictor.objective.PredictsClass()) {
     Value numbers = graph.Op("Squeeze", {outputs, graph.Constant(Integers{1})});
     if (!model.schema.exposure.empty()) {
@@ -334,14 +360,25 @@ absl::StatusOr<std::string> ExportOnnx(const Model& model, const Provenance& sou
                                    graph.Constant(Doubles{kMissing})});
     }
     graph.Output(kPredictionName, numbers, OnnxGraph::kDouble);
+    if (has_bands) banded = graph.Op("Unsqueeze", {numbers, graph.Constant(Integers{1})});
   } else {
     graph.Output(kPredictionName, Decide(graph, outputs, model), OnnxGraph::kText);
     graph.Output(kProbabilitiesName, outputs, OnnxGraph::kDouble, model.schema.ClassCount());
+    if (has_bands && !predictor.scale) {
+      const Value positive = graph.Constant(Integers{model.decision.positive_class});
+      banded = graph.Op("Gather", {outputs, positive}, {{"axis", 1}});
+    }
   }
   Texts rule_ids(predictor.tree.leaves.size());
   for (int leaf = 0; leaf < predictor.tree.LeafCount(); ++leaf) rule_ids[leaf] = RuleId(leaf);
   graph.Output(kRuleIdName, graph.Op("Gather", {graph.Constant(rule_ids), leaves}),
                OnnxGraph::kText);
+  if (predictor.scale) {
+    graph.Output(kScoreName, graph.Op("Squeeze", {scores, graph.Constant(Integers{1})}),
+                 OnnxGraph::kDouble);
+  }
+  if (has_bands)
+    graph.Output(kBandName, FindBands(graph, banded, Bands(model.policy)), OnnxGraph::kText);
   NSNT_RETURN_IF_ERROR(CheckExportSize(graph.ApproximateBytes()));
   return graph.Serialize();
 }

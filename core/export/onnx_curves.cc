@@ -58,7 +58,8 @@ Value NumberPoints(OnnxGraph& graph, const Value& cells, const Curve& curve) {
 }  // namespace
 
 absl::StatusOr<Value> AddCurves(OnnxGraph& graph, const OnnxInputs& inputs, const Value& rules,
-                                const Scorecard& card, Value scores) {
+                                const Predictor& predictor, Value scores) {
+  const Scorecard& card = predictor.shape->Curves();
   for (size_t index = 0; index < card.items.size(); ++index) {
     const Scorecard::Item& item = card.items[index];
     const bool categorical = item.curves.front().knots.empty();
@@ -77,7 +78,11 @@ absl::StatusOr<Value> AddCurves(OnnxGraph& graph, const OnnxInputs& inputs, cons
     const Value weight =
         graph.Op("Gather", {graph.Constant(weights, {std::ssize(weights), 1}), rules});
     const Value curves = graph.Op("Concat", points, {{"axis", 1}});
-    scores = graph.Op("Add", {scores, graph.Op("Mul", {weight, curves})});
+    Value term = graph.Op("Mul", {weight, curves});
+    if (predictor.scale) {  // WholePoints. Not every runtime has Floor for doubles.
+      term = graph.Op("Round", {graph.Op("Add", {term, graph.Constant(Doubles{kHalfSlack})})});
+    }
+    scores = graph.Op("Add", {scores, term});
     NSNT_RETURN_IF_ERROR(CheckExportSize(graph.ApproximateBytes()));
   }
   return scores;

@@ -16,6 +16,7 @@
 #include "core/export/sql_reasons.h"
 #include "core/export/sql_writer.h"
 #include "core/model/condition.h"
+#include "core/model/policy.h"
 #include "core/model/predict.h"
 
 namespace nsnt {
@@ -92,21 +93,6 @@ class RuleCaseWriter {
   std::string sql_;
 };
 
-// A scorecard's weight times its curve, given the column of rule ids.
-std::string WeightedCurve(const Model& model, const SqlWriter& writer, size_t index, size_t score,
-                          const std::string& rule) {
-  const Scorecard& card = model.predictor.shape->Curves();
-  std::string weights;
-  for (int leaf = 0; leaf < std::ssize(card.weights); ++leaf) {
-    if (card.weights[leaf][index] == 1) continue;
-    absl::StrAppend(&weights, " WHEN ", RuleLiteral(leaf), " THEN ",
-                    writer.Syntax().Number(card.weights[leaf][index]));
-  }
-  const Scorecard::Item& item = card.items[index];
-  std::string curve = writer.Points(item.feature, item.curves[score]);
-  return weights.empty() ? curve : absl::StrCat("CASE ", rule, weights, " ELSE 1 END * ", curve);
-}
-
 absl::StatusOr<Texts> ScoreCases(const Model& model, const SqlWriter& writer,
                                  const std::string& rule) {
   const Tree& tree = model.predictor.tree;
@@ -122,7 +108,10 @@ absl::StatusOr<Texts> ScoreCases(const Model& model, const SqlWriter& writer,
     }
     sql += "\n  END";
     for (size_t item = 0; item < card.items.size(); ++item) {
-      absl::StrAppend(&sql, " + ", WeightedCurve(model, writer, item, score, rule));
+      const std::string points =
+          writer.Points(card.items[item].feature, card.items[item].curves[score]);
+      const std::string term = Weighted(card, item, rule, points, writer.Syntax());
+      absl::StrAppend(&sql, " + ", model.predictor.scale ? WholeSql(term, writer.Syntax()) : term);
       NSNT_RETURN_IF_ERROR(CheckExportSize(bytes + sql.size()));
     }
     bytes += sql.size();
@@ -167,6 +156,23 @@ Texts AddOutputs(Link link, const Texts& scores, SqlQuery& query) {
       return AddSoftmax(scores, query);
   }
   std::abort();
+}
+
+// PointScale::LogOdds of the column `score`.
+std::string LogOddsSql(const PointScale& scale, const std::string& score, const SqlSyntax& syntax) {
+  return absl::Substitute("$0(($1 - ($2)) * $3 + ($4))", scale.Toward(1) < 0 ? "-" : "", score,
+                          syntax.Number(scale.points), syntax.Number(scale.Unit()),
+                          syntax.Number(std::log(scale.odds)));
+}
+
+// The name of the band that holds `value`, or NULL.
+std::string BandSql(const Bands& bands, const std::string& value, const SqlSyntax& syntax) {
+  std::string sql = "CASE";
+  for (size_t band = bands.names.size(); band-- > 0;) {
+    absl::StrAppend(&sql, "\n    WHEN ", value, " >= ", syntax.Number(bands.starts[band]), " THEN ",
+                    syntax.Text(bands.names[band]));
+  }
+  return sql + "\n  END";
 }
 
 // The entry of `labels` for the class that is predicted.
@@ -229,6 +235,11 @@ absl::StatusOr<std::string> ExportSql(const Model& model, const Provenance& sour
                                  syntax.Number(model.predictor.floor));
   }
 
+  const std::string points = scores[0];
+  if (model.predictor.scale) {
+    scores = query.AddStep("log_odds", {LogOddsSql(*model.predictor.scale, points, syntax)});
+  }
+
   Texts outputs = AddOutputs(model.predictor.objective.link, scores, query);
   if (!model.schema.exposure.empty()) {
     outputs[0] +=
@@ -244,6 +255,14 @@ absl::StatusOr<std::string> ExportSql(const Model& model, const Provenance& sour
       outputs.push_back(absl::StrCat(probabilities[label], " AS ",
                                      syntax.Identifier("p_" + model.schema.classes[label])));
     }
+  }
+  if (model.predictor.scale) outputs.push_back(absl::StrCat(points, " AS ", kScoreName));
+  if (!model.policy.bands().empty()) {
+    const std::string& output =
+        probabilities[probabilities.size() == 2 ? model.decision.positive_class : 0];
+    outputs.push_back(
+        absl::StrCat(BandSql(Bands(model.policy), model.predictor.scale ? points : output, syntax),
+                     " AS ", kBandName));
   }
   outputs.push_back(rule + " AS rule_id");
   if (reasons.count > 0) {

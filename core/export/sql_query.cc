@@ -32,6 +32,21 @@ std::string PlainWord(const std::string& name) {
 
 }  // namespace
 
+std::string Weighted(const Scorecard& card, size_t item, const std::string& rule,
+                     const std::string& points, const SqlSyntax& syntax) {
+  std::string weights;
+  for (int leaf = 0; leaf < std::ssize(card.weights); ++leaf) {
+    if (card.weights[leaf][item] == 1) continue;
+    absl::StrAppend(&weights, " WHEN ", RuleLiteral(leaf), " THEN ",
+                    syntax.Number(card.weights[leaf][item]));
+  }
+  return weights.empty() ? points : absl::StrCat("CASE ", rule, weights, " ELSE 1 END * ", points);
+}
+
+std::string WholeSql(const std::string& points, const SqlSyntax& syntax) {
+  return absl::StrCat("FLOOR(", points, " + ", syntax.Number(0.5 + kHalfSlack), ")");
+}
+
 SqlQuery::SqlQuery(const Model& model, const SqlSyntax& syntax)
     : syntax_(syntax),
       prefix_(UnusedPrefix(model.schema)),

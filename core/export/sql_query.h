@@ -11,6 +11,13 @@ namespace nsnt {
 
 inline std::string RuleLiteral(int leaf) { return "'" + RuleId(leaf) + "'"; }
 
+// `points`, which are those of the curve of `item`, times its weight in the column of rule ids.
+std::string Weighted(const Scorecard& card, size_t item, const std::string& rule,
+                     const std::string& points, const SqlSyntax& syntax);
+
+// WholePoints of an expression. Each database's ROUND has its own way with halves.
+std::string WholeSql(const std::string& points, const SqlSyntax& syntax);
+
 // A query over the table named input. Each step adds working columns to those of the step before,
 // and the first reads the features that the model uses. The model must outlive the query.
 class SqlQuery {

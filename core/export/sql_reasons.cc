@@ -53,7 +53,8 @@ class PushWriter {
     own_extra_ = query_.AddStep("own", {own + " END"}).front();
     NSNT_ASSIGN_OR_RETURN(const Texts shares,
                           AddStep("share", columns.size(), [&](const CardTables& tables, size_t i) {
-                            return Contribution(tables.columns[i]);
+                            return Contribution(tables.columns[i]) +
+                                   Rounding(tables, tables.columns[i].item);
                           }));
     NSNT_ASSIGN_OR_RETURN(const Texts pushes,
                           AddStep("push", columns.size(), [&](const CardTables& tables, size_t i) {
@@ -124,6 +125,16 @@ class PushWriter {
     return sql;
   }
 
+  // What rounding adds to the weighted curve of `item`, after a plus sign; empty if nothing.
+  std::string Rounding(const CardTables& tables, int item) const {
+    if (!model_.predictor.scale || item < 0) return "";
+    const std::string term =
+        Weighted(model_.predictor.shape->Curves(), item, rule_, points_[item], query_.Syntax());
+    const std::string sign = tables.sign < 0 ? "- " : "";
+    return absl::StrCat("\n    + (", sign, WholeSql(sign + term, query_.Syntax()), " - ", term,
+                        ")");
+  }
+
   // An OR for each way in which an ordinary value of `column` may help the row.
   std::string OrCanHelp(const CardTables::Column& column) const {
     const std::string is_material = " > " + Number(MaterialChange(model_));
@@ -182,10 +193,11 @@ std::string ByCell(const ReasonBook& book, int feature, const SqlWriter& writer,
   return absl::StrCat(sql, " ELSE ", result(book.GroupOf(feature).first), " END");
 }
 
-// In the order of their reasons. A feature alone in its group is one, whatever its cell.
-Candidates ListCandidates(const ReasonBook& book, const std::map<int, std::string>& pushes,
-                          const SqlWriter& writer) {
-  const auto name_of = [&](size_t reason) { return writer.Syntax().Text(book.Names()[reason]); };
+// In the order of their reasons. A feature alone in its group is one, whatever its cell. Each
+// reason is called by its entry in `words`.
+Candidates ListCandidates(const ReasonBook& book, const Texts& words,
+                          const std::map<int, std::string>& pushes, const SqlWriter& writer) {
+  const auto name_of = [&](size_t reason) { return writer.Syntax().Text(words[reason]); };
   Candidates candidates;
   for (const ReasonBook::Group& group : book.Groups()) {
     std::vector<int> read = group.features;
@@ -228,7 +240,8 @@ absl::StatusOr<Texts> ReasonOutputs(const Model& model, const ReasonPlan& plan,
                                     const std::string& rule, const std::string& label,
                                     SqlQuery& query) {
   NSNT_ASSIGN_OR_RETURN(const auto pushes, PushWriter(model, plan, rule, label, query).Write());
-  const auto [sums, names] = ListCandidates(ReasonBook(model), pushes, query.Writer());
+  const ReasonBook book(model);
+  const auto [sums, names] = ListCandidates(book, book.Names(), pushes, query.Writer());
   if (sums.size() > kMostRankedReasons) {
     return Advice("SQL can rank at most ", kMostRankedReasons, " reasons; join some columns with ",
                   Option("options.reason_codes"))
@@ -237,14 +250,20 @@ absl::StatusOr<Texts> ReasonOutputs(const Model& model, const ReasonPlan& plan,
   const Texts ranks = query.AddStep(
       "rank", Ranks(query.AddStep("sum", sums), query.Syntax().Number(MaterialChange(model))));
   Texts outputs;
-  outputs.reserve(plan.count);
-  for (int rank = 0; rank < plan.count; ++rank) {
-    std::string cases;
-    for (size_t i = 0; i < ranks.size(); ++i) {
-      absl::StrAppend(&cases, "\n    WHEN ", ranks[i], " = ", rank, " THEN ", names[i]);
+  const auto add_outputs = [&](const Texts& results, std::string (*name_of)(int rank)) {
+    for (int rank = 0; rank < plan.count; ++rank) {
+      std::string cases;
+      for (size_t i = 0; i < ranks.size(); ++i) {
+        absl::StrAppend(&cases, "\n    WHEN ", ranks[i], " = ", rank, " THEN ", results[i]);
+      }
+      outputs.push_back(
+          absl::StrCat(cases.empty() ? "NULL" : "CASE" + cases + "\n  END", " AS ", name_of(rank)));
     }
-    outputs.push_back(absl::StrCat(cases.empty() ? "NULL" : "CASE" + cases + "\n  END", " AS ",
-                                   ReasonColumnName(rank)));
+  };
+  add_outputs(names, ReasonColumnName);
+  if (!book.Texts().empty()) {
+    add_outputs(ListCandidates(book, book.Texts(), pushes, query.Writer()).names,
+                ReasonTextColumnName);
   }
   return outputs;
 }

@@ -40,6 +40,14 @@ class Tile {
     }
   }
 
+  // Adds what rounding adds to the weighted curve of `item`, in each row's rule.
+  void AddRounding(const Scorecard& card, int item, const int* rules, double* values) const {
+    for (size_t i = 0; i < count_; ++i) {
+      const double term = card.weights[rules[i]][item] * Points(item)[i];
+      values[i] += tables_.sign * WholePoints(tables_.sign * term) - term;
+    }
+  }
+
   // Whether an ordinary value of `column` lowers the score of row `i` by more than `bar`.
   bool CanHelp(const CardTables::Column& column, size_t i, int rule, double bar) const {
     return std::ranges::any_of(column.moves, [&](const CardTables::Move& move) {
@@ -79,7 +87,7 @@ class CardAttributor : public Attributor {
     const Table table = OneRowTable(row);
     const RowList only = {0};
     Attribution result{.baseline = TablesOf(label).baseline,
-                       .values = Evaluate(table, only, {}, label).values};
+                       .values = Evaluate(table, only, {&leaf, 1}, label, false).values};
     if (std::isfinite(predictor.floor)) {
       ScoreMatrix sum(1, 1);
       sum.values[0] = predictor.tree.leaves[leaf].scores[0].intercept;
@@ -89,18 +97,18 @@ class CardAttributor : public Attributor {
     return result;
   }
 
-  ScoreMatrix Values(const Table& table, RowSpan rows, std::span<const int> /*leaves*/, int label,
+  ScoreMatrix Values(const Table& table, RowSpan rows, std::span<const int> leaves, int label,
                      const Job& /*job*/) const override {
-    return Evaluate(table, rows, {}, label);
+    return Evaluate(table, rows, leaves, label, false);
   }
 
   ScoreMatrix Pushes(const Table& table, RowSpan rows, std::span<const int> leaves, int label,
                      const Job& /*job*/) const override {
-    return Evaluate(table, rows, leaves, label);
+    return Evaluate(table, rows, leaves, label, true);
   }
 
   void ToPushes(const Cells& row, int leaf, int label, std::vector<double>& values) const override {
-    values = Evaluate(OneRowTable(row), RowList{0}, {&leaf, 1}, label).values;
+    values = Evaluate(OneRowTable(row), RowList{0}, {&leaf, 1}, label, true).values;
   }
 
  private:
@@ -115,9 +123,9 @@ class CardAttributor : public Attributor {
     return lazy.tables;
   }
 
-  // The rows' contributions or, given their `rules`, their pushes.
-  ScoreMatrix Evaluate(const Table& table, RowSpan rows, std::span<const int> rules,
-                       int label) const {
+  // The rows' contributions, or their pushes.
+  ScoreMatrix Evaluate(const Table& table, RowSpan rows, std::span<const int> rules, int label,
+                       bool pushes) const {
     const CardTables& tables = TablesOf(label);
     ScoreMatrix all(rows.size(), table.columns.size());
     std::vector<double> values(std::min(Tile::kRows, rows.size()));
@@ -126,9 +134,12 @@ class CardAttributor : public Attributor {
       const Tile tile(card_, tables, patterns_, table, rows.subspan(first, count));
       for (const CardTables::Column& column : tables.columns) {
         tile.Contribute(column, values.data());
+        if (model_.predictor.scale && column.item >= 0) {
+          tile.AddRounding(card_, column.item, &rules[first], values.data());
+        }
         for (size_t i = 0; i < count; ++i) {
-          const bool dropped = !rules.empty() && values[i] > 0 &&
-                               !tile.CanHelp(column, i, rules[first + i], material_);
+          const bool dropped =
+              pushes && values[i] > 0 && !tile.CanHelp(column, i, rules[first + i], material_);
           all.Row(first + i)[column.feature] = dropped ? 0 : values[i];
         }
       }

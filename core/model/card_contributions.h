@@ -34,7 +34,8 @@ struct CardTables {
     double best = 0;
   };
 
-  // A feature's contribution is its curve's points less `mean`, plus each part in order.
+  // A feature's contribution is its curve's points less `mean`, plus each part in order. On a
+  // points scale it also takes what rounding adds to the feature's own weighted curve.
   struct Column {
     int feature = 0;
     int item = -1;  // -1 without a curve.

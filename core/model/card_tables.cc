@@ -39,7 +39,7 @@ class TableMaker {
         statistics_(model.card_statistics ? &*model.card_statistics : nullptr),
         patterns_(patterns),
         scores_(model.predictor.objective.ScoreCount()) {
-    const SignedScore signed_score = ScoreOfClass(model.predictor.objective, label);
+    const SignedScore signed_score = StoredScoreOfClass(model.predictor, label);
     tables_.score = signed_score.score;
     tables_.sign = signed_score.sign;
   }

@@ -7,7 +7,9 @@
 
 #include "core/base/status_macros.h"
 #include "core/model/card_lines.h"
+#include "core/model/card_points.h"
 #include "core/model/monotone.h"
+#include "core/model/policy.h"
 #include "core/model/require.h"
 #include "core/model/rule_patterns.h"
 
@@ -203,7 +205,8 @@ bool IsSound(const v1::CardStatistics& statistics, const Model& model) {
       statistics.curve_means_size() != std::ssize(card.items) * scores ||
       statistics.ordinary_size() != model.schema.FeatureCount() ||
       statistics.rules_size() != predictor.tree.LeafCount() ||
-      statistics.lines_size() != std::ssize(CardLines(predictor))) {
+      (!statistics.lines().empty() &&
+       statistics.lines_size() != std::ssize(CardLines(predictor)))) {
     return false;
   }
   const RulePatterns patterns(predictor.tree);
@@ -237,7 +240,8 @@ absl::Status CheckModel(const Model& model) {
   NSNT_RETURN_IF_ERROR(Require(
       model.reason_codes.empty() || model.reason_codes.size() == model.schema.features.size(),
       "the features and their reason codes differ in number"));
-  NSNT_RETURN_IF_ERROR(CheckTrends(model.predictor, model.schema, model.trends));
+  NSNT_RETURN_IF_ERROR(CheckPolicy(model));
+  NSNT_RETURN_IF_ERROR(CheckTrends(InLogOdds(model.predictor), model.schema, model.trends));
   return Require(HasSoundValues(model.options) && HasSoundValues(model.report),
                  "the options or the report hold an invalid value");
 }

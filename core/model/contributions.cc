@@ -42,6 +42,7 @@ double MaterialChange(const Model& model) {
   constexpr double kOfLogOdds = 0.1;     // Less is within the noise of a few thousand rows.
   constexpr double kOfLogarithm = 0.05;  // Prices vary less than odds do.
   constexpr double kOfSpread = 0.05;
+  if (model.predictor.scale) return kOfLogOdds / model.predictor.scale->Unit();
   switch (model.predictor.objective.link) {
     case Link::kLogistic:
     case Link::kSoftmax:
@@ -55,13 +56,19 @@ double MaterialChange(const Model& model) {
   std::abort();
 }
 
+SignedScore StoredScoreOfClass(const Predictor& predictor, int label) {
+  if (predictor.scale) return {.sign = predictor.scale->Toward(label)};
+  return ScoreOfClass(predictor.objective, label);
+}
+
 double ClassScore(const Predictor& predictor, std::span<const double> scores, int label) {
   if (IsAgainstRest(predictor)) return LogOddsAgainstRest(scores, label);
-  const auto [score, sign] = ScoreOfClass(predictor.objective, label);
-  return sign * scores[score];
+  const auto [score, sign] = StoredScoreOfClass(predictor, label);
+  return sign * (predictor.scale ? predictor.scale->Score(scores[score]) : scores[score]);
 }
 
 const char* ScaleName(const Predictor& predictor) {
+  if (predictor.scale) return "points";
   return IsAgainstRest(predictor) ? "log_odds" : WordsOf(predictor.objective).scale;
 }
 

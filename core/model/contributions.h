@@ -9,6 +9,7 @@
 #include "core/base/job.h"
 #include "core/model/model.h"
 #include "core/model/variants.h"
+#include "core/objective/meaning.h"
 
 namespace nsnt {
 
@@ -19,7 +20,11 @@ struct Attribution {
   double clamp = 0;
 };
 
-// The number that is explained for class `label` (0 without classes), given a row's scores.
+// ScoreOfClass for the numbers that the leaves and curves hold, which may be points on a scale.
+SignedScore StoredScoreOfClass(const Predictor& predictor, int label);
+
+// The number that is explained for class `label` (0 without classes), given a row's scores. On a
+// points scale it is the sum of the points, negated for the positive class.
 double ClassScore(const Predictor& predictor, std::span<const double> scores, int label);
 
 // What that number measures, as v1::Explanation::scale names it.

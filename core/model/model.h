@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/decimal.h"
 #include "core/data/schema.h"
 #include "core/model/outcome_intervals.h"
 #include "core/model/predictor.h"
@@ -56,6 +57,7 @@ struct Model {
   // For each feature, the code under which it is given as a reason, or empty for its own name.
   // Empty where no feature has a code.
   std::vector<std::string> reason_codes;
+  v1::Policy policy;  // Its scale is also the predictor's. ApplyPolicy sets both.
   OutcomeIntervals intervals;
   std::vector<v1::LeafEvidence> evidence;  // One for each leaf.
   // Only for a scorecard; one from before file format 3 lacks them.
@@ -64,6 +66,17 @@ struct Model {
   v1::TrainingReport report;
   std::optional<OlderFile> older_file;  // Only EncodeModel reads it.
 };
+
+// The name under which `feature` is given as a reason.
+inline const std::string& ReasonCodeOf(const Model& model, int feature) {
+  const bool coded = !model.reason_codes.empty() && !model.reason_codes[feature].empty();
+  return coded ? model.reason_codes[feature] : model.schema.features[feature].name;
+}
+
+// The name of the reason that a gap or a special code is, under `code`.
+inline std::string ReasonApartName(const std::string& code, double cell) {
+  return code + (IsMissing(cell) ? " missing" : " = " + FormatNumber(cell));
+}
 
 // The id of the rule of `leaf`.
 inline std::string RuleId(int leaf) { return absl::StrCat("R", leaf + 1); }

@@ -16,6 +16,7 @@
 #include "core/data/schema_proto.h"
 #include "core/model/check.h"
 #include "core/model/codec.h"
+#include "core/model/policy.h"
 
 namespace nsnt {
 namespace {
@@ -63,6 +64,7 @@ v1::ModelContent ContentOf(const Model& model) {
   for (const double factor : model.decision.class_factors) decision.add_class_factors(factor);
   content.mutable_evidence()->Add(model.evidence.begin(), model.evidence.end());
   if (model.card_statistics) *content.mutable_card_statistics() = *model.card_statistics;
+  if (model.policy.ByteSizeLong() > 0) *content.mutable_policy() = model.policy;
   *content.mutable_options() = model.options;
   *content.mutable_report() = model.report;
   return content;
@@ -108,6 +110,8 @@ absl::StatusOr<std::shared_ptr<const Model>> ReadContent(const v1::ModelContent&
       .class_factors = {decision.class_factors().begin(), decision.class_factors().end()}};
   model->evidence.assign(content.evidence().begin(), content.evidence().end());
   if (content.has_card_statistics()) model->card_statistics = content.card_statistics();
+  model->policy = content.policy();
+  model->predictor.scale = StatedScale(*model);
   model->options = content.options();
   model->report = content.report();
   NSNT_RETURN_IF_ERROR(CheckModel(*model));

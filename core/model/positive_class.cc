@@ -113,6 +113,11 @@ absl::StatusOr<Model> WithPositiveClass(Model model, const std::string& label) {
   NSNT_ASSIGN_OR_RETURN(const int positive, FindTargetClass(model.schema, label, option));
   model.options.set_positive_class(model.schema.classes[positive]);
   if (positive == model.decision.positive_class) return model;
+  if (model.predictor.scale || !model.policy.bands().empty()) {
+    return InvalidArgument(option, " cannot change, as the model's ",
+                           model.predictor.scale ? "points" : "bands", " refer to ",
+                           QuoteText(model.schema.classes[1 - positive]));
+  }
 
   model.decision = {.positive_class = positive, .threshold = TurnedThreshold(model)};
   if (model.options.has_threshold()) model.options.set_threshold(model.decision.threshold);

@@ -27,7 +27,8 @@ bool LacksPositiveClass(const Model& model);
 absl::Status RequirePositiveClass(const Model& model, const Advice& use, const Advice& remedy);
 
 // `model`, which chooses between two classes, with `label` named as the positive one. It predicts
-// the same: its threshold, options and report are turned to speak of that class.
+// the same: its threshold, options and report are turned to speak of that class. A model with
+// a points scale or bands refuses the other class.
 absl::StatusOr<Model> WithPositiveClass(Model model, const std::string& label);
 
 }  // namespace nsnt

@@ -7,6 +7,7 @@
 
 #include "core/base/advice.h"
 #include "core/base/decimal.h"
+#include "core/model/policy.h"
 #include "core/objective/meaning.h"
 #include "core/read/unusual.h"
 #include "core/tree/router.h"
@@ -39,7 +40,33 @@ void AddClasses(const Model& model, const Answers& answers, TextForm form,
   }
 }
 
+void AddScoreAndBand(const Model& model, const Answers& answers, TextForm form,
+                     v1::Predictions& predictions) {
+  const auto rows = static_cast<int>(answers.leaves.size());
+  const auto value_of = [&](int row) {
+    if (answers.leaves[row] == kNoLeaf) return kMissing;
+    return BandedValue(model, answers.scores.Row(row), answers.outputs.Row(row));
+  };
+  if (model.predictor.scale) {
+    v1::Column& column = *predictions.mutable_score();
+    column.set_name(kScoreName);
+    for (int row = 0; row < rows; ++row) column.add_numbers(value_of(row));
+  }
+  if (model.policy.bands().empty()) return;
+  const Bands bands(model.policy);
+  predictions.mutable_band()->set_name(kBandName);
+  const auto band_of = [&](int row) { return bands.Find(value_of(row)); };
+  SetTexts(bands.names, rows, band_of, form, *predictions.mutable_band());
+}
+
 }  // namespace
+
+std::vector<const v1::Column*> ScoreAndBand(const v1::Predictions& predictions) {
+  std::vector<const v1::Column*> columns;
+  if (predictions.has_score()) columns.push_back(&predictions.score());
+  if (predictions.has_band()) columns.push_back(&predictions.band());
+  return columns;
+}
 
 Answers Answer(const Predictor& predictor, const Table& table) {
   return Answer(predictor, table, AllRows(table.RowCount()));
@@ -68,6 +95,7 @@ PredictedBatch Predict(const Model& model, const Batch& batch, bool with_rule_id
   } else {
     AddClasses(model, answers, form, predictions);
   }
+  AddScoreAndBand(model, answers, form, predictions);
   if (with_rule_ids) {
     for (const int leaf : answers.leaves) {
       predictions.add_rule_ids(leaf == kNoLeaf ? std::string() : RuleId(leaf));

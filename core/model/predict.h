@@ -27,6 +27,13 @@ Answers Answer(const Predictor& predictor, const Table& table, RowSpan rows);
 // The name of the main output, wherever it appears.
 inline constexpr char kPredictionName[] = "prediction";
 
+// The names of the outputs that a policy adds.
+inline constexpr char kScoreName[] = "score";
+inline constexpr char kBandName[] = "band";
+
+// Those of the two that `predictions` have.
+std::vector<const v1::Column*> ScoreAndBand(const v1::Predictions& predictions);
+
 // The leaf of a row that was not answered.
 inline constexpr int kNoLeaf = -1;
 

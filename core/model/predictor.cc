@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
+#include <vector>
 
 namespace nsnt {
 namespace {
@@ -9,6 +11,18 @@ namespace {
 void RaiseTo(double floor, ScoreMatrix& scores) {
   if (!std::isfinite(floor)) return;
   for (double& score : scores.values) score = std::max(floor, score);
+}
+
+LeafAnswers AddWholePoints(const Predictor& card, const Table& table, RowSpan rows) {
+  LeafAnswers answers = EvaluateLeaves(card.tree, table, rows);
+  std::vector<double>& sums = answers.scores.values;
+  card.shape->Curves().ForEachTerm(0, table, rows, answers.leaves,
+                                   [&](int, size_t first, std::span<const double> terms) {
+                                     for (const double term : terms)
+                                       sums[first++] += WholePoints(term);
+                                   });
+  for (double& sum : sums) sum = card.ScoreOfSum(sum);
+  return answers;
 }
 
 }  // namespace
@@ -24,12 +38,14 @@ ScoreMatrix Predictor::Scores(const Table& table) const {
 }
 
 ScoreMatrix Predictor::Scores(const Table& table, RowSpan rows) const {
+  if (scale) return AddWholePoints(*this, table, rows).scores;
   ScoreMatrix scores = shape->Scores(tree, table, rows);
   RaiseTo(floor, scores);
   return scores;
 }
 
 LeafAnswers Predictor::LeavesAndScores(const Table& table, RowSpan rows) const {
+  if (scale) return AddWholePoints(*this, table, rows);
   LeafAnswers answers = shape->Evaluate(tree, table, rows);
   RaiseTo(floor, answers.scores);
   return answers;

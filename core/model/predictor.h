@@ -3,9 +3,11 @@
 
 #include <limits>
 #include <memory>
+#include <optional>
 #include <set>
 
 #include "core/data/table.h"
+#include "core/model/point_scale.h"
 #include "core/model/shape.h"
 #include "core/objective/objective.h"
 #include "core/tree/router.h"
@@ -20,6 +22,13 @@ struct Predictor {
   Objective objective;
   // The least score of a network or scorecard that predicts a number.
   double floor = -std::numeric_limits<double>::infinity();
+  // Where set, this is a scorecard whose leaves and curves hold whole points. Its scores are still
+  // log-odds: those that the scale gives to a row's sum of points.
+  std::optional<PointScale> scale;
+
+  // What a weighted curve adds to a row's sum, and the score that such a sum gives.
+  double Addend(double term) const { return scale ? WholePoints(term) : term; }
+  double ScoreOfSum(double sum) const { return scale ? scale->LogOdds(sum) : sum; }
 
   // Whether a row's rule and leaf alone, with the curves of a card, give its prediction.
   bool IsExact() const { return shape->IsExact(); }

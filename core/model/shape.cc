@@ -49,7 +49,8 @@ Predictor Shape::OnlyLeaf(const Predictor& predictor, int leaf) const {
   return {.tree = {.leaves = {predictor.tree.leaves[leaf]}},
           .shape = predictor.shape,
           .objective = predictor.objective,
-          .floor = predictor.floor};
+          .floor = predictor.floor,
+          .scale = predictor.scale};
 }
 
 }  // namespace nsnt

@@ -57,7 +57,7 @@ class Shape {
   // How many numbers were learned.
   virtual int64_t ParameterCount(const Tree& tree) const;
 
-  // The predictor, which has one score, with about `shift` added to that.
+  // The predictor, which has one score and no scale, with about `shift` added to that.
   virtual Predictor Shifted(const Predictor& predictor, double shift) const;
 
   // A predictor that treats every row as if it met the rule of `leaf`.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "core/assess/metrics.h"
 #include "core/base/decimal.h"
 #include "core/present/score_text.h"
@@ -296,6 +297,14 @@ TextTable ChangesTable(const Evaluated& evaluated, int most_rows) {
   return table;
 }
 
+std::string ShareVerdict(const v1::CutoffChoice& choice, const std::string& positive) {
+  const v1::Cutoff& chosen = choice.chosen();
+  return absl::StrCat("The lowest threshold that predicts ", positive, " for at most ",
+                      Percent(choice.flag_share()), " of these rows is ",
+                      FormatNumber(chosen.threshold()), ", which does so for ",
+                      Percent(1 - chosen.negative_share()), ".");
+}
+
 std::string CutoffVerdict(const v1::CutoffChoice& choice) {
   const v1::Cutoff& cheapest = choice.cheapest();
   const v1::Cutoff& present = choice.present();
@@ -337,24 +346,38 @@ TextTable CutoffTable(const Evaluated& evaluated) {
   const std::string& positive = found.positive_class();
   const std::string& negative =
       found.confusion(found.confusion(0).actual() == positive ? 1 : 0).actual();
-  TextTable table = {absl::StrCat(RowsText(evaluated), ". It predicts ", positive,
-                                  " from the threshold up. A false ", positive, " costs ",
-                                  FormatNumber(choice.false_positive_cost()), ", and a false ",
-                                  negative, " costs ", FormatNumber(choice.false_negative_cost())),
-                     "lrrrrrl",
-                     {{"threshold", "predicted " + negative, "of those, " + positive,
-                       "false " + positive, "false " + negative, "cost", ""}},
-                     CutoffVerdict(choice)};
+  const bool costs = choice.has_cheapest();
+  TextTable table = {
+      absl::StrCat(RowsText(evaluated), ". It predicts ", positive, " from the threshold up"),
+      "l",
+      {{"threshold", "predicted " + negative, "of those, " + positive, "false " + positive,
+        "false " + negative}},
+      choice.has_flag_share() ? ShareVerdict(choice, positive) : CutoffVerdict(choice)};
+  if (costs) {
+    absl::StrAppend(&table.title, ". A false ", positive, " costs ",
+                    FormatNumber(choice.false_positive_cost()), ", and a false ", negative,
+                    " costs ", FormatNumber(choice.false_negative_cost()));
+    table.rows[0].emplace_back("cost");
+  }
+  if (choice.present().has_score()) table.rows[0].push_back(negative + " from score");
+  table.alignment += std::string(table.rows[0].size() - 1, 'r') + "l";
+  table.rows[0].emplace_back();
   for (const v1::Cutoff& cutoff : choice.thresholds()) {
-    const bool cheapest = cutoff.threshold() == choice.cheapest().threshold();
-    const bool present = cutoff.threshold() == choice.present().threshold();
-    table.rows.push_back(
-        {FormatNumber(cutoff.threshold()), Percent(cutoff.negative_share()),
-         cutoff.has_positives_among_negative() ? Percent(cutoff.positives_among_negative()) : "-",
-         Rounded(cutoff.false_positives()), Rounded(cutoff.false_negatives()),
-         Rounded(cutoff.cost()),
-         absl::StrCat(present ? "present" : "", present && cheapest ? ", " : "",
-                      cheapest ? "cheapest" : "")});
+    TextRow row = {
+        FormatNumber(cutoff.threshold()), Percent(cutoff.negative_share()),
+        cutoff.has_positives_among_negative() ? Percent(cutoff.positives_among_negative()) : "-",
+        Rounded(cutoff.false_positives()), Rounded(cutoff.false_negatives())};
+    if (costs) row.push_back(Rounded(cutoff.cost()));
+    if (cutoff.has_score()) row.push_back(FormatNumber(cutoff.score()));
+    std::vector<std::string> marks;
+    const auto is = [&](const v1::Cutoff& other) {
+      return cutoff.threshold() == other.threshold();
+    };
+    if (is(choice.present())) marks.emplace_back("present");
+    if (costs && is(choice.cheapest())) marks.emplace_back("cheapest");
+    if (choice.has_flag_share() && is(choice.chosen())) marks.emplace_back("chosen");
+    row.push_back(absl::StrJoin(marks, ", "));
+    table.rows.push_back(std::move(row));
   }
   return table;
 }

@@ -144,6 +144,10 @@ std::string CardTablesNote(const v1::Scorecard& card, const v1::Schema& schema) 
       "Where a range has two points, they follow a straight line across it, as they do from a "
       "single whole number to the next. Beyond a column's ranges, the points stay as at the "
       "nearest end. A column that is not listed adds none.";
+  if (card.scale() == "points") {
+    note +=
+        " A column's points, times any weight, are rounded to a whole number, and a half goes up.";
+  }
   if (IsMultiplied(schema)) note += " A factor is what the points multiply the prediction by.";
   if (card.evidence_rows() == 0 || card.lines().empty()) return note;
   return absl::StrCat(note, " The evidence is from ",

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -12,6 +14,7 @@
 #include "core/base/json.h"
 #include "core/explain/classes.h"
 #include "core/explain/rule_text.h"
+#include "core/model/policy.h"
 #include "core/objective/meaning.h"
 #include "core/present/score_text.h"
 
@@ -163,8 +166,38 @@ TextTable ConstraintsTable(const Model& model) {
     table.rows.push_back(
         {model.schema.target, "is never predicted below " + FormatNumber(model.predictor.floor)});
   }
+  for (TextRow& row : PolicyRows(
+           model.policy, two_classes ? model.schema.classes[model.decision.positive_class] : "")) {
+    table.rows.push_back(std::move(row));
+  }
   if (table.rows.size() == 1) table.note = "There are none.";
   return table;
+}
+
+std::vector<TextRow> PolicyRows(const v1::Policy& policy, const std::string& positive_class) {
+  std::vector<TextRow> rows;
+  if (policy.has_points()) {
+    rows.push_back(
+        {"Scale",
+         absl::StrCat("at ", FormatNumber(policy.points()), " points the odds against ",
+                      LabelText(positive_class), " are ", FormatNumber(policy.odds()),
+                      " to 1, and they double every ", FormatNumber(policy.pdo()), " points")});
+  }
+  const char* const measure = policy.has_points()      ? "score"
+                              : positive_class.empty() ? "prediction"
+                                                       : "probability";
+  const Bands bands(policy);
+  for (size_t band = 0; band < bands.names.size(); ++band) {
+    rows.push_back({"Band " + bands.names[band],
+                    absl::StrCat("from a ", measure, " of ", FormatNumber(bands.starts[band]))});
+  }
+  for (const auto& [code, text] : std::map<std::string, std::string>(policy.reason_texts().begin(),
+                                                                     policy.reason_texts().end())) {
+    rows.push_back({"Sentence for " + code, text});
+  }
+  if (!policy.fixed().empty())
+    rows.push_back({"Advice never changes", absl::StrJoin(policy.fixed(), ", ")});
+  return rows;
 }
 
 }  // namespace nsnt

@@ -20,6 +20,9 @@ TextTable ColumnsTable(const Schema& schema);
 // Monotone directions, the floor and reason codes.
 TextTable ConstraintsTable(const Model& model);
 
+// Each part of a policy: its name, and what it lays down. `positive_class` is empty for a number.
+std::vector<TextRow> PolicyRows(const v1::Policy& policy, const std::string& positive_class);
+
 }  // namespace nsnt
 
 #endif  // NSNT_CORE_PRESENT_MODEL_FACTS_H_

@@ -176,7 +176,8 @@ Drawing DrawKey(const Model& model, size_t scores, PointRange range, int left, i
     add_line("A number beside a plot is a special code, at the height of its points.", kGrey);
   }
   for (size_t score = 0; model.schema.IsClassification() && score < scores; ++score) {
-    add_line("— toward " + LabelText(PrintedClass(model, score)),
+    add_line((model.predictor.scale ? "— away from " : "— toward ") +
+                 LabelText(PrintedClass(model, score)),
              absl::StrFormat(R"( fill="%s")", LineColor(score)));
   }
   return drawing;

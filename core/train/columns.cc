@@ -1,5 +1,6 @@
 #include "core/train/columns.h"
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <string_view>
@@ -8,6 +9,7 @@
 
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
+#include "core/model/policy.h"
 #include "core/read/header.h"
 
 namespace nsnt {
@@ -57,6 +59,27 @@ absl::Status BindTrends(TrainingTable& table, Model& model) {
   return absl::OkStatus();
 }
 
+// Takes what speaks only of columns that were left out from the policy in the model's options.
+void TrimPolicy(TrainingTable& table, Model& model) {
+  if (!model.options.has_policy()) return;
+  v1::Policy& policy = *model.options.mutable_policy();
+  Header header = HeaderOf(table);
+  const auto is_left_out = [&](const std::string& name) {
+    return header.Find(name).value_or(0) >= model.schema.features.size();
+  };
+  auto& fixed = *policy.mutable_fixed();
+  fixed.erase(std::remove_if(fixed.begin(), fixed.end(), is_left_out), fixed.end());
+  std::vector<std::string> unused = table.left_out_columns;
+  for (const auto& [column, code] : model.options.reason_codes()) {
+    if (is_left_out(column)) unused.push_back(code);
+  }
+  for (const std::string& code : unused) {
+    if (std::ranges::count(model.reason_codes, code) > 0) continue;
+    policy.mutable_reason_texts()->erase(code);
+    policy.mutable_reason_texts()->erase(ReasonApartName(code, kMissing));
+  }
+}
+
 }  // namespace
 
 Header HeaderOf(const TrainingTable& table) {
@@ -80,7 +103,8 @@ absl::Status BindColumnOptions(TrainingTable& table, Model& model) {
     model.reason_codes.resize(model.schema.features.size());
     model.reason_codes[feature] = code;
   }
-  return absl::OkStatus();
+  TrimPolicy(table, model);
+  return MergePolicy(model.options.policy(), model).status();
 }
 
 }  // namespace nsnt

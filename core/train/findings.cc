@@ -147,8 +147,8 @@ void WarnOfRewardedGaps(const Table& table, RowSpan rows, Model& model) {
     const std::string outcome =
         classes ? absl::StrCat(target, " = ", QuoteText(model.schema.classes[positive])) : target;
     model.report.add_warnings(absl::StrCat(
-        "a gap in ", QuoteText(model.schema.features[feature].name),
-        " earns that column's lowest points, so leaving it blank lowers ",
+        "a gap in ", QuoteText(model.schema.features[feature].name), " earns that column's ",
+        predictor.scale ? "highest" : "lowest", " points, so leaving it blank lowers ",
         classes ? "the chance of " : "the predicted ", outcome,
         cleared == 0 ? ""
                      : absl::StrCat(": of ", flagged, " training rows predicted so, it would turn ",

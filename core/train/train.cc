@@ -18,6 +18,7 @@
 #include "core/explain/one_hot.h"
 #include "core/model/check.h"
 #include "core/model/leaf_flags.h"
+#include "core/model/policy.h"
 #include "core/model/predict.h"
 #include "core/train/calibration.h"
 #include "core/train/classes.h"
@@ -258,9 +259,15 @@ std::shared_ptr<Model> StartModel(const TrainingTable& table, const v1::TrainOpt
 absl::Status FinishModel(Fitted fitted, const TrainingTable& table, const Partition& parts,
                          const Job& job, Model& model) {
   const Dataset& data = table.data;
-  model.evidence = GatherEvidence(fitted.fit, data, parts, job);
+  const auto measure_card = [&] {
+    model.card_statistics = MeasureCard(model.predictor, data, parts.training, v1::SAMPLE_TRAINING);
+  };
   model.predictor = std::move(fitted.fit.predictor);
-  model.card_statistics = MeasureCard(model.predictor, data, parts.training, v1::SAMPLE_TRAINING);
+  measure_card();
+  NSNT_RETURN_IF_ERROR(ApplyPolicy(model.options.policy(), model));
+  if (model.predictor.scale) measure_card();  // Every figure is of the card as rounded.
+  fitted.fit.predictor = model.predictor;
+  model.evidence = GatherEvidence(fitted.fit, data, parts, job);
   WarnOfRewardedGaps(data.table, parts.training, model);
   FlagDoubtfulLeaves(CountLeafRows(model.predictor.tree, data.table, parts.training), model);
   AddScores(fitted.rivals, table, parts, model);

@@ -36,9 +36,11 @@ absl::Status Evaluation::Start(const Request& first) {
     NSNT_RETURN_IF_ERROR(CheckComparable(*served_->model, *against_->model));
   }
   if (first.has_false_positive_cost() || first.has_false_negative_cost()) {
-    costs_ = {first.false_positive_cost(), first.false_negative_cost()};
-    NSNT_RETURN_IF_ERROR(CheckCosts(*model_, *costs_));
+    cutoff_.costs = ErrorCosts{first.false_positive_cost(), first.false_negative_cost()};
   }
+  if (first.has_approve_share()) cutoff_.approve_share = first.approve_share();
+  if (first.has_flag_share()) cutoff_.flag_share = first.flag_share();
+  if (!cutoff_.IsEmpty()) NSNT_RETURN_IF_ERROR(CheckAim(*model_, cutoff_));
   NSNT_RETURN_IF_ERROR(upload_place_.Resize(1));
   read_ = first.read();
   report_ = first.report();
@@ -65,7 +67,7 @@ absl::StatusOr<v1::EvaluateResponse> Evaluation::Finish(const Job& job) {
   NSNT_RETURN_IF_ERROR(memory_.Grow(kBytesPerScore * scores * table.data.table.RowCount()));
   v1::EvaluateResponse response;
   Identify(*served_, *response.mutable_model());
-  AssessOptions options = {.costs = costs_};
+  AssessOptions options = {.cutoff = cutoff_};
   LabelledTable against_table;
   if (against_) {
     absl::StatusOr<LabelledTable> read = against_reader_->Finish();

@@ -28,7 +28,7 @@ class Evaluation : Upload {
   std::shared_ptr<const Model> model_;  // The served one, with any positive class that is named.
   ServedPtr against_;                   // May be null.
   v1::ReadOptions read_;
-  std::optional<ErrorCosts> costs_;
+  CutoffAim cutoff_;
   bool report_ = false;
   std::optional<LabelledReader> reader_;
   // The other model may read other columns, or the same ones in other ways.

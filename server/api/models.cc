@@ -148,6 +148,7 @@ absl::StatusOr<v1::GetModelResponse> GetModel(Backend& backend,
   if (std::isfinite(model.predictor.floor)) response.set_floor(model.predictor.floor);
   AddDecisionRule(model, response);
   AddTrendsAndCodes(model, response);
+  if (model.policy.ByteSizeLong() > 0) *response.mutable_policy() = model.policy;
   return response;
 }
 

@@ -104,8 +104,13 @@ size_t RowsPerStep(const ServedModel& served, const v1::PredictRequest& request)
   const Model& model = *served.model;
   if (request.reasons() > 0 && !model.predictor.IsExact()) return kExplanationsPerStep;
   constexpr size_t kOutputsPerStep = 1 << 17;
-  const size_t contributions = request.reasons() > 0 ? model.schema.features.size() : 0;
-  return std::max<size_t>(1, kOutputsPerStep / (1 + model.schema.classes.size() + contributions));
+  constexpr size_t kOutputsPerSentence = 16;
+  size_t outputs = 1 + model.schema.classes.size();
+  if (request.reasons() > 0) {
+    outputs += model.schema.features.size();
+    if (!model.policy.reason_texts().empty()) outputs += kOutputsPerSentence * request.reasons();
+  }
+  return std::max<size_t>(1, kOutputsPerStep / outputs);
 }
 
 size_t RowsPerStep(const ServedModel& /*served*/, const v1::ExplainRequest& /*request*/) {

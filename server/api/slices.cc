@@ -82,10 +82,12 @@ void Append(v1::PredictResponse part, v1::PredictResponse& whole) {
   AppendColumns(*more.mutable_probabilities(), *all.mutable_probabilities());
   AppendColumns(*more.mutable_kept(), *all.mutable_kept());
   AppendColumns(*more.mutable_reasons(), *all.mutable_reasons());
+  AppendColumns(*more.mutable_reason_texts(), *all.mutable_reason_texts());
   AppendColumns(*more.mutable_interval(), *all.mutable_interval());
   JoinSummedWarnings(more, all);
   more.mutable_prediction()->clear_dictionary();
   if (more.has_explained_class()) more.mutable_explained_class()->clear_dictionary();
+  if (more.has_band()) more.mutable_band()->clear_dictionary();
   all.MergeFrom(more);
 }
 

@@ -84,11 +84,21 @@ class RecordWriter {
   template <typename Reasons, typename NameOf>
   void RuleAndReasons(int leaf, const Reasons& reasons, const NameOf& name_of) {
     Put(R"(,"rule_id":)", RuleId(leaf));
-    Put(R"(,"reasons":[)");
+    List(R"(,"reasons":[)", reasons, name_of);
+  }
+
+  // `start` opens the list. Empty texts are left out.
+  template <typename Reasons, typename NameOf>
+  void List(std::string_view start, const Reasons& reasons, const NameOf& name_of) {
+    Put(start);
     for (const auto& reason : reasons) {
       if (!name_of(reason).empty()) Put(json_[size_ - 1] == '[' ? "" : ",", name_of(reason));
     }
     Put("]");
+  }
+
+  void Band(const std::string& name) {
+    if (!name.empty()) Put(R"(,"band":)", name);
   }
 
   void EndWithInputs(size_t row) {
@@ -180,8 +190,13 @@ std::string RecordLines(const Schema& schema, const Batch& batch, std::span<cons
     }
     writer.Probabilities(all.probabilities_size(),
                          [&](int label) { return all.probabilities(label).numbers(row); });
-    writer.RuleAndReasons(leaves[row], all.reasons(),
-                          [&](const v1::Column& rank) -> const auto& { return TextAt(rank, row); });
+    if (all.has_score()) writer.Put(R"(,"score":)", all.score().numbers(row));
+    if (all.has_band()) writer.Band(TextAt(all.band(), row));
+    const auto text_of = [&](const v1::Column& rank) -> const auto& { return TextAt(rank, row); };
+    writer.RuleAndReasons(leaves[row], all.reasons(), text_of);
+    if (!all.reason_texts().empty() && !text_of(all.reasons(0)).empty()) {
+      writer.List(R"(,"reason_texts":[)", all.reason_texts(), text_of);
+    }
     if (all.has_explained_class())
       writer.Put(R"(,"explained_class":)", TextAt(all.explained_class(), row));
     if (!all.interval().empty()) {
@@ -207,8 +222,14 @@ std::string RecordLines(const Schema& schema, const Batch& batch, std::span<cons
     }
     writer.Probabilities(one.probabilities_size(),
                          [&](int label) { return one.probabilities(label).probability(); });
+    if (one.scale() == "points") writer.Put(R"(,"score":)", one.score());
+    writer.Band(one.band());
     writer.RuleAndReasons(leaves[row], one.reasons(),
                           [](const v1::Reason& reason) -> const auto& { return reason.name(); });
+    if (!one.reasons().empty() && !one.reasons(0).text().empty()) {
+      writer.List(R"(,"reason_texts":[)", one.reasons(),
+                  [](const v1::Reason& reason) -> const auto& { return reason.text(); });
+    }
     if (!one.explained_class().empty()) writer.Put(R"(,"explained_class":)", one.explained_class());
     writer.EndWithInputs(row);
   }

@@ -121,9 +121,9 @@ std::string NotesJson(const google::protobuf::RepeatedPtrField<v1::RowNote>& not
   return absl::StrCat("[", absl::StrJoin(notes, ",", add_note), "]");
 }
 
-std::string ReasonsJson(const v1::Predictions& predictions, int row) {
+std::string ReasonsJson(const google::protobuf::RepeatedPtrField<v1::Column>& ranks, int row) {
   std::vector<std::string> reasons;
-  for (const v1::Column& column : predictions.reasons()) {
+  for (const v1::Column& column : ranks) {
     if (!TextAt(column, row).empty()) reasons.push_back(CellJson(column, row));
   }
   return absl::StrCat("[", absl::StrJoin(reasons, ","), "]");
@@ -144,11 +144,21 @@ std::string PredictionsJson(const v1::Predictions& predictions) {
     if (!bad[row] && !predictions.probabilities().empty()) {
       absl::StrAppend(&json, R"(,"probabilities":)", RowJson(predictions.probabilities(), row));
     }
+    if (!bad[row] && predictions.has_score()) {
+      absl::StrAppend(&json, R"(,"score":)", CellJson(predictions.score(), row));
+    }
+    if (!bad[row] && predictions.has_band()) {
+      const bool below = TextAt(predictions.band(), row).empty();
+      absl::StrAppend(&json, R"(,"band":)", below ? "null" : CellJson(predictions.band(), row));
+    }
     if (!bad[row] && !predictions.rule_ids().empty()) {
       absl::StrAppend(&json, R"(,"rule_id":)", JsonString(predictions.rule_ids(row)));
     }
     if (!bad[row] && !predictions.reasons().empty()) {
-      absl::StrAppend(&json, R"(,"reasons":)", ReasonsJson(predictions, row));
+      absl::StrAppend(&json, R"(,"reasons":)", ReasonsJson(predictions.reasons(), row));
+    }
+    if (!bad[row] && !predictions.reason_texts().empty()) {
+      absl::StrAppend(&json, R"(,"reason_texts":)", ReasonsJson(predictions.reason_texts(), row));
     }
     if (!bad[row] && predictions.has_explained_class()) {
       absl::StrAppend(&json, R"(,"explained_class":)",

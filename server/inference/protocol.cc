@@ -24,6 +24,8 @@ std::vector<Tensor> Outputs(const Backend& backend, const Model& model) {
   outputs.push_back({"rule_id", "BYTES", {kAnyRows}});
   outputs.push_back({"rule_text", "BYTES", {kAnyRows}});
   if (backend.decisions) outputs.push_back({"id", "BYTES", {kAnyRows}});
+  if (model.predictor.scale) outputs.push_back({"score", "FP64", {kAnyRows}});
+  if (!model.policy.bands().empty()) outputs.push_back({"band", "BYTES", {kAnyRows}});
   return outputs;
 }
 
@@ -226,6 +228,10 @@ absl::StatusOr<Inferred> Infer(Backend& backend, const ServedModel& served, Infe
     output.shape[0] = rows;
     if (output.name == "prediction") {
       output.cells = predictions.prediction();
+    } else if (output.name == "score") {
+      output.cells = predictions.score();
+    } else if (output.name == "band") {
+      output.cells = predictions.band();
     } else if (output.name == "id") {
       *output.cells.mutable_texts() = predictions.ids();
     } else if (output.name == "rule_id") {

@@ -9,7 +9,7 @@ from ._errors import Option
 from ._messages import CLASSES, METHODS, Message, plain
 
 # The fields of these messages are keywords themselves. Other messages are given as dictionaries.
-_SPREAD = ("options", "row_options")
+_SPREAD = ("options", "row_options", "policy")
 
 
 def _is_list(path: list[str]) -> bool:
@@ -24,7 +24,9 @@ def _is_list(path: list[str]) -> bool:
 
 def _option(mention: Message) -> Option:
     path = mention.field.split(".")
-    keyword, *keys = path[1:] if len(path) > 1 and path[0] in _SPREAD else path
+    keyword, *keys = path
+    while keys and keyword in _SPREAD:
+        keyword, *keys = keys
     value = plain(mention.value)
     if value is not None:
         if isinstance(value, float) and value.is_integer():

@@ -25,8 +25,13 @@ def _answer(record: dict[str, Any]) -> dict[str, Any]:
         **{key: record["model"][key] for key in ("version", "hash")},
         **{key: record[key] for key in ("prediction", "lower", "upper") if key in record},
         **{f"p_{label['class_name']}": label["probability"] for label in record["probabilities"]},
+        **{key: record[key] for key in ("score", "band") if key in record},
         "rule_id": record["rule_id"],
         **{f"reason_{rank}": reason for rank, reason in enumerate(record["reasons"], 1)},
+        **{
+            f"reason_{rank}_text": text
+            for rank, text in enumerate(record.get("reason_texts", ()), 1)
+        },
     }
 
 

@@ -19,7 +19,7 @@ from ._connection import Connection, File, Settings, new_request_id
 from ._errors import InputError, NsntError, NsntWarning, RefusedError
 from ._local import Folders, PrivateConnection, SharedConnection
 from ._messages import Message, new, plain
-from ._options import CounterfactualOptions, Dialect, ReadOptions, TrainOptions
+from ._options import CounterfactualOptions, Dialect, ReadOptions, TrainOptions, with_policy
 from ._progress import Progress, reporter
 from ._results import Explanations, Model, Rule, to_explanation, to_model, to_rule
 from ._tables import Data, Table
@@ -126,7 +126,7 @@ class Client:
         first = new(
             "TrainRequest",
             name=name,
-            options={**_tables.with_listed_values(options), "target": target},
+            options={**with_policy(_tables.with_listed_values(options)), "target": target},
             read=_tables.read_options(table, read),
             request_id=request_id,
             start_from=start_from and self._verified(start_from),
@@ -183,6 +183,7 @@ class Client:
     ) -> pd.DataFrame:
         """A frame with the index of `data`: prediction, and p_<class> for each class.
 
+        A model's policy adds score, band, and reason_1_text and so on beside any reasons.
         `keep` copies input columns as text, `rule_ids` adds rule_id, and `skip_bad_rows` adds
         error. `strict` makes an unseen category an error rather than an NsntWarning, and
         `strict_inputs` also a gap where training had none or a value well out of range. `reasons`
@@ -303,18 +304,24 @@ class Client:
         model: str | Model,
         data: Data,
         *,
-        false_positive_cost: float,
-        false_negative_cost: float,
+        false_positive_cost: float | None = None,
+        false_negative_cost: float | None = None,
+        approve_share: float | None = None,
+        flag_share: float | None = None,
         weight: str | None = None,
         positive_class: Any = None,
         save: bool = False,
         read: ReadOptions | None = None,
     ) -> dict[str, Any]:
-        """What errors cost at the `cheapest` threshold, the `present` one and other `thresholds`.
+        """What the `chosen` threshold does, beside the `present` one and other `thresholds`.
 
-        They refer to `positive_class`, which is needed unless the model knows its own. With `save`,
-        `saved` is the Model of a new version that has the cheapest.
+        Given both costs, it is the `cheapest`. Given a share, it is the lowest that predicts at
+        least `approve_share` of the rows negative, or at most `flag_share` positive. All refer to
+        `positive_class`, which is needed unless the model knows its own. With `save`, `saved` is
+        the Model of a new version that has the chosen one.
         """
+        if {false_positive_cost, false_negative_cost, approve_share, flag_share} == {None}:
+            raise InputError("give both costs, or `approve_share` or `flag_share`")
         reply = self._evaluate(
             model,
             data,
@@ -322,13 +329,15 @@ class Client:
             weight=weight,
             false_positive_cost=false_positive_cost,
             false_negative_cost=false_negative_cost,
+            approve_share=approve_share,
+            flag_share=flag_share,
             positive_class=positive_class,
         )
-        cheapest = reply.assessment.cutoff.cheapest.threshold
+        chosen = reply.assessment.cutoff.chosen.threshold
         saved = None
         if save:
             scored = self._show_version(reply.model)
-            saved = self.set_threshold(scored, cheapest, positive_class=positive_class)
+            saved = self.set_threshold(scored, chosen, positive_class=positive_class)
         return _validation.cutoffs(reply) | {"saved": saved}
 
     def set_threshold(
@@ -354,6 +363,8 @@ class Client:
         against: str | Model | None = None,
         false_positive_cost: float | None = None,
         false_negative_cost: float | None = None,
+        approve_share: float | None = None,
+        flag_share: float | None = None,
         positive_class: Any = None,
         read: ReadOptions | None = None,
     ) -> str:
@@ -364,6 +375,8 @@ class Client:
             "against": against,
             "false_positive_cost": false_positive_cost,
             "false_negative_cost": false_negative_cost,
+            "approve_share": approve_share,
+            "flag_share": flag_share,
             "positive_class": positive_class,
         }
         if data is not None:

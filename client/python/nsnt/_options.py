@@ -30,7 +30,26 @@ class CounterfactualOptions(TypedDict, total=False):
     constraints: Sequence[Mapping[str, Any]]
 
 
-class TrainOptions(TypedDict, total=False):
+class Policy(TypedDict, total=False):
+    """What a model's owner lays down beside the fit."""
+
+    points: float
+    odds: float
+    pdo: float
+    bands: Mapping[str, float]  # Where each starts.
+    reason_texts: Mapping[str, str]
+    fixed: Sequence[str]
+
+
+def with_policy(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """`keywords`, with those of a Policy gathered under "policy"."""
+    rest = dict(keywords)
+    given = {name: rest.pop(name, None) for name in Policy.__annotations__}
+    policy = {name: value for name, value in given.items() if value is not None}
+    return rest | {"policy": {**(rest.get("policy") or {}), **policy} or None}
+
+
+class TrainOptions(Policy, total=False):
     """What to train."""
 
     task: Literal["regression", "classification"]

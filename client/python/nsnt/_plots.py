@@ -97,7 +97,8 @@ def curves(
     by_name = {feature["name"]: feature for feature in schema["features"]}
     for place, curve in enumerate(chosen, 1):
         axes = figure.add_subplot(down, across, place, title=_literal(curve["feature"]))
-        outcome = f" for {schema['target']} = {curve['class_name']}"
+        side = "against" if card["scale"] == "points" else "for"
+        outcome = f" {side} {schema['target']} = {curve['class_name']}"
         unit = _literal("points" + (outcome if curve["class_name"] else ""))
         if curve["knots"]:
             _draw_line(axes, curve, by_name[curve["feature"]])

@@ -42,6 +42,7 @@ class Model:
     reason_codes: dict[str, str] = field(default_factory=dict, repr=False)
     floor: float | None = field(default=None, repr=False)
     decision: dict[str, Any] | None = field(default=None, repr=False)
+    policy: dict[str, Any] | None = field(default=None, repr=False)
     # Of the frame that it was trained on, where this object comes from that call.
     _columns: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
@@ -126,6 +127,7 @@ class Explanation:
     exposure: float | None = field(default=None, repr=False)
     id: str | None = field(default=None, repr=False)
     decision_reasons: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    band: str | None = field(default=None, repr=False)
 
     def _repr_html_(self) -> str:
         return _notebook.draw([_card(self)], 1)
@@ -177,6 +179,8 @@ def _chart(item: Explanation) -> str:
         bars.append(("held within the leaf's range", item.clamp))
     scale = item.scale.replace("_", " ")
     subject = f"{scale} of {item.explained_class}" if item.explained_class else scale
+    if item.scale == "points":
+        subject = "score"
     caption = f"The {subject} goes from a baseline of {item.baseline:.4g} to {item.score:.4g}:"
     multiplies = item.scale == "log"
     if multiplies:
@@ -192,8 +196,10 @@ def _card(item: Explanation) -> str:
     heading = f"Row {item.row}: {_short(item.prediction)}"
     if isinstance(item.prediction, str):
         heading += f" (probability {item.probabilities[item.prediction]:.3g})"
+    if item.band:
+        heading += f", in the band {item.band}"
     standing = "exact" if item.exact else "a guide: the network decides, and may differ from it"
-    reasons = ", ".join(reason["name"] for reason in item.decision_reasons)
+    reasons = ", ".join(reason.get("text") or reason["name"] for reason in item.decision_reasons)
     parts = [
         line(heading, "font-weight:bold"),
         line(f"The main reasons for {item.prediction}: {reasons}.") if reasons else "",
@@ -230,5 +236,6 @@ def to_explanation(message: Message) -> Explanation:
         "warnings": [worded(note) for note in message.warnings],
         "error": worded(message.error) or None,
         "id": message.id or None,
+        "band": message.band or None,
     }
     return Explanation(**_known(Explanation, values))

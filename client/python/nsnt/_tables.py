@@ -269,13 +269,17 @@ def predictions_frame(
     for part in [part for part in parts if _unpack(part.prediction).size] or parts[-1:]:
         named = [(column.name, column) for column in [*part.kept, part.prediction, *part.interval]]
         named += [(f"p_{column.name}", column) for column in part.probabilities]
+        named += [(column.name, column) for column in [part.score] if column.name]
         series = [pd.Series(_unpack(column), name=name) for name, column in named]
+        if part.HasField("band"):
+            series.append(pd.Series(_unpack(part.band), name="band", dtype=object))
         if rule_ids:
             series.append(
                 pd.Series([rule or None for rule in part.rule_ids], name="rule_id", dtype=object)
             )
         series += [
-            pd.Series(_unpack(column), name=column.name, dtype=object) for column in part.reasons
+            pd.Series(_unpack(column), name=column.name, dtype=object)
+            for column in [*part.reasons, *part.reason_texts]
         ]
         if part.HasField("explained_class"):
             name = free_name("explained_class", (column.name for column in series))

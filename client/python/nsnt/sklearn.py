@@ -61,6 +61,9 @@ class _Estimator(BaseEstimator):
     max_columns: int | None = None
     steps: bool = False
     breaks: Mapping[str, Sequence[Any]] | None = None
+    bands: Mapping[str, float] | None = None
+    reason_texts: Mapping[str, str] | None = None
+    fixed: Sequence[str] | None = None
     missing_in: Sequence[str] | None = None
     options: Mapping[str, Any] | None = None
 
@@ -79,6 +82,16 @@ class _Estimator(BaseEstimator):
         frame = self._features(X)
         options.setdefault("allow_out_of_range", True)
         return self._ask(lambda client, model: client.explain(model, frame, **options))
+
+    def predict_band(self, X: Any) -> np.ndarray:
+        """Each row's band, or None below the lowest. It needs a fit with `bands`."""
+        return self._policy_column(X, "band", "bands")
+
+    def _policy_column(self, X: Any, name: str, keyword: str) -> np.ndarray:
+        frame = self._predict(X)
+        if name not in frame:
+            raise InputError(f"this model gives no {name}; fit it with `{keyword}`")
+        return frame[name].to_numpy()
 
     def rules(self, **options: Any) -> list[Rule]:
         """As Client.rules."""
@@ -190,6 +203,9 @@ class NsntClassifier(ClassifierMixin, _Estimator):
     balanced: bool = False
     class_weights: Mapping[Any, float] | None = None
     positive_class: Any = None
+    points: float | None = None
+    odds: float | None = None
+    pdo: float | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         values = column_or_1d(y, warn=True)
@@ -206,6 +222,10 @@ class NsntClassifier(ClassifierMixin, _Estimator):
     def predict(self, X: Any) -> np.ndarray:
         predictions = self._predict(X)["prediction"]
         return self.classes_[self._labels.get_indexer(predictions)]
+
+    def predict_points(self, X: Any) -> np.ndarray:
+        """Each row's score, where higher is safer. It needs a scorecard with `points`."""
+        return self._policy_column(X, "score", "points")
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """A column for each of `classes_`. A class whose rows all weighed 0 has probability 0."""

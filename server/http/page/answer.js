@@ -27,6 +27,14 @@ function decisionText({ schema, decision }, { prediction, probabilities }) {
   return `The likeliest classes: ${listed.join(", ")}.${favoured ? " The model was trained to favour rare classes." : ""}`;
 }
 
+function scoreAndBand({ policy }, { scale, score, band }) {
+  const sentences = scale === "points" ? [`Its score is ${score} points.`] : [];
+  if (Object.keys(policy?.bands ?? {}).length > 0) {
+    sentences.push(band ? `Its band is ${band}.` : "It is below every band.");
+  }
+  return sentences.length > 0 && element("p", { id: "score" }, sentences.join(" "));
+}
+
 function headline(model, explanation, interval) {
   const { schema } = model;
   const { prediction, probabilities, rule } = explanation;
@@ -36,6 +44,7 @@ function headline(model, explanation, interval) {
   return [
     element("p", { id: "prediction" }, text),
     chance && paragraph(decisionText(model, explanation)),
+    scoreAndBand(model, explanation),
     effect && paragraph(`95% interval: ${effectInterval(effect, schema)}.`),
     interval && paragraph(`${INTERVAL_NAME} for this row's own outcome: ${range(interval, rounded)}.`),
   ];
@@ -44,10 +53,11 @@ function headline(model, explanation, interval) {
 // The reasons for the row's own class come first, and then any for another explained class.
 function reasonLists({ schema }, explanation) {
   const { reasons, decision_reasons: own, contributions, explained_class: label, prediction, scale } = explanation;
-  const item = ({ name, features }) => {
+  const item = ({ name, features, text }) => {
     const facts = contributions.filter(({ feature }) => features.includes(feature)).map(cellText);
     const coded = features.length > 1 || features[0] !== name;
-    return element("li", {}, coded && bold(`${name}: `), facts.join(", "));
+    const sentence = Boolean(text) && text !== name && paragraph(text);
+    return element("li", {}, coded && bold(`${name}: `), facts.join(", "), sentence);
   };
   const list = (id, title, found) => found.length > 0 && [heading(title), element("ol", { id }, found.map(item))];
   if (!label) return list("reasons", `What raised the ${scale === "effect" ? "effect" : "prediction"} most`, reasons);
@@ -70,6 +80,7 @@ function ruleParts(model, { rule, exact }) {
 
 function chartTitle(schema, { scale, explained_class: label }) {
   if (scale === "log") return "What multiplied the prediction";
+  if (scale === "points") return "What moved the score, in points";
   if (scale === "effect") return `What moved the effect${inPoints(schema) ? ", in percentage points" : ""}`;
   if (!label) return "What moved the prediction";
   const unit = { log_odds: "log-odds", probability: "percentage points" }[scale] ?? "its score";

@@ -91,7 +91,9 @@ function curveFigure(curve, scale) {
   if (points === undefined) return figure;
   const weight = marked.explanation.rule.weights.find((entry) => entry.feature === feature.name)?.weight;
   const weighted = weight === undefined ? "" : `, which its rule multiplies by ${weight}`;
-  figure.append(paragraph(`This row: ${value ?? "missing"} gives ${signed(points)}${weighted}`, "reading"));
+  const whole = Math.floor((weight ?? 1) * points + 0.500000001); // As the server rounds.
+  const counts = model.scorecard.scale === "points" && whole !== points ? `, and counts as ${signed(whole)}` : "";
+  figure.append(paragraph(`This row: ${value ?? "missing"} gives ${signed(points)}${weighted}${counts}`, "reading"));
   return figure;
 }
 
@@ -108,7 +110,11 @@ function draw() {
   const measure = { log_odds: "the log-odds of ", logit: "the score of ", log: "the logarithm of " }[
     model.scorecard.scale
   ];
-  $("#curves-note").textContent = `The points that each column adds to ${measure ?? ""}${target}.`;
+  const subject =
+    model.scorecard.scale === "points"
+      ? `the score, after rounding to a whole number. The higher the score, the less likely ${target}`
+      : (measure ?? "") + target;
+  $("#curves-note").textContent = `The points that each column adds to ${subject}.`;
   fill(
     $("#curves"),
     curves.map((curve) => curveFigure(curve, scale)),

@@ -34,12 +34,15 @@ function answerTable({ predictions, warnings, errors }, reasons) {
   }
   const given = (key) => (predictions.some((answer) => key in answer) ? [[key, (answer) => answer[key]]] : []);
   const classes = model.schema.treatment ? [] : model.schema.classes;
+  const ranked = (key, suffix) =>
+    Array.from({ length: reasons }, (_, rank) => [`reason_${rank + 1}${suffix}`, (answer) => answer[key]?.[rank]]);
   const columns = [
     ["row", (answer, row) => row + 1],
     ...["id", "prediction", "lower", "upper"].flatMap(given),
     ...classes.map((label) => [`p_${label}`, (answer) => answer.probabilities?.[label]]),
-    ...given("rule_id"),
-    ...Array.from({ length: reasons }, (_, rank) => [`reason_${rank + 1}`, (answer) => answer.reasons?.[rank]]),
+    ...["score", "band", "rule_id"].flatMap(given),
+    ...ranked("reasons", ""),
+    ...given("reason_texts").flatMap(() => ranked("reason_texts", "_text")),
     ...given("explained_class"),
     ["notes", (answer, row) => notes[row].join(" ")],
   ];

@@ -34,7 +34,7 @@ function goalControls(schema, { prediction, probabilities }) {
   return [element("span", {}, "To get ", side, " ", bound, inPoints(schema) && " points"), read];
 }
 
-function freedomBoxes({ features }) {
+function freedomBoxes(features) {
   const boxes = features.map(({ name }) => {
     const onchange = ({ target }) => (target.checked ? fixedColumns.delete(name) : fixedColumns.add(name));
     return element(
@@ -60,7 +60,7 @@ function changeParts({ found, changes, prediction, rule_id: rule }, schema) {
   ];
 }
 
-export function whatIfForm({ path, schema }, row, explanation) {
+export function whatIfForm({ path, schema, policy }, row, explanation) {
   const task = new LatestTask();
   const [controls, readGoal] = goalControls(schema, explanation);
   const result = element("div", { id: "changes" });
@@ -86,7 +86,7 @@ export function whatIfForm({ path, schema }, row, explanation) {
     { id: "what-if", autocomplete: "off", onsubmit, oninput },
     heading("What would change this?"),
     element("p", { className: "controls" }, controls, element("button", {}, "Find a change")),
-    freedomBoxes(schema),
+    freedomBoxes(schema.features.filter(({ name }) => !policy?.fixed.includes(name))),
     result,
   );
 }

@@ -24,6 +24,7 @@ STUDY_METHODS = {
     "real-size": ["default", "scorecard", "catboost", "lightgbm", "ebm", "banded"],
     "monotone": ["monotone_scorecard", "monotone_default", "monotone_lightgbm"],
     "stability": ["scorecard", "xgboost"],
+    "points": ["scorecard", "points_scorecard"],
     "planted": ["scorecard"],
     "sizes": [*(f"exact-{leaves}" for leaves in (1, 4, 16, 64)), "default", "xgboost"],
     "learning-curve": ["default", "cart"],
@@ -59,14 +60,20 @@ def parse_arguments() -> argparse.Namespace:
     add("--binaries", type=Path, default=CHECKOUT / "build/bin", help="holds nsnt and nsnt-server")
     arguments = parser.parse_args()
     arguments.methods = arguments.methods or STUDY_METHODS[arguments.study]
-    real_size = arguments.study in ("real-size", "monotone", "stability", *outcomes.STUDIES)
+    real_size = arguments.study in (
+        "real-size",
+        "monotone",
+        "stability",
+        "points",
+        *outcomes.STUDIES,
+    )
     if real_size:
         arguments.data /= "real-size"
     if arguments.study == "monotone":
         arguments.tables = arguments.tables or list(DIRECTIONS)
     if arguments.study in outcomes.STUDIES:
         arguments.results /= arguments.study
-    if arguments.study == "stability":
+    if arguments.study in ("stability", "points"):
         arguments.folders = ["classification"]
     arguments.splits = arguments.splits or (
         3 if real_size else 5 if arguments.study == "planted" else 10
@@ -127,6 +134,11 @@ def main() -> None:
         print(report.markdown(figures.map("{:.5g}".format)))
         return
     means = run_tables(arguments, results)
+    if arguments.study == "points":
+        scores = means.pivot_table("score", "table", "method")
+        scores["cost"] = scores["scorecard"] - scores["points_scorecard"]
+        print(report.markdown(scores.map("{:.5f}".format)))
+        return
     paper_results = arguments.data / "paper_results.csv"
     print(report.summary(means, paper_results))
     if arguments.study == "sizes":

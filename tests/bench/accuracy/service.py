@@ -30,6 +30,7 @@ METHOD_FLAGS = {
     "default": [],
     "exact": ["--exact"],
     "scorecard": ["--kind", "scorecard"],
+    "points_scorecard": ["--kind", "scorecard", "--points=600", "--odds=50", "--pdo=20"],
     "monotone_default": [],
     "monotone_scorecard": ["--kind", "scorecard"],
 }
