@@ -21,6 +21,7 @@ BANDS = {"decline": 440, "it's \\ <b>refer</b>": 500, "=approve": 560}
 TEXTS = {"D1": '=Debt\'s "high", <i>a=b</i> \\', "age": "Zu jung ✓", "late = -9": "No file"}
 KINDS = {"age": "INTEGER", "debt": "DOUBLE", "late": "INTEGER", "region": "VARCHAR(40)"}
 CARD = {"kind": "scorecard", "special": {"late": [-9]}, "reason_codes": {"debt": "D1"}}
+CARD["breaks"] = {"age": [20, 30, 50, 70], "late": [0, 4, 8, 12]}  # Slopes then pass many halves.
 POLICY = SCALE | {"bands": BANDS, "reason_texts": TEXTS, "fixed": ["age"]}
 
 pytestmark = pytest.mark.filterwarnings("ignore::nsnt.NsntWarning")
@@ -55,9 +56,11 @@ def client(server):
         for label, way in [("bad", "decrease"), ("good", "increase")]:
             options = {"positive_class": label, "monotone": {"age": way}, "holdout": 0}
             client.train(label, OLD, "loan", **CARD, **POLICY, **options)
-        shares = {"low": 0.05, "high": 0.4}
+        shares = {"low": 0.2, "high": 0.5}
         client.train("chance", OLD, "loan", kind="cart", positive_class="bad", bands=shares)
-        client.train("number", OLD, "age", kind="cart", ignore=["loan"], bands={"a": 44, "b": 46})
+        client.train(
+            "number", OLD.assign(loan=OLD.age * 2), "loan", kind="cart", bands={"a": 60, "b": 100}
+        )
         yield client
 
 
@@ -283,6 +286,7 @@ def test_the_command_takes_the_flags_and_prints_the_policy(server, client):
     flags = ["--target=loan", "--kind=scorecard", "--positive-class=bad", "--holdout=0"]
     flags += ["--special=late=-9", "--reason-code=debt=D1", "--monotone=age=decrease"]
     flags += [f"--{name}={value}" for name, value in SCALE.items()] + ["--fixed=age"]
+    flags += [f"--breaks={name}={at}" for name, edges in CARD["breaks"].items() for at in edges]
     flags += [f"--band={name}={start}" for name, start in BANDS.items()]
     flags += [f"--reason-text={code}={text}" for code, text in TEXTS.items()]
     server.nsnt("train", "typed", "-", *flags, stdin=OLD.to_csv(index=False))

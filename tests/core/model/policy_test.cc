@@ -23,6 +23,7 @@ class StoredPolicy : public ::testing::Test {
 
   StoredPolicy() {
     model.options.set_positive_class(model.schema.classes[0]);
+    model.reason_codes.clear();
     model.card_statistics =
         MeasureCard(model.predictor, data, AllRows(data.RowCount()), v1::SAMPLE_TRAINING);
     model.report.mutable_scores()->set_rows(10);
