@@ -99,7 +99,7 @@ def band_of(value, bands):
 
 
 def answers(client, name):
-    reasons = 3 if name in ("bad", "good") else 0
+    reasons = 3 if name in ("bad", "good", "copy") else 0
     return client.predict(name, NEW[list(KINDS)], rule_ids=True, reasons=reasons)
 
 
