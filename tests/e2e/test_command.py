@@ -48,6 +48,8 @@ def test_every_option_of_the_service_has_a_documented_flag(api):
         "missing_values": "missing",
         "class_weights": "class-weight",
         "reason_codes": "reason-code",
+        "bands": "band",
+        "reason_texts": "reason-text",
         "time_budget_seconds": "time-budget",
     }
 
