@@ -28,6 +28,7 @@ CORE = [
     "core/export",
     "core/present",
     "core/train",
+    "core/revise",
     "core/include/nsnt",
     "core/local_model.cc",
 ]

@@ -175,6 +175,24 @@ absl::Status Converse(grpc::ClientContext& context,
   return status;
 }
 
+// Sends the pieces of `data`, which may be null, and waits for the reply.
+template <typename Request>
+absl::Status FinishUpload(grpc::ClientContext& context, grpc::ClientWriter<Request>& stream,
+                          const TableSource& data) {
+  absl::Status status = SendPieces(data, {}, [&](v1::Table& piece) {
+    Request message;
+    message.mutable_data()->Swap(&piece);
+    return stream.Write(message);
+  });
+  if (status.ok()) {
+    stream.WritesDone();
+  } else {
+    context.TryCancel();
+  }
+  status.Update(FromGrpc(stream.Finish()));
+  return status;
+}
+
 }  // namespace
 
 struct Client::Connection {
@@ -329,21 +347,7 @@ absl::StatusOr<v1::EvaluateResponse> Client::Evaluate(const v1::EvaluateRequest&
   const auto context = connection_->NewContext();
   v1::EvaluateResponse reply;
   const auto stream = connection_->Choose(*context).stub->Evaluate(context.get(), &reply);
-  absl::Status status;
-  if (stream->Write(request)) {
-    status = SendPieces(data, {}, [&](v1::Table& piece) {
-      v1::EvaluateRequest message;
-      message.mutable_data()->Swap(&piece);
-      return stream->Write(message);
-    });
-  }
-  if (status.ok()) {
-    stream->WritesDone();
-  } else {
-    context->TryCancel();
-  }
-  status.Update(FromGrpc(stream->Finish()));
-  NSNT_RETURN_IF_ERROR(status);
+  NSNT_RETURN_IF_ERROR(FinishUpload(*context, *stream, stream->Write(request) ? data : nullptr));
   return reply;
 }
 
@@ -405,6 +409,15 @@ absl::StatusOr<v1::ImportModelResponse> Client::ImportModel(
   }
   stream->WritesDone();
   NSNT_RETURN_IF_ERROR(FromGrpc(stream->Finish()));
+  return reply;
+}
+
+absl::StatusOr<v1::ReviseResponse> Client::Revise(const v1::ReviseRequest& request,
+                                                  const TableSource& data) const {
+  const auto context = connection_->NewContext();
+  v1::ReviseResponse reply;
+  const auto stream = connection_->Choose(*context).stub->Revise(context.get(), &reply);
+  NSNT_RETURN_IF_ERROR(FinishUpload(*context, *stream, stream->Write(request) ? data : nullptr));
   return reply;
 }
 

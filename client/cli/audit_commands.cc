@@ -14,6 +14,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/csv_output.h"
 #include "client/cli/io.h"
+#include "client/cli/model_text.h"
 #include "client/cli/text.h"
 #include "core/base/decimal.h"
 #include "core/base/json.h"
@@ -212,16 +213,19 @@ class DecisionTable {
 absl::Status History(const Client& client, const Arguments& arguments) {
   std::vector<TextRow> rows = {{"Time", "Caller", "Change", "Hash"}};
   std::string json;
+  std::string revisions;
   v1::GetHistoryRequest request = arguments.history;
   do {
     NSNT_ASSIGN_OR_RETURN(const auto page, client.GetHistory(request));
     for (const v1::HistoryEvent& event : page.events()) {
       rows.push_back(EventRow(event));
       json += ToJson(event) + "\n";
+      if (!event.has_revision()) continue;
+      revisions += "\n" + RevisionText(absl::StrCat("Version ", event.version()), event.revision());
     }
     request.set_page_token(page.next_page_token());
   } while (!request.page_token().empty());
-  return Print(arguments.json ? json : Tabulate(rows, "l", 0));
+  return Print(arguments.json ? json : Tabulate(rows, "l", 0) + revisions);
 }
 
 absl::Status Decisions(const Client& client, const Arguments& arguments) {

@@ -25,11 +25,14 @@ struct Arguments {
   v1::DeleteModelRequest deletion;
   v1::ExportModelRequest exported;
   v1::ImportModelRequest imported;
+  v1::ReviseRequest revise;
   v1::GetHistoryRequest history;
   v1::FindDecisionsRequest decisions;
 
   std::string file;
   std::optional<std::string> validation_file;
+  std::optional<std::string> card_file;
+  std::vector<std::string> revision_files;  // Of --refit, --recalibrate and --evidence.
   std::string output;
   bool json = false;
   bool raw = false;
@@ -58,6 +61,8 @@ absl::Status Health(const Client& client, const Arguments& arguments);
 absl::Status Evaluate(const Client& client, const Arguments& arguments);
 absl::Status Cutoff(const Client& client, const Arguments& arguments);
 absl::Status Report(const Client& client, const Arguments& arguments);
+
+absl::Status Revise(const Client& client, const Arguments& arguments);
 
 absl::Status History(const Client& client, const Arguments& arguments);
 absl::Status Decisions(const Client& client, const Arguments& arguments);

@@ -238,6 +238,44 @@ std::vector<FlagGroup> ReportFlags(Arguments& arguments) {
           AimFlags(arguments), ReadingFlags(arguments.evaluate)};
 }
 
+std::vector<FlagGroup> ReviseFlags(Arguments& arguments) {
+  v1::ReviseRequest& request = arguments.revise;
+  const auto table = [&arguments](const std::string& use, const char* help) -> Flag {
+    return {.name = "--" + use,
+            .value_name = "FILE",
+            .help = help,
+            .set =
+                [&arguments, use](const std::string& path) {
+                  arguments.revision_files.push_back(path);
+                  arguments.revise.set_refit(use == "refit");
+                  arguments.revise.set_recalibrate(use == "recalibrate");
+                  return absl::OkStatus();
+                },
+            .field = use};
+  };
+  const auto set_card = [&arguments](const std::string& path) {
+    arguments.card_file = path;
+    return absl::OkStatus();
+  };
+  return {
+      Basics(request, {kModel, {"note", "TEXT", "Why; it is kept in the history", nullptr, true}},
+             {{"--card", "FILE", "An edited export in the format card", set_card},
+              table("refit", "Fit the card's points to this table, but for lines on hold"),
+              table("recalibrate", "Move the score's level to suit this table"),
+              table("evidence", "Only measure the scores and evidence on this table"),
+              FormatFlag("text", arguments.json)}),
+      {"Other changes",
+       FieldFlags(request, "",
+                  {{"slope", "", "With --recalibrate, move the slope too"},
+                   {"weight", "COL", "The table's row weights. Default: as in training"},
+                   {"positive_class", "CLASS", "Of two, the one that the score refers to"},
+                   {"threshold", "P", "Predict the positive class from this probability"},
+                   {"reason_codes", "COL=CODE", "Give this column as a reason under this code",
+                    "--reason-code"}})},
+      PolicyFlags(request, "policy"),
+      ReadingFlags(request)};
+}
+
 FlagGroup DecisionFlags(Arguments& arguments) {
   return Basics(arguments.decisions,
                 {{"model", "", "NAME, or NAME@3 for one version", "NAME", true},
@@ -310,6 +348,13 @@ std::vector<Subcommand> Subcommands(Arguments& arguments) {
        run(Evaluate)},
       {"cutoff", "Choose a threshold by the cost of errors or a share", CutoffFlags(arguments),
        run(Cutoff), [&arguments] { return MissingAim(arguments.evaluate); }},
+      {"revise", "Change a model, and save it as the next version", ReviseFlags(arguments),
+       run(Revise),
+       [&arguments] {
+         return arguments.revision_files.size() > 1
+                    ? "give only one of --refit, --recalibrate and --evidence"
+                    : "";
+       }},
       {"report", "Write one HTML file for a validator", ReportFlags(arguments), run(Report)},
       {"models",
        "List the stored models",

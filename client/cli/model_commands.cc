@@ -140,7 +140,11 @@ absl::Status Show(const Client& client, const Arguments& arguments) {
           return absl::OkStatus();
         }));
   }
-  return PrintReply(arguments, reply, ModelText(reply, card_rules));
+  std::string text = ModelText(reply, card_rules);
+  if (reply.has_revision()) {
+    text += "\n" + RevisionText(VersionName(reply.summary().model()), reply.revision());
+  }
+  return PrintReply(arguments, reply, text);
 }
 
 absl::Status Alias(const Client& client, const Arguments& arguments) {

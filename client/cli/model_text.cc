@@ -284,4 +284,16 @@ std::string ModelListText(const std::vector<v1::ModelSummary>& models) {
   return Tabulate(rows, "lllrl", 0);
 }
 
+std::string ChangesText(const v1::Revision& revision) {
+  std::string text = revision.changes().empty() ? Paragraph("Nothing changed", 2) : "";
+  for (const std::string& change : revision.changes()) text += Paragraph(change, 2, 4);
+  return text;
+}
+
+std::string RevisionText(const std::string& version, const v1::Revision& revision) {
+  return Paragraph(absl::StrCat(version, " is a revision of ", revision.parent(), " by ",
+                                revision.caller(), ": ", revision.note())) +
+         ChangesText(revision);
+}
+
 }  // namespace nsnt::cli

@@ -34,6 +34,12 @@ std::string ModelText(const v1::GetModelResponse& model, const std::vector<v1::R
 
 std::string ModelListText(const std::vector<v1::ModelSummary>& models);
 
+// A line for each change, indented.
+std::string ChangesText(const v1::Revision& revision);
+
+// Its parent, caller, note and changes. `version` names what it made.
+std::string RevisionText(const std::string& version, const v1::Revision& revision);
+
 }  // namespace nsnt::cli
 
 #endif  // NSNT_CLIENT_CLI_MODEL_TEXT_H_

@@ -75,17 +75,6 @@ void AddCommonest(const Feature& feature, const std::vector<double>& column, Row
   for (const RowIndex category : order) bins.add_categories(static_cast<int>(category));
 }
 
-// A model file may come from anyone.
-bool BinsFit(const v1::FeatureBins& bins, const Feature& feature) {
-  const auto is_category = [&](int index) {
-    return index >= 0 && index < std::ssize(feature.categories);
-  };
-  return bins.shares_size() == BinCountOf(bins) && bins.categories_size() <= int{kCategoryBins} &&
-         std::is_sorted(bins.edges().begin(), bins.edges().end()) &&
-         std::all_of(bins.categories().begin(), bins.categories().end(), is_category) &&
-         (bins.edges().empty() || !feature.IsCategorical());
-}
-
 std::string BinText(const v1::FeatureBins& bins, const Feature& feature, int bin) {
   if (bin == BinCountOf(bins)) return "unseen labels";
   if (bin == BinCountOf(bins) - 1) return "missing";
@@ -151,6 +140,16 @@ v1::FeatureShift ShiftOf(const Feature& feature, const v1::FeatureBins& bins,
 }
 
 }  // namespace
+
+bool BinsFit(const v1::FeatureBins& bins, const Feature& feature) {
+  const auto is_category = [&](int index) {
+    return index >= 0 && index < std::ssize(feature.categories);
+  };
+  return bins.shares_size() == BinCountOf(bins) && bins.categories_size() <= int{kCategoryBins} &&
+         std::is_sorted(bins.edges().begin(), bins.edges().end()) &&
+         std::all_of(bins.categories().begin(), bins.categories().end(), is_category) &&
+         (bins.edges().empty() || !feature.IsCategorical());
+}
 
 std::vector<v1::FeatureBins> BinFeatures(const Dataset& data, RowSpan rows, const Job& job) {
   std::vector<v1::FeatureBins> all(data.schema.features.size());

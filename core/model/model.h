@@ -64,6 +64,7 @@ struct Model {
   std::optional<v1::CardStatistics> card_statistics;
   v1::TrainOptions options;  // As given, with the kind filled in.
   v1::TrainingReport report;
+  std::vector<v1::Revision> revisions;  // Since training, the oldest first.
   std::optional<OlderFile> older_file;  // Only EncodeModel reads it.
 };
 

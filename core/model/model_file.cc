@@ -45,6 +45,7 @@ std::string SerializeDeterministically(const google::protobuf::Message& message)
 std::string ContentHash(v1::ModelContent content) {
   content.clear_options();
   content.clear_report();
+  content.clear_revisions();
   return absl::BytesToHexString(Sha256(SerializeDeterministically(content)));
 }
 
@@ -67,6 +68,7 @@ v1::ModelContent ContentOf(const Model& model) {
   if (model.policy.ByteSizeLong() > 0) *content.mutable_policy() = model.policy;
   *content.mutable_options() = model.options;
   *content.mutable_report() = model.report;
+  content.mutable_revisions()->Add(model.revisions.begin(), model.revisions.end());
   return content;
 }
 
@@ -114,6 +116,7 @@ absl::StatusOr<std::shared_ptr<const Model>> ReadContent(const v1::ModelContent&
   model->predictor.scale = StatedScale(*model);
   model->options = content.options();
   model->report = content.report();
+  model->revisions.assign(content.revisions().begin(), content.revisions().end());
   NSNT_RETURN_IF_ERROR(CheckModel(*model));
   return model;
 }

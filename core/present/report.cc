@@ -79,6 +79,18 @@ std::string WarningsSection(const Model& model, const Evaluated* evaluated) {
          (items.empty() ? Element("p", "There are none.") : "<ul>" + items + "</ul>\n");
 }
 
+std::string RevisionsSection(const Model& model) {
+  std::string markup = model.revisions.empty() ? "" : Element("h2", "Revisions since training");
+  for (const v1::Revision& revision : model.revisions) {
+    absl::StrAppend(&markup, Element("h3", "Of " + revision.parent() + ", by " + revision.caller()),
+                    Element("p", revision.note()),
+                    Element("small", "Parent's hash: " + revision.parent_hash()), "<ul>");
+    for (const std::string& change : revision.changes()) markup += Element("li", change);
+    markup += revision.changes().empty() ? "<li>Nothing changed</li></ul>\n" : "</ul>\n";
+  }
+  return markup;
+}
+
 // For a model of a number, whose report has no other measure of calibration.
 std::string TrainingBands(const v1::TrainingReport& report) {
   TextTable table = {"What happened to those rows, by band of prediction",
@@ -249,12 +261,13 @@ absl::StatusOr<std::string> ExportReport(const Model& model, const Provenance& s
                                          absl::Time saved, const Evaluated* evaluated,
                                          const Job& job) {
   NSNT_ASSIGN_OR_RETURN(const std::string rules, RulesSection(model, job));
-  const std::string body = absl::StrCat(
-      html::Table(IdentityTable(model, source, saved)), WarningsSection(model, evaluated),
-      Element("h2", "How it was trained"), html::Table(OptionsTable(model.options)),
-      html::Table(ColumnsTable(model.schema)), html::Table(ConstraintsTable(model)),
-      TrainingSection(model), evaluated ? EvaluationSection(*evaluated) : "",
-      ImportanceSection(model.report), CurvesSection(model), rules);
+  const std::string body =
+      absl::StrCat(html::Table(IdentityTable(model, source, saved)),
+                   WarningsSection(model, evaluated), RevisionsSection(model),
+                   Element("h2", "How it was trained"), html::Table(OptionsTable(model.options)),
+                   html::Table(ColumnsTable(model.schema)), html::Table(ConstraintsTable(model)),
+                   TrainingSection(model), evaluated ? EvaluationSection(*evaluated) : "",
+                   ImportanceSection(model.report), CurvesSection(model), rules);
   NSNT_RETURN_IF_ERROR(CheckExportSize(body.size()));
   return html::Page(absl::StrCat("Model report: ", source.name, "@", source.version), body);
 }

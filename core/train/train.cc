@@ -322,6 +322,15 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
   return model;
 }
 
+absl::Status MeasureAgain(Dataset data, const Job& job, Model& model) {
+  const size_t rows = data.RowCount();
+  const TrainingTable table{.data = std::move(data), .training_rows = rows};
+  const Partition parts{.training = AllRows(rows)};
+  Fitted fitted{.fit = {.predictor = model.predictor}};
+  model.report = StartReport(table, parts, fitted.fit);
+  return FinishModel(std::move(fitted), table, parts, job, model);
+}
+
 absl::StatusOr<std::shared_ptr<const Model>> AdoptPredictor(Predictor predictor,
                                                             TrainingTable table,
                                                             v1::TrainOptions options) {

@@ -17,6 +17,10 @@ absl::StatusOr<std::shared_ptr<const Model>> Train(TrainingTable table,
                                                    const v1::TrainOptions& options,
                                                    const TrainSettings& settings, const Job& job);
 
+// Replaces the evidence and report of `model`, which is not causal, with those of all the rows of
+// `data`. They count as training rows, so it is left without intervals.
+absl::Status MeasureAgain(Dataset data, const Job& job, Model& model);
+
 // A model around a `predictor` that was made elsewhere, with its evidence and report from all the
 // rows of `table`.
 absl::StatusOr<std::shared_ptr<const Model>> AdoptPredictor(Predictor predictor,

@@ -4,6 +4,7 @@
 
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
+#include "core/export/card_file.h"
 #include "core/export/export.h"
 #include "core/present/report.h"
 #include "core/present/svg.h"
@@ -34,8 +35,10 @@ absl::StatusOr<std::string> Render(const ServedModel& served,
       return ExportSvg(*served.model);
     case v1::EXPORT_FORMAT_REPORT:
       return ExportReport(*served.model, source, served.stamp.created);
+    case v1::EXPORT_FORMAT_CARD:
+      return ExportCard(*served.model);
     default:
-      return absl::InvalidArgumentError("set format to model, ONNX, SQL, SVG or report");
+      return absl::InvalidArgumentError("set format to model, ONNX, SQL, SVG, report or card");
   }
 }
 

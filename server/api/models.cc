@@ -149,6 +149,7 @@ absl::StatusOr<v1::GetModelResponse> GetModel(Backend& backend,
   AddDecisionRule(model, response);
   AddTrendsAndCodes(model, response);
   if (model.policy.ByteSizeLong() > 0) *response.mutable_policy() = model.policy;
+  if (!model.revisions.empty()) *response.mutable_revision() = model.revisions.back();
   return response;
 }
 
@@ -192,9 +193,14 @@ absl::StatusOr<v1::GetHistoryResponse> GetHistory(Backend& backend,
       request.page_token().empty() ? 0 : ParseVersion(request.page_token());
   NSNT_ASSIGN_OR_RETURN(const History history, backend.store->HistoryOf(request.name()));
   if (!first || *first > std::ssize(history)) return BadPageToken();
-  const int end = std::min(*first + page_size, static_cast<int>(history.size()));
+  constexpr size_t kEnoughBytes = 2 << 20;  // Revisions make events long.
   v1::GetHistoryResponse response;
-  response.mutable_events()->Add(history.begin() + *first, history.begin() + end);
+  int end = *first;
+  for (size_t bytes = 0;
+       end < std::ssize(history) && end - *first < page_size && bytes < kEnoughBytes; ++end) {
+    *response.add_events() = history[end];
+    bytes += history[end].ByteSizeLong();
+  }
   if (end < std::ssize(history)) response.set_next_page_token(absl::StrCat(end));
   return response;
 }

@@ -5,8 +5,8 @@
 #include "server/api/evaluation.h"
 #include "server/api/exports.h"
 #include "server/api/models.h"
+#include "server/api/revisions.h"
 #include "server/api/rows.h"
-#include "server/api/threshold.h"
 #include "server/api/training.h"
 #include "server/api/uploads.h"
 #include "server/rpc/streams.h"
@@ -30,8 +30,8 @@ using RawService =
                 Rpc::WithRawCallbackMethod_GetRule, Rpc::WithRawCallbackMethod_SetAlias,
                 Rpc::WithRawCallbackMethod_DeleteAlias, Rpc::WithRawCallbackMethod_DeleteModel,
                 Rpc::WithRawCallbackMethod_ExportModel, Rpc::WithRawCallbackMethod_ImportModel,
-                Rpc::WithRawCallbackMethod_SetThreshold, Rpc::WithRawCallbackMethod_GetHistory,
-                Rpc::WithRawCallbackMethod_FindDecisions>;
+                Rpc::WithRawCallbackMethod_Revise, Rpc::WithRawCallbackMethod_SetThreshold,
+                Rpc::WithRawCallbackMethod_GetHistory, Rpc::WithRawCallbackMethod_FindDecisions>;
 
 class TreeService final : public RawService {
  public:
@@ -110,6 +110,10 @@ class TreeService final : public RawService {
     return (new UploadCall<ReadReactor, Import>(import_model_, *context, reply))->Start();
   }
 
+  ReadReactor* Revise(Context* context, Bytes* reply) override {
+    return (new UploadCall<ReadReactor, Revising>(revise_, *context, reply))->Start();
+  }
+
   UnaryReactor* SetThreshold(Context* context, const Bytes* request, Bytes* reply) override {
     return Serve<v1::SetThresholdRequest>(set_threshold_, {context, request, reply},
                                           server::SetThreshold, &backend_.waiting_calls);
@@ -143,6 +147,7 @@ class TreeService final : public RawService {
   const Method delete_model_{backend_, "DeleteModel", Role::kAdmin};
   const Method export_model_{backend_, "ExportModel", Role::kRead};
   const Method import_model_{backend_, "ImportModel", Role::kAdmin};
+  const Method revise_{backend_, "Revise", Role::kAdmin};
   const Method set_threshold_{backend_, "SetThreshold", Role::kAdmin};
   const Method get_history_{backend_, "GetHistory", Role::kRead};
   const Method find_decisions_{backend_, "FindDecisions", Role::kAdmin};

@@ -32,6 +32,15 @@ std::optional<v1::HistoryEvent> ParseEvent(const std::string& line) {
     event.set_hash(json.at("hash").get<std::string>());
     event.set_alias(json.at("alias").get<std::string>());
     event.set_previous_version(json.at("previous_version").get<int>());
+    if (const auto found = json.find("revision"); found != json.end() && !found->is_null()) {
+      v1::Revision& revision = *event.mutable_revision();
+      revision.set_parent(found->at("parent").get<std::string>());
+      revision.set_parent_hash(found->at("parent_hash").get<std::string>());
+      revision.set_note(found->at("note").get<std::string>());
+      revision.set_caller(found->at("caller").get<std::string>());
+      for (const auto& change : found->at("changes"))
+        revision.add_changes(change.get<std::string>());
+    }
     return event;
   } catch (const nlohmann::json::exception&) {
     return std::nullopt;
@@ -88,6 +97,7 @@ History Replay::ChangesTo(const ModelVersions& stored) const {
     known.hashes_[number] = facts ? facts->hash : "";
     v1::HistoryEvent& event = add(v1::HISTORY_ACTION_VERSION_SAVED, number);
     if (facts) event.mutable_time()->set_seconds(absl::ToUnixSeconds(facts->stamp.created));
+    if (facts && facts->revision) *event.mutable_revision() = *facts->revision;
   }
   for (const auto& [alias, number] : stored.index->aliases) {
     const auto former = known.aliases_.extract(alias);

@@ -138,6 +138,9 @@ VersionFacts::VersionFacts(std::string model_name, int number, const DecodedMode
       classifies(decoded.model->schema.IsClassification()),
       target(decoded.model->schema.target),
       size(SizeOf(decoded.model->predictor)),
+      revision(decoded.model->revisions.empty()
+                   ? nullptr
+                   : std::make_shared<const v1::Revision>(decoded.model->revisions.back())),
       loaded_bytes(kLoadedBytesPerFileByte * static_cast<int64_t>(file_bytes)),
       traffic(std::make_shared<Traffic>(*decoded.model)) {}
 

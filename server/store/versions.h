@@ -35,7 +35,8 @@ struct VersionFacts {
   const bool classifies;
   const std::string target;
   const v1::ModelSize size;
-  const int64_t loaded_bytes;  // An estimate.
+  const std::shared_ptr<const v1::Revision> revision;  // The one that made it; may be null.
+  const int64_t loaded_bytes;                          // An estimate.
   const std::shared_ptr<Traffic> traffic;
 };
 using FactsPtr = std::shared_ptr<const VersionFacts>;

@@ -14,8 +14,8 @@
 #include "server/api/evaluation.h"
 #include "server/api/exports.h"
 #include "server/api/models.h"
+#include "server/api/revisions.h"
 #include "server/api/rows.h"
-#include "server/api/threshold.h"
 #include "server/api/uploads.h"
 #include "server/trainer/request_digest.h"
 #include "server/trainer/trainer.h"
@@ -166,6 +166,7 @@ inline absl::Status Dispatch(Backend& backend, char call, std::string_view bytes
     case 'H': return CallUnary(backend, bytes, GetHistory);
     case 'D': return CallFindDecisions(backend, bytes);
     case 'C': return CallSetThreshold(backend, bytes);
+    case 'W': return CallUpload<Revising>(backend, bytes);
     default: return absl::OkStatus();
   }
   // clang-format on

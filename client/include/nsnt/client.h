@@ -88,6 +88,10 @@ class Client {
   // The reply and the request hold the whole file, which travels in parts.
   absl::StatusOr<v1::ExportModelResponse> ExportModel(const v1::ExportModelRequest& request) const;
   absl::StatusOr<v1::ImportModelResponse> ImportModel(const v1::ImportModelRequest& request) const;
+
+  // Sends `request`, which holds any whole card, then the pieces of `data`.
+  absl::StatusOr<v1::ReviseResponse> Revise(const v1::ReviseRequest& request,
+                                            const TableSource& data = nullptr) const;
   absl::StatusOr<v1::SetThresholdResponse> SetThreshold(
       const v1::SetThresholdRequest& request) const;
 

@@ -15,7 +15,8 @@ _AFTER_INPUTS = ("request_id", "request_row", "explained_class")
 
 def history_frame(events: Iterable[Message]) -> pd.DataFrame:
     columns = ["time", "caller", "action", "version", "alias", "previous_version", "hash"]
-    frame = pd.DataFrame(map(plain, events), columns=columns)
+    rows = [(event["revision"] or {}) | event for event in map(plain, events)]
+    frame = pd.DataFrame(rows, columns=[*columns, "parent", "note", "changes"])
     return frame.assign(time=pd.to_datetime(frame.time, utc=True))
 
 

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import date
@@ -13,13 +13,13 @@ from typing import Any, Literal, Self, Unpack
 import numpy as np
 import pandas as pd
 
-from . import _audit, _connection, _outside_tree, _tables, _validation
+from . import _audit, _cards, _connection, _outside_tree, _tables, _validation
 from ._advice import worded, worded_notes
 from ._connection import Connection, File, Settings, new_request_id
 from ._errors import InputError, NsntError, NsntWarning, RefusedError
 from ._local import Folders, PrivateConnection, SharedConnection
 from ._messages import Message, new, plain
-from ._options import CounterfactualOptions, Dialect, ReadOptions, TrainOptions, with_policy
+from ._options import CounterfactualOptions, Dialect, Policy, ReadOptions, TrainOptions, with_policy
 from ._progress import Progress, reporter
 from ._results import Explanations, Model, Rule, to_explanation, to_model, to_rule
 from ._tables import Data, Table
@@ -340,6 +340,56 @@ class Client:
             saved = self.set_threshold(scored, chosen, positive_class=positive_class)
         return _validation.cutoffs(reply) | {"saved": saved}
 
+    def card(self, model: str | Model) -> pd.DataFrame:
+        """A scorecard's lines with their evidence, to change and give to `revise`."""
+        return _cards.to_frame(self.export(model, "card"))
+
+    def revise(
+        self,
+        model: str | Model,
+        *,
+        note: str,
+        card: pd.DataFrame | bytes | File | None = None,
+        refit: Data | None = None,
+        recalibrate: Data | None = None,
+        slope: bool = False,
+        evidence: Data | None = None,
+        weight: str | None = None,
+        positive_class: Any = None,
+        threshold: float | None = None,
+        reason_codes: Mapping[str, str] | None = None,
+        read: ReadOptions | None = None,
+        **policy: Unpack[Policy],
+    ) -> Model:
+        """Stores a changed model as its name's next version, whose `revision` lists the changes.
+
+        `card` replaces a scorecard's lines. Give at most one table: to `refit` the lines that are
+        not on hold, to `recalibrate` the level (and with `slope` the slope), or only as `evidence`.
+        """
+        tables = [_tables.as_table(t) for t in (refit, recalibrate, evidence) if t is not None]
+        if len(tables) > 1:
+            raise InputError("give only one of `refit`, `recalibrate` and `evidence`")
+        first = new(
+            "ReviseRequest",
+            model=self._verified(model),
+            note=note,
+            card=None if card is None else _cards.to_bytes(card),
+            refit=refit is not None,
+            recalibrate=recalibrate is not None,
+            slope=slope,
+            weight=weight,
+            positive_class=positive_class,
+            threshold=threshold,
+            reason_codes=reason_codes,
+            read=_tables.read_options(tables[0], read) if tables else read,
+            policy=policy,
+        )
+        requests = self._with_data(first, tables[0]) if tables else [first]
+        (reply,) = self._connection.stream("Revise", requests)
+        for warning in reply.warnings:
+            warnings.warn(warning, NsntWarning, stacklevel=2)
+        return self._show_version(reply.model)
+
     def set_threshold(
         self, model: str | Model, threshold: float, *, positive_class: Any = None
     ) -> Model:
@@ -454,7 +504,7 @@ class Client:
     def export(
         self,
         model: str | Model,
-        format: Literal["model", "onnx", "sql", "svg", "report"],
+        format: Literal["model", "onnx", "sql", "svg", "report", "card"],
         *,
         dialect: Dialect | None = None,
         reasons: int = 0,

@@ -43,6 +43,7 @@ class Model:
     floor: float | None = field(default=None, repr=False)
     decision: dict[str, Any] | None = field(default=None, repr=False)
     policy: dict[str, Any] | None = field(default=None, repr=False)
+    revision: dict[str, Any] | None = field(default=None, repr=False)
     # Of the frame that it was trained on, where this object comes from that call.
     _columns: tuple[str, ...] = field(default=(), repr=False, compare=False)
 

@@ -9,12 +9,12 @@ import catboost
 import lightgbm
 
 from ..accuracy.tables import find_tables
-from . import CHECKOUT, decisions, latency, scoring, serving, training
+from . import CHECKOUT, decisions, latency, refitting, scoring, serving, training
 from .lab import Figure, Lab
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part.measure
-    for part in (scoring, serving, latency, decisions, training)
+    for part in (scoring, serving, latency, decisions, training, refitting)
 }
 
 
