@@ -16,8 +16,9 @@ def test_a_table_leads_to_a_report_a_live_version_and_an_answer(start_server, tm
     printed = run("bash", "-eo", "pipefail", "-c", "".join(steps), cwd=tmp_path, env=env).stdout
 
     (record,) = csv.DictReader((tmp_path / "complaint.csv").open())
-    assert (record["prediction"], record["version"], record["caller"]) == ("yes", "2", "model-risk")
-    assert record["hash"] in (tmp_path / "loans-2.html").read_text()
-    assert re.search(r"modelling +saved version 2.*\n.*model-risk +set live to version 2", printed)
+    assert (record["prediction"], record["version"], record["caller"]) == ("yes", "3", "model-risk")
+    assert record["hash"] in (tmp_path / "loans-3.html").read_text()
+    assert re.search(r"modelling +saved version 3.*\n.*model-risk +set live to version 3", printed)
     assert f"defaulted = yes, with probability {float(record['p_yes']):.1%}" in printed
     assert f"1. {record['reason_1']} is" in printed and "The smallest change found" in printed
+    assert "with 1 line held" in printed and "by modelling: A blank income is neutral" in printed
