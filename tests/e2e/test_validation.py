@@ -329,10 +329,12 @@ def test_a_saved_version_differs_only_in_its_threshold(
         )
         stored.ClearField("options")
         stored.ClearField("report")
+        stored.ClearField("revisions")
         stored.decision.ClearField("threshold")
         return stored
 
     assert content(first) == content(second)
+    assert second.revision and second.revision["parent_hash"] == first.hash
     (_, false_yes), (false_no, _) = (
         row["predicted"] for row in client.evaluate(second, new, details=True)["confusion"]
     )
