@@ -8,7 +8,9 @@ Json = dict[str, Any]
 
 def card_size(curves: list[Json], rules: list[Json]) -> dict[str, float]:
     """A card's lines are its knots, special codes, groups, rules, conditions and weights."""
-    parts = [(curve, ("knots", "codes", "groups")) for curve in curves]
+    parts: list[tuple[Json, tuple[str, ...]]] = [
+        (curve, ("knots", "codes", "groups")) for curve in curves
+    ]
     parts += [(rule, ("conditions", "weights")) for rule in rules]
     numbers = [curve["knots"] for curve in curves if curve.get("knots")]
     return {
