@@ -73,6 +73,7 @@ class CardSearch {
       if (misses >= std::min(recipe_.patience, best_.tree.SplitCount())) break;
       job_.Report("fitting rules", 0.5 + 0.4 * round / recipe_.partial_rounds);
       std::vector<bool> kept;
+      kept.reserve(best_.tree.children.size());
       for (const auto [left, right] : best_.tree.children)
         kept.push_back(round % 2 == 1 || !IsLeaf(left) || !IsLeaf(right));
       if (round % 2 == 1) kept[(1 + round / 2) % kept.size()] = false;

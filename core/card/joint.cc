@@ -33,6 +33,7 @@ class Quadratic {
   Quadratic(const Draft& draft, size_t score, const ScoreProblem::Slopes& slopes)
       : draft_(draft), score_(score) {
     std::vector<double> start;
+    start.reserve(draft.rules.size());
     for (const DraftRule& rule : draft.rules) start.push_back(rule.points[score]);
     Index levels = std::ssize(start);
     std::vector<double> weights;

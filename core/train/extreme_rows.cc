@@ -79,12 +79,12 @@ std::optional<Advice> LimitHeavyRows(const v1::TrainOptions& options, Dataset& d
   const std::string what = options.exposure().empty() ? "weight"
                            : options.weight().empty() ? "exposure"
                                                       : "weight times exposure";
-  const Advice warning("one row holds ", share > 0.5 ? "most" : "much", " of the ", what, " (",
-                       FormatNumber(RoundToDigits(heaviest * data.weight_unit, 6)), ", or ",
-                       FormatNumber(RoundToDigits(100 * share, 3)), "% of all), so ",
-                       lowers ? "it was given less in the fit, though not in the report's figures"
-                              : "it largely decides the model and the report's figures",
-                       "; check that it is right");
+  Advice warning("one row holds ", share > 0.5 ? "most" : "much", " of the ", what, " (",
+                 FormatNumber(RoundToDigits(heaviest * data.weight_unit, 6)), ", or ",
+                 FormatNumber(RoundToDigits(100 * share, 3)), "% of all), so ",
+                 lowers ? "it was given less in the fit, though not in the report's figures"
+                        : "it largely decides the model and the report's figures",
+                 "; check that it is right");
   if (lowers) LowerWeightsTo(limit, /*keep_ratios=*/!options.weight().empty(), data);
   return warning;
 }

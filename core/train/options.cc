@@ -127,102 +127,108 @@ struct OptionUse {
   std::vector<Setting> not_with = {};
 };
 
+Setting Is(const char* field, bool given) { return {Option(field), given}; }
+
+Setting IsWord(const char* field, const char* word, bool given) {
+  return {Option(field, word), given};
+}
+
+// Each of these makes the target a number.
+std::vector<Setting> NumberSigns(const v1::TrainOptions& o, const TrainSettings& settings) {
+  return {Is("options.loss", o.loss() != v1::LOSS_UNSPECIFIED),
+          IsWord("options.task", "regression", o.task() == v1::TASK_REGRESSION),
+          {{"a target that was read as a number; see ", Option("options.task")},
+           settings.numeric_target}};
+}
+
 // The table of options by kind. One that is not listed suits every kind.
 std::vector<OptionUse> OptionUses(const v1::TrainOptions& o, const TrainSettings& settings) {
   const v1::NetworkOptions& network = o.network();
   const v1::ObliqueOptions& oblique = o.oblique();
   const v1::CausalOptions& causal = o.causal();
-  const auto is = [](const char* field, bool given) { return Setting{Option(field), given}; };
-  const auto is_word = [](const char* field, const char* word, bool given) {
-    return Setting{Option(field, word), given};
-  };
   const Setting exact{Option("options.exact", true), o.exact()};
-  const Setting paper = is_word("options.recipe", "paper", o.recipe() == v1::RECIPE_PAPER);
+  const Setting paper = IsWord("options.recipe", "paper", o.recipe() == v1::RECIPE_PAPER);
   const Setting strict{Option("options.network.strict_connections", true),
                        network.strict_connections()};
   const Setting oblique_start{Option("options.network.oblique_start", true),
                               network.oblique_start()};
   const Setting oblique_kind =
-      is_word("options.kind", "oblique", o.kind() == v1::MODEL_KIND_OBLIQUE);
-  const Setting data_driven = is_word("options.oblique.directions", "data-driven",
-                                      oblique.directions() == v1::DIRECTION_SEARCH_DATA_DRIVEN);
-  const Setting start = is("start_from", settings.start != nullptr);
+      IsWord("options.kind", "oblique", o.kind() == v1::MODEL_KIND_OBLIQUE);
+  const Setting data_driven = IsWord("options.oblique.directions", "data-driven",
+                                     oblique.directions() == v1::DIRECTION_SEARCH_DATA_DRIVEN);
+  const Setting start = Is("start_from", settings.start != nullptr);
   // It keeps its size, so the size options apply only to an exact tree made from it.
   const Setting kept_tree{"a stored tree to start from", start.given && !exact.given};
-  const Setting teacher = is("options.teacher", !o.teacher().empty());
-  const Setting threshold = is("options.threshold", o.has_threshold());
-  const Setting treatment = is("options.causal.treatment", !causal.treatment().empty());
-  const Setting loss = is("options.loss", o.loss() != v1::LOSS_UNSPECIFIED);
-  const Setting poisson = is_word("options.loss", "poisson", o.loss() == v1::LOSS_POISSON);
-  const Setting gamma = is_word("options.loss", "gamma", o.loss() == v1::LOSS_GAMMA);
-  const Setting tweedie = is_word("options.loss", "tweedie", o.loss() == v1::LOSS_TWEEDIE);
-  const std::vector<Setting> number = {
-      loss,
-      is_word("options.task", "regression", o.task() == v1::TASK_REGRESSION),
-      {{"a target that was read as a number; see ", Option("options.task")},
-       settings.numeric_target}};
+  const Setting teacher = Is("options.teacher", !o.teacher().empty());
+  const Setting threshold = Is("options.threshold", o.has_threshold());
+  const Setting treatment = Is("options.causal.treatment", !causal.treatment().empty());
+  const Setting loss = Is("options.loss", o.loss() != v1::LOSS_UNSPECIFIED);
+  const Setting poisson = IsWord("options.loss", "poisson", o.loss() == v1::LOSS_POISSON);
+  const Setting gamma = IsWord("options.loss", "gamma", o.loss() == v1::LOSS_GAMMA);
+  const Setting tweedie = IsWord("options.loss", "tweedie", o.loss() == v1::LOSS_TWEEDIE);
+  const std::vector<Setting> number = NumberSigns(o, settings);
   return {
-      {is("options.recipe", o.recipe() != v1::RECIPE_UNSPECIFIED), kNeural},
+      {Is("options.recipe", o.recipe() != v1::RECIPE_UNSPECIFIED), kNeural},
       {exact, kNeural},
-      {is("options.max_terms", o.has_max_terms()), kNeural, {exact}},
+      {Is("options.max_terms", o.has_max_terms()), kNeural, {exact}},
       {start, kNeural},
-      {is("options.max_leaves", o.has_max_leaves()), kAnyKind, {}, {kept_tree}},
-      {is("options.max_depth", o.has_max_depth()), kAnyKind, {}, {kept_tree}},
-      {is("options.min_leaf_rows", o.has_min_leaf_rows()), kAnyKind, {}, {kept_tree}},
-      {is("options.min_child_share", o.has_min_child_share()), kAnyKind, {}, {kept_tree}},
-      {is("options.prune_lambda", o.has_prune_lambda()), kCart | kOblique | kCausal},
-      {is("options.honest", o.honest()), kCart | kOblique | kCausal},
-      {is("options.network.split_contrast", network.has_split_contrast()), kNeural},
-      {is("options.network.leaf_contrast", network.has_leaf_contrast()), kNeural},
+      {Is("options.max_leaves", o.has_max_leaves()), kAnyKind, {}, {kept_tree}},
+      {Is("options.max_depth", o.has_max_depth()), kAnyKind, {}, {kept_tree}},
+      {Is("options.min_leaf_rows", o.has_min_leaf_rows()), kAnyKind, {}, {kept_tree}},
+      {Is("options.min_child_share", o.has_min_child_share()), kAnyKind, {}, {kept_tree}},
+      {Is("options.prune_lambda", o.has_prune_lambda()), kCart | kOblique | kCausal},
+      {Is("options.honest", o.honest()), kCart | kOblique | kCausal},
+      {Is("options.network.split_contrast", network.has_split_contrast()), kNeural},
+      {Is("options.network.leaf_contrast", network.has_leaf_contrast()), kNeural},
       {strict, kNeural},
       {oblique_start, kNeural, {}, {start}},
-      {is("options.network.epochs", network.has_epochs()), kNeural | kScorecard},
-      {is("options.network.learning_rate", network.has_learning_rate()), kNeural},
-      {is("options.network.time_budget_seconds", network.has_time_budget_seconds()),
+      {Is("options.network.epochs", network.has_epochs()), kNeural | kScorecard},
+      {Is("options.network.learning_rate", network.has_learning_rate()), kNeural},
+      {Is("options.network.time_budget_seconds", network.has_time_budget_seconds()),
        kNeural | kScorecard},
-      {is("options.oblique.directions", oblique.directions() != v1::DIRECTION_SEARCH_UNSPECIFIED),
+      {Is("options.oblique.directions", oblique.directions() != v1::DIRECTION_SEARCH_UNSPECIFIED),
        kNeural | kOblique,
        {oblique_kind, oblique_start}},
-      {is("options.oblique.max_split_features", oblique.has_max_split_features()),
+      {Is("options.oblique.max_split_features", oblique.has_max_split_features()),
        kNeural | kOblique,
        {oblique_kind, oblique_start}},
-      {is("options.oblique.separate_sample", oblique.separate_sample()),
+      {Is("options.oblique.separate_sample", oblique.separate_sample()),
        kNeural | kOblique,
        {data_driven}},
-      {is_word("options.kind", "causal", o.kind() == v1::MODEL_KIND_CAUSAL), kCausal, {treatment}},
+      {IsWord("options.kind", "causal", o.kind() == v1::MODEL_KIND_CAUSAL), kCausal, {treatment}},
       {treatment, kCausal},
-      {is("options.causal.control_arm", !causal.control_arm().empty()), kCausal},
-      {is("options.causal.treated_arm", !causal.treated_arm().empty()), kCausal},
-      {is("options.causal.estimator", causal.estimator() != v1::EFFECT_ESTIMATOR_UNSPECIFIED),
+      {Is("options.causal.control_arm", !causal.control_arm().empty()), kCausal},
+      {Is("options.causal.treated_arm", !causal.treated_arm().empty()), kCausal},
+      {Is("options.causal.estimator", causal.estimator() != v1::EFFECT_ESTIMATOR_UNSPECIFIED),
        kCausal},
-      {is("options.causal.treatment_share", causal.has_treatment_share()), kCausal},
+      {Is("options.causal.treatment_share", causal.has_treatment_share()), kCausal},
       {teacher, ~kCausal},
-      {is("options.monotone", !o.monotone().empty()),
+      {Is("options.monotone", !o.monotone().empty()),
        kNeural | kScorecard | kCart,
        {},
        {exact, paper, strict, oblique_start, start}},
-      {is("options.order", !o.order().empty()), ~kOblique, {}, {exact, oblique_start, start}},
-      {is("options.max_columns", o.has_max_columns()), kScorecard},
-      {is("options.steps", o.steps()), kScorecard},
-      {is("options.breaks", !o.breaks().empty()), kScorecard},
-      {is("options.policy.points", o.policy().has_points()), kScorecard, {}, number},
-      {is("options.policy.odds", o.policy().has_odds()), kScorecard, {}, number},
-      {is("options.policy.pdo", o.policy().has_pdo()), kScorecard, {}, number},
+      {Is("options.order", !o.order().empty()), ~kOblique, {}, {exact, oblique_start, start}},
+      {Is("options.max_columns", o.has_max_columns()), kScorecard},
+      {Is("options.steps", o.steps()), kScorecard},
+      {Is("options.breaks", !o.breaks().empty()), kScorecard},
+      {Is("options.policy.points", o.policy().has_points()), kScorecard, {}, number},
+      {Is("options.policy.odds", o.policy().has_odds()), kScorecard, {}, number},
+      {Is("options.policy.pdo", o.policy().has_pdo()), kScorecard, {}, number},
       {loss, ~kCausal},
       {poisson, kNeural | kScorecard | kCart, {}, {paper, teacher}},
       {gamma, kNeural | kScorecard | kCart, {}, {paper, teacher}},
       {tweedie, kNeural | kScorecard | kCart, {}, {paper, teacher}},
-      {is("options.tweedie_power", o.has_tweedie_power()), kAnyKind, {tweedie}},
-      {is("options.exposure", !o.exposure().empty()), kAnyKind, {poisson, gamma, tweedie}},
-      {is_word("options.task", "classification", o.task() == v1::TASK_CLASSIFICATION),
+      {Is("options.tweedie_power", o.has_tweedie_power()), kAnyKind, {tweedie}},
+      {Is("options.exposure", !o.exposure().empty()), kAnyKind, {poisson, gamma, tweedie}},
+      {IsWord("options.task", "classification", o.task() == v1::TASK_CLASSIFICATION),
        kAnyKind,
        {},
        {loss}},
-      {is("options.positive_class", !o.positive_class().empty()), kAnyKind, {}, number},
-      {is("options.class_weights", !o.class_weights().empty()), ~kCausal, {}, number},
+      {Is("options.positive_class", !o.positive_class().empty()), kAnyKind, {}, number},
+      {Is("options.class_weights", !o.class_weights().empty()), ~kCausal, {}, number},
       {threshold, ~kCausal, {}, number},
-      {is("options.balanced", o.balanced()), ~kCausal, {}, number},
-      {is("options.balanced", o.balanced()), ~kCausal, {}, {threshold}},
+      {Is("options.balanced", o.balanced()), ~kCausal, {}, number},
+      {Is("options.balanced", o.balanced()), ~kCausal, {}, {threshold}},
   };
 }
 
