@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -39,7 +40,7 @@ absl::Status SetOwnField(Message& message, const FieldDescriptor& field, const s
   if (field.is_map()) return AddMapEntry(message, field, text);
   const auto store = [&](auto singular, auto repeated, auto value) {
     (message.GetReflection()->*(field.is_repeated() ? repeated : singular))(&message, &field,
-                                                                            value);
+                                                                            std::move(value));
     return absl::OkStatus();
   };
   switch (field.cpp_type()) {
@@ -113,7 +114,7 @@ absl::Status StoreValue(Message& message, const FieldDescriptor& field, const Va
       }
       text = ToJson(value);
   }
-  const absl::Status status = SetOwnField(message, field, text);
+  absl::Status status = SetOwnField(message, field, text);
   if (status.ok()) return status;
   return absl::InvalidArgumentError(absl::StrCat("\"", field.name(), "\": ", status.message()));
 }
