@@ -2,7 +2,8 @@
 
 Those of format version 1 were trained on harness.write_loans. Those of version 2 were drawn at
 random by tests/support/random_model.h for the same table, or for odd_table.py in the case of
-scorecard.nsnt. Each NAME.csv holds a model's answers to rows.csv or odd-rows.csv.
+scorecard.nsnt. Those of version 3 were trained on the loans with a special code for the age.
+Each NAME.csv holds a model's answers to rows.csv or odd-rows.csv.
 """
 
 import io
@@ -24,6 +25,10 @@ HASHES = {
     "scorecard-binary": "0fe54d6bea790d05838a36684eeb307521ad7efb96be7627ce103f4c167c21f4",
     "scorecard-classes": "033b6840b489b32bf95b0b51215299fc930840074b06507e98d7f3385ffb8836",
     "network-lookups": "6eb3710116c3eda1b143a0464d21d1862ac69af3f465cb46266d6f4ada165308",
+    # Version 3.
+    "card-in-points": "03e0fb7676556d4255bf9a22e4882a95c6f06343e102be09c2f02dd4b0104f74",
+    "network-codes": "2046c1e0ccdff8f5a514e90db72cddab9400fec99de67a1100f5bf5974d81449",
+    "cart-codes": "8427eb37bc42ea1a2979da7e5bcfe7e8f01fc6ef4f95efc884ea72b4e531cccd",
 }
 
 
@@ -53,6 +58,16 @@ def test_an_old_file_keeps_its_hash_through_export_and_import(server, tmp_path, 
     server.nsnt("import", f"second-{name}", tmp_path / "m.nsnt")
     shown = server.nsnt("show", f"second-{name}", "--format", "json").json()
     assert shown["summary"]["model"]["hash"] == HASHES[name]
+
+
+def test_a_version_1_card_file_still_gives_its_card(server):
+    server.nsnt("import", "points", GOLDEN / "card-in-points.nsnt")
+    server.nsnt(
+        "revise", "points", "--card", GOLDEN / "card-in-points.card.csv", "--note=As it was"
+    )
+    predicted = server.nsnt("predict", "points@2", GOLDEN / "rows.csv").stdout
+    stored = pd.read_csv(GOLDEN / "card-in-points.csv")
+    assert list(pd.read_csv(io.StringIO(predicted))["score"]) == list(stored["score"])
 
 
 def test_the_threshold_of_a_version_1_file_can_be_moved(server):
