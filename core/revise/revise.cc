@@ -29,6 +29,8 @@ namespace {
 constexpr size_t kMostChanges = 1'000;
 constexpr size_t kLongestChange = 1'200;
 
+constexpr std::string_view kOfEarlierVersion = "of an earlier version: ";
+
 absl::Status CheckOutcomesVary(const Dataset& data) {
   const Schema& schema = data.schema;
   const std::set<double> outcomes(data.target.begin(), data.target.end());
@@ -161,11 +163,19 @@ void DropFiguresOfFit(v1::TrainingReport& report) {
 
 // A warning of training, such as of a leak, may still apply.
 void RecallWarnings(const v1::TrainingReport& earlier, v1::TrainingReport& report) {
-  const std::string prefix = "of an earlier version: ";
+  const std::string prefix(kOfEarlierVersion);
   std::set<std::string> given(report.warnings().begin(), report.warnings().end());
   for (const std::string& warning : earlier.warnings()) {
     const std::string bare = warning.substr(warning.starts_with(prefix) ? prefix.size() : 0);
     if (given.insert(bare).second) report.add_warnings(prefix + bare);
+  }
+}
+
+// A warning that a gap earns the best points counts rows at a threshold, and says which end of the
+// scale is best.
+void DateGapWarnings(v1::TrainingReport& report) {
+  for (std::string& warning : *report.mutable_warnings()) {
+    if (warning.starts_with("a gap in ")) warning = std::string(kOfEarlierVersion) + warning;
   }
 }
 
@@ -225,6 +235,9 @@ absl::StatusOr<Revised> Revise(const Model& parent, RevisionPlan plan, v1::Revis
   if (moved || plan.data) {
     revised.warnings.assign(model.report.warnings().begin(), model.report.warnings().end());
     RecallWarnings(parent.report, model.report);
+  } else if (model.decision.threshold != parent.decision.threshold ||
+             model.predictor.scale != parent.predictor.scale) {
+    DateGapWarnings(model.report);
   }
   for (const std::string& notice : revised.notices) {
     const auto& told = model.report.notices();
