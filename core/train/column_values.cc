@@ -227,6 +227,13 @@ absl::StatusOr<std::vector<std::vector<double>>> BindBreaks(const v1::TrainOptio
     }
     NSNT_ASSIGN_OR_RETURN(breaks[index],
                           ReadQuantities(texts, features[index], option, kMostBreaks));
+    // A slope would be carried out to such an edge on no rows.
+    const Feature& feature = features[index];
+    if (breaks[index].front() < feature.min - feature.spread ||
+        breaks[index].back() > feature.max + feature.spread) {
+      return InvalidArgument(option, " has an edge far outside the values of column ",
+                             QuoteText(feature.name), " (remove it, or check its unit)");
+    }
   }
   return breaks;
 }

@@ -278,6 +278,7 @@ def test_an_order_makes_labels_monotone_and_booleans_need_none(server, kind):
         (["--breaks=x=1"], "use --kind scorecard"),
         (["--kind=scorecard", "--max-columns=0"], "must be at least 1"),
         (["--kind=scorecard", "--breaks=grade=1"], "holds labels"),
+        (["--kind=scorecard", "--breaks=x=1e9"], "far outside"),
         (["--kind=scorecard", *[f"--breaks=x={at}" for at in range(12)]], "the most is 11"),
     ],
 )
