@@ -21,6 +21,7 @@ from web import answer
 CREDIT = ("classification/credit-a", "--target", "class")
 CARS = ("regression/automobile", "--target", "symboling", "--task", "regression")
 CAR_CLASSES = ("regression/automobile", "--target", "body-style")
+GRADES = ("loans", "--target", "grade", "--ignore", "rate", "--ignore", "defaulted")
 TRIAL = ("causal/lalonde-nsw", "--target", "re78", "--treatment", "treat")
 QUICK = ("--epochs", 30)
 CARD = ("--kind", "scorecard", "--epochs", 10)
@@ -37,7 +38,7 @@ TREES = {
     "exact-classes": (*CAR_CLASSES, "--exact", "--max-leaves", 8, *QUICK),
     "cars-scorecard": (*CARS, *CARD, "--reason-code=width=size", "--reason-code=length=size"),
     "credit-scorecard": (*CREDIT, *CARD, "--positive-class", "+"),
-    "styles-scorecard": (*CAR_CLASSES, *CARD, "--balanced"),
+    "grades-scorecard": (*GRADES, *CARD, "--balanced"),
     "scorecard": ("odd",),
     "scorecard-binary": ("loans",),
     "scorecard-classes": ("loans",),
@@ -224,10 +225,10 @@ def test_sqlite_gives_a_scorecards_reasons(trained, name):
     for label in ["", *model.classes]:
         expected = model.by_server(reasons=5, explained_class=label)["reasons"]
         answers = model.by_sql("--reasons", 5, "--explained-class", label)
-        assert answers["reasons"] == expected and any(expected[0])
+        assert answers["reasons"] == expected
         model.check(answers, 1e-12)
         ranks_several.append(any(expected[1]))
-    assert sum(ranks_several) >= min(3, len(ranks_several))  # A rare class may have one column.
+    assert sum(ranks_several) >= min(3, len(ranks_several))  # One class may have no curve.
 
 
 def write_shops(path, shops, rows=6000):

@@ -20,7 +20,7 @@ from sklearn.metrics import d2_tweedie_score, mean_absolute_error, mean_tweedie_
 
 pytestmark = pytest.mark.filterwarnings("ignore::nsnt.NsntWarning")
 
-TRAINING, NEW = policies(1500), policies(2000, seed=1)
+TRAINING, NEW = policies(3000), policies(2000, seed=1)
 QUICK = {"network": {"epochs": 3}}
 # A target, its loss's power, and how to train.
 MODELS = {
