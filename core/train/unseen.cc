@@ -102,7 +102,7 @@ NetworkSpec WithUnseenAsTypical(NetworkSpec spec, const Problem& problem) {
 }
 
 Scorecard WithUnseenAsTypical(Scorecard card, const Problem& problem) {
-  constexpr double kSlack = 0.01;  // Of a curve's range, as points between two knots are not round.
+  constexpr double kSlack = 1e-3;  // Of a curve's range, as points between two knots are not round.
   const std::vector<bool> have = HaveStandIns(problem);
   for (Scorecard::Item& item : card.items) {
     if (!have[item.feature]) continue;

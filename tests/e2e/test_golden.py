@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 from sample_models import GOLDEN
 
-HASHES = {
+OLDER_HASHES = {
     "cart": "5dde35a8a811bd181f680aac76a0cddaa06b10fbb6bdaf1acdd1ec27fdb2c833",
     "oblique": "92c4257086624b762f5dec11b0fed2a99d19d9818c4b6a04989a0dd48f33ec7a",
     "causal": "83e972c170fc8f4403898d088f9fe1573bd3422c031689bfa650b1a61cbfbe96",
@@ -25,6 +25,8 @@ HASHES = {
     "scorecard-binary": "0fe54d6bea790d05838a36684eeb307521ad7efb96be7627ce103f4c167c21f4",
     "scorecard-classes": "033b6840b489b32bf95b0b51215299fc930840074b06507e98d7f3385ffb8836",
     "network-lookups": "6eb3710116c3eda1b143a0464d21d1862ac69af3f465cb46266d6f4ada165308",
+}
+HASHES = OLDER_HASHES | {
     # Version 3.
     "card-in-points": "03e0fb7676556d4255bf9a22e4882a95c6f06343e102be09c2f02dd4b0104f74",
     "network-codes": "2046c1e0ccdff8f5a514e90db72cddab9400fec99de67a1100f5bf5974d81449",

@@ -13,7 +13,7 @@ from odd_table import CATEGORY, LABELS, NUMBER, write_odd_table
 from page_driver import Page
 from policies import policies
 from sample_models import GOLDEN
-from test_golden import HASHES
+from test_golden import OLDER_HASHES
 
 # The narrower of A4 and Letter, less the report's margins, in CSS pixels.
 PAPER_WIDTH, PAPER_HEIGHT = 687, 935
@@ -152,13 +152,13 @@ def test_counts_with_an_exposure(paper: Page, server: Server, tmp_path: Path) ->
     assert "claims for each row's years, by the Poisson loss" in text
 
 
-@pytest.mark.parametrize("name", [name for name in HASHES if name != "scorecard"])
+@pytest.mark.parametrize("name", [name for name in OLDER_HASHES if name != "scorecard"])
 def test_an_older_file_says_what_it_lacks(
     paper: Page, server: Server, loans: Path, tmp_path: Path, name: str
 ) -> None:
     server.nsnt("import", name, GOLDEN / f"{name}.nsnt")
     text = open_report(paper, server, tmp_path, name, loans, "--by", "region")
-    assert HASHES[name] in text and "file lacks it" in text and "there is no PSI" in text
+    assert OLDER_HASHES[name] in text and "file lacks it" in text and "there is no PSI" in text
     shown = server.nsnt("show", name, "--format", "json").json()
     if shown["decision"] and shown["decision"]["positive_class"]:
         assert f"Saved {name}@2" in server.nsnt("cutoff", name, loans, *COSTS, "--save").stdout
