@@ -175,7 +175,7 @@ void RecallWarnings(const v1::TrainingReport& earlier, v1::TrainingReport& repor
 // scale is best.
 void DateGapWarnings(v1::TrainingReport& report) {
   for (std::string& warning : *report.mutable_warnings()) {
-    if (warning.starts_with("a gap in ")) warning = std::string(kOfEarlierVersion) + warning;
+    if (warning.starts_with("a gap in ")) warning.insert(0, kOfEarlierVersion);
   }
 }
 
