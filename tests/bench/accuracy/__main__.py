@@ -16,7 +16,7 @@ from .results import Results
 from .runner import Plan, run
 from .service import METHOD_FLAGS
 from .stability import run_stability
-from .tables import Table, find_tables
+from .tables import REAL_SIZE_FOLDERS, Table, find_tables
 
 CHECKOUT = Path(__file__).resolve().parents[3]
 STUDY_METHODS = {
@@ -47,7 +47,7 @@ def parse_arguments() -> argparse.Namespace:
     data = os.environ.get("NSNT_DATA", CHECKOUT.parent / "shared/data")
     add("study", nargs="?", choices=STUDY_METHODS, default="compare", help="default: compare")
     add("--data", type=Path, default=data, help="holds manifest.csv; default: $NSNT_DATA")
-    add("--folders", nargs="+", default=["regression", "classification"], help="within --data")
+    add("--folders", nargs="+", help="within --data; default: those of the study")
     add("--tables", nargs="+", metavar="NAME", help="only these tables")
     add("--methods", nargs="+", type=method_name, help="default: those of the study")
     add("--splits", type=int, help="default: 10; 3 of real-size tables; 5 planted")
@@ -73,8 +73,10 @@ def parse_arguments() -> argparse.Namespace:
         arguments.tables = arguments.tables or list(DIRECTIONS)
     if arguments.study in outcomes.STUDIES:
         arguments.results /= arguments.study
-    if arguments.study in ("stability", "points"):
-        arguments.folders = ["classification"]
+    usual = REAL_SIZE_FOLDERS if real_size else ["regression", "classification"]
+    arguments.folders = arguments.folders or (
+        ["classification"] if arguments.study in ("stability", "points") else usual
+    )
     arguments.splits = arguments.splits or (
         3 if real_size else 5 if arguments.study == "planted" else 10
     )

@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.model_selection import train_test_split
 
 from .measures import Fit
-from .tables import Split, labelled_features, targets
+from .tables import MANY_CLASSES, Split, labelled_features, targets
 
 LIGHTGBM_LEAVES = (8, 63)
 MOST_ROUNDS = 3000
@@ -76,7 +76,7 @@ def fit_lightgbm(split: Split, directions: dict[str, int] | None = None) -> Fit:
 
 
 def fit_ebm(split: Split) -> Fit:
-    """Lighter than its defaults: two bags, a higher rate and at most 30 pairs."""
+    """Lighter than its defaults: two bags, a higher rate and at most 30 pairs, or none."""
     from interpret import glassbox
 
     features, target = labelled_features(split.table), targets(split.table)
@@ -95,7 +95,7 @@ def fit_ebm(split: Split) -> Fit:
     model = kind(
         outer_bags=2,
         learning_rate=0.06,
-        interactions=30,
+        interactions=0 if split.table.family == MANY_CLASSES else 30,
         exclude=huge,
         random_state=split.seed,
         n_jobs=1,

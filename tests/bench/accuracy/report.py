@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from .tables import MANY_CLASSES
+
 # Mean scores this close, in R² or ROC AUC, are a tie.
 TIE_MARGIN = 0.005
 
-SCORE_NAMES = {"regression": "R²", "classification": "ROC AUC"}
+SCORE_NAMES = {"regression": "R²", "classification": "ROC AUC", MANY_CLASSES: "ROC AUC"}
 # Each figure's heading and format.
 FIGURES = {
     "score": ("score", ".3f"),

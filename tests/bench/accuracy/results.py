@@ -30,7 +30,7 @@ class Results:
     def load(self, methods: list[str], tables: list[Table], seeds: range) -> pd.DataFrame:
         """A row for each finished run."""
         return pd.DataFrame(
-            {"method": method, "table": table.name, "task": table.task, "seed": seed}
+            {"method": method, "table": table.name, "task": table.family, "seed": seed}
             | {"matches_paper": table.matches_paper}
             | json.loads(self._path(method, table, seed).read_text())
             for method in methods

@@ -9,6 +9,9 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
+MANY_CLASSES = "many-classes"
+REAL_SIZE_FOLDERS = ["classification", "regression", MANY_CLASSES]
+
 
 @dataclass(frozen=True)
 class Table:
@@ -28,6 +31,11 @@ class Table:
     def has_classes(self) -> bool:
         return self.task == "classification"
 
+    @property
+    def family(self) -> str:
+        """The tables that it is averaged with."""
+        return MANY_CLASSES if self.path.parent.name == MANY_CLASSES else self.task
+
 
 @dataclass(frozen=True)
 class Split:
@@ -46,11 +54,15 @@ class Split:
 
 
 def find_tables(data: Path, folders: list[str]) -> list[Table]:
-    """The tables in `folders` of `data`, which holds their manifest.csv."""
-    with (data / "manifest.csv").open(encoding="utf-8") as file:
-        manifest = {row["name"]: row for row in csv.DictReader(file)}
-    paths = [path for folder in folders for path in sorted((data / folder).glob("*.csv"))]
-    return [_describe(path, manifest[path.stem]) for path in paths if path.stem != "manifest"]
+    """The tables in `folders` of `data`. A folder's own manifest.csv comes before `data`'s."""
+    tables = []
+    for folder in folders:
+        own = data / folder / "manifest.csv"
+        with (own if own.exists() else data / "manifest.csv").open(encoding="utf-8") as file:
+            manifest = {row["name"]: row for row in csv.DictReader(file)}
+        paths = sorted(set((data / folder).glob("*.csv")) - {own})
+        tables += [_describe(path, manifest[path.stem]) for path in paths]
+    return tables
 
 
 def _describe(path: Path, entry: dict[str, str]) -> Table:

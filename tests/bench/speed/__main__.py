@@ -8,13 +8,13 @@ from pathlib import Path
 import catboost
 import lightgbm
 
-from ..accuracy.tables import find_tables
-from . import CHECKOUT, decisions, latency, refitting, scoring, serving, training
+from ..accuracy.tables import REAL_SIZE_FOLDERS, find_tables
+from . import CHECKOUT, decisions, growth, latency, refitting, scoring, serving, threads, training
 from .lab import Figure, Lab
 
 PARTS = {
     part.__name__.rpartition(".")[2]: part.measure
-    for part in (scoring, serving, latency, decisions, training, refitting)
+    for part in (scoring, serving, latency, decisions, training, threads, growth, refitting)
 }
 
 
@@ -23,6 +23,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tests.bench.speed", description=__doc__)
     add = parser.add_argument
     add("--parts", nargs="+", choices=PARTS, default=PARTS, help="default: all")
+    add("--tables", nargs="+", metavar="NAME", help="only these tables")
     add("--rounds", type=int, default=3, help="default: 3")
     add("--build", type=Path, default=CHECKOUT / "build", help="with the tests")
     add("--data", type=Path, default=data, help="holds manifest.csv; default: $NSNT_DATA/real-size")
@@ -31,7 +32,11 @@ def main() -> None:
     if not (arguments.data / "manifest.csv").exists():
         parser.error(f"{arguments.data} has no manifest.csv; name the tables' folder with --data")
 
-    tables = tuple(find_tables(arguments.data, ["classification", "regression"]))
+    tables = tuple(
+        table
+        for table in find_tables(arguments.data, REAL_SIZE_FOLDERS)
+        if not arguments.tables or table.name in arguments.tables
+    )
     notes = [f"{peer.__name__} {peer.__version__}" for peer in (catboost, lightgbm)]
     print("| Ratio of | Unit | Numerator | Denominator | Median ratio | Range of the ratio |")
     print("| --- | --- | ---: | ---: | ---: | ---: |")

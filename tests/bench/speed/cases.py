@@ -64,7 +64,7 @@ class Case:
         """A file with a PredictRequest for `count` rows, packed as the Python client packs them."""
         request = new("PredictRequest", read={"missing_values": [""]}, **fields)
         with mock.patch.object(_tables, "PIECE_BYTES", 1 << 30):
-            request.data.CopyFrom(next(_tables.pieces(self.rows(count), coded=True)))
+            request.data.CopyFrom(next(_tables.pieces(self.rows(count))))
         file = self.lab.scratch / "batch"
         file.write_bytes(request.SerializeToString())
         return file

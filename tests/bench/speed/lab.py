@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..accuracy.tables import Table
+from ..accuracy.tables import MANY_CLASSES, Table
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,13 @@ def _short(number: float) -> str:
     return f"{number:,.0f}" if number >= 100 else f"{number:#.3g}"
 
 
-def with_means(by_table: Iterable[tuple[str, Figure]]) -> Iterator[Figure]:
-    """Each table's figures, and then the geometric mean of those of each name."""
+def with_means(by_table: Iterable[tuple[Table, Figure]]) -> Iterator[Figure]:
+    """Each table's figures, and then their geometric means, with many classes apart."""
     alike: dict[str, list[Figure]] = {}
     for table, figure in by_table:
-        alike.setdefault(figure.name, []).append(figure)
-        yield Figure(f"{figure.name}: {table}", figure.unit, figure.first, figure.second)
+        apart = ", many classes" if table.family == MANY_CLASSES else ""
+        alike.setdefault(figure.name + apart, []).append(figure)
+        yield Figure(f"{figure.name}: {table.name}", figure.unit, figure.first, figure.second)
     for name, figures in alike.items():
         first, second = (
             [statistics.geometric_mean(one_round) for one_round in zip(*side, strict=True)]

@@ -43,6 +43,9 @@ def _figures(case: Case, service: Service, client: nsnt.Client) -> Iterator[Figu
     def contribute() -> object:
         return light.predict(few, pred_contrib=True, num_threads=1)
 
+    def shap_values() -> object:
+        return cat.get_feature_importance(pool, type="ShapValues", thread_count=1)
+
     def served() -> float:
         started = cpu_seconds(service.process_id)
         client.predict("network", many)
@@ -56,7 +59,9 @@ def _figures(case: Case, service: Service, client: nsnt.Client) -> Iterator[Figu
             "scorecard": _in_process(case, "scorecard"),
             "network's server CPU": served(),
             "LightGBM's contributions": _median_seconds(contribute) / CONTRIBUTION_ROWS,
-            "four reasons": _in_process(case, "scorecard", reasons=4),
+            "scorecard's four reasons": _in_process(case, "scorecard", reasons=4),
+            "CatBoost's SHAP values": _median_seconds(shap_values) / BATCH_ROWS,
+            "network's four reasons": _in_process(case, "network", reasons=4),
         }
         for _ in case.lab.rounds
     ]
@@ -64,7 +69,8 @@ def _figures(case: Case, service: Service, client: nsnt.Client) -> Iterator[Figu
         ("CatBoost", "network"),
         ("CatBoost", "scorecard"),
         ("CatBoost", "network's server CPU"),
-        ("LightGBM's contributions", "four reasons"),
+        ("LightGBM's contributions", "scorecard's four reasons"),
+        ("CatBoost's SHAP values", "network's four reasons"),
     ]:
         first, second = ([1e9 * one[key] for one in rounds] for key in pair)
         yield Figure(" / ".join(pair), "ns a row", first, second)
@@ -74,7 +80,7 @@ def measure(lab: Lab) -> Iterator[Figure | str]:
     warnings.simplefilter("ignore", nsnt.NsntWarning)  # Test rows hold unseen categories.
     with serve(lab.build / "bin") as service, nsnt.Client(service.address) as client:
         yield from with_means(
-            (name, figure)
-            for name, case in cases(lab).items()
+            (case.split.table, figure)
+            for case in cases(lab).values()
             for figure in _figures(case, service, client)
         )

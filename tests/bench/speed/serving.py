@@ -5,6 +5,7 @@ import subprocess
 from collections.abc import Iterator
 
 from ..accuracy.service import serve
+from ..accuracy.tables import Table
 from .calling import microseconds, on_core, running
 from .cases import cases
 from .lab import Figure, Lab, with_means
@@ -18,7 +19,7 @@ PAIRS = [
 ]
 
 
-def _figures(lab: Lab) -> Iterator[tuple[str, Figure]]:
+def _figures(lab: Lab) -> Iterator[tuple[Table, Figure]]:
     nothing = lab.scratch / "nothing"
     nothing.touch()
     with contextlib.ExitStack() as stack:
@@ -31,7 +32,7 @@ def _figures(lab: Lab) -> Iterator[tuple[str, Figure]]:
             empty = stack.enter_context(running(program, "serve", output=subprocess.PIPE))
         empty_address = empty.stdout.readline().strip() if empty.stdout else ""
         stack.enter_context(on_core(1))
-        for name, case in cases(lab).items():
+        for case in cases(lab).values():
             case.load(plain)
             case.load(logging)
             card = case.row_requests("PredictRequest", model="scorecard")
@@ -50,7 +51,7 @@ def _figures(lab: Lab) -> Iterator[tuple[str, Figure]]:
             ]
             for pair in PAIRS:
                 first, second = ([one[key] for one in rounds] for key in pair)
-                yield name, Figure(" / ".join(pair), "µs of server CPU", first, second)
+                yield case.split.table, Figure(" / ".join(pair), "µs of server CPU", first, second)
 
 
 def measure(lab: Lab) -> Iterator[Figure | str]:
