@@ -1,6 +1,7 @@
 #include "core/distill/blend.h"
 
 #include <Eigen/Core>
+#include <utility>
 
 namespace nsnt {
 
@@ -53,6 +54,7 @@ Blend ChooseBlend(const TrainingSet& set, const std::vector<ScoreMatrix>& output
   Eigen::VectorXd losses(count);
   const auto alone = [&](Eigen::Index i) { return row_losses(Eigen::VectorXd::Unit(count, i)); };
   for (Eigen::Index i = 0; i < count; ++i) losses[i] = alone(i).sum();
+  std::vector<double> losses_alone(losses.begin(), losses.end());
   const Eigen::ArrayXd of_best = alone(std::ranges::min_element(losses) - losses.begin());
   for (Eigen::Index i = 0; i < count; ++i) {
     const Eigen::ArrayXd excess = alone(i) - of_best;
@@ -67,7 +69,9 @@ Blend ChooseBlend(const TrainingSet& set, const std::vector<ScoreMatrix>& output
   }
   votes = (votes.array() < 0.5).select(0, votes);  // Not worth the cost of asking.
   votes /= votes.sum();
-  return {.weights = {votes.begin(), votes.end()}, .loss = loss_of(votes)};
+  return {.weights = {votes.begin(), votes.end()},
+          .loss = loss_of(votes),
+          .losses_alone = std::move(losses_alone)};
 }
 
 }  // namespace nsnt

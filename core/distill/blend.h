@@ -10,6 +10,7 @@ namespace nsnt {
 struct Blend {
   std::vector<double> weights;  // They sum to 1.
   double loss = 0;  // The mean squared error or deviance in standard units, or the log loss.
+  std::vector<double> losses_alone;  // The same for each candidate.
 };
 
 // Weighs candidates by greedy selection with replacement. `outputs` holds each one's numbers or

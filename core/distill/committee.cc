@@ -12,16 +12,35 @@
 namespace nsnt {
 namespace {
 
-// One member on one fold.
+// One fit of a member.
 struct Seat {
   size_t plan = 0;
-  size_t fold = 0;
+  RowSpan fit;
+  RowSpan check;  // It stops on these, if there are any.
   FittedMember member;
 };
 
-size_t FoldsFor(const MemberPlan& plan, size_t rows, const Recipe& recipe) {
-  const double afforded = std::round(plan.row_budget / static_cast<double>(rows));
-  return static_cast<size_t>(std::clamp<double>(afforded, plan.least_folds, recipe.folds));
+// Each plan, fitted on some folds and weighed on their rows to check.
+struct Trial {
+  std::vector<MemberPlan> plans;
+  std::vector<Seat> seats;
+  Blend blend;
+};
+
+// How many fits of `rows` rows `budget` pays for.
+size_t FitsWithin(double budget, size_t rows, const Recipe& recipe) {
+  return static_cast<size_t>(
+      std::clamp<double>(std::round(budget / static_cast<double>(rows)), 1, recipe.folds));
+}
+
+// How many fits a member has earned by its weight. `tried` of them are already made.
+size_t FitsEarned(const MemberPlan& plan, double weight, size_t rows, size_t tried,
+                  const Recipe& recipe) {
+  if (weight == 0) return 0;
+  if (std::holds_alternative<CurvesMember>(plan.kind)) return 1;  // They are their folds' mean.
+  const double seats = std::max(recipe.least_seats, recipe.seat_rows / static_cast<double>(rows));
+  return std::max(tried, std::min(static_cast<size_t>(std::ceil(weight * seats)),
+                                  FitsWithin(plan.row_budget, rows, recipe)));
 }
 
 // The rows that the committee sees, training rows first, with a standardised target.
@@ -53,46 +72,6 @@ bool IsRough(const MemberPlan& plan) {
          std::holds_alternative<BoosterMember>(plan.kind);
 }
 
-// Weighs the plans on the folds that all of them were fitted on, and seats those that get a weight.
-void BlendSeats(std::vector<Seat> seats, const CodedRows& coded, const std::vector<Fold>& folds,
-                const Recipe& recipe, const Job& job, Committee& committee) {
-  std::vector<size_t> plans;
-  std::vector<size_t> fold_counts;
-  for (const Seat& seat : seats) {
-    if (seat.fold == 0) {
-      plans.push_back(seat.plan);
-      fold_counts.push_back(0);
-    }
-    ++fold_counts.back();
-  }
-  const size_t shared_folds = std::ranges::min(fold_counts);
-  RowList checked;
-  for (size_t fold = 0; fold < shared_folds; ++fold) {
-    checked.insert(checked.end(), folds[fold].check.begin(), folds[fold].check.end());
-  }
-  std::vector<ScoreMatrix> unseen(plans.size(), ScoreMatrix(0, committee.objective.OutputCount()));
-  job.ParallelFor(plans.size(), [&](size_t index) {
-    std::vector<double>& values = unseen[index].values;
-    for (const Seat& seat : seats) {
-      if (seat.plan != plans[index] || seat.fold >= shared_folds) continue;
-      const std::vector<double> part = seat.member.outputs(coded, folds[seat.fold].check).values;
-      values.insert(values.end(), part.begin(), part.end());
-    }
-  });
-  const Blend blend = ChooseBlend({coded.data, committee.objective, checked}, unseen);
-  committee.unseen_loss = blend.loss;
-  for (Seat& seat : seats) {
-    const size_t index = std::ranges::find(plans, seat.plan) - plans.begin();
-    const auto& kind = recipe.members[seat.plan].kind;
-    // The curves are already the mean of their folds.
-    const size_t count = std::holds_alternative<CurvesMember>(kind) ? 1 : fold_counts[index];
-    if (blend.weights[index] == 0 || seat.fold >= count) continue;
-    const double weight = blend.weights[index] / static_cast<double>(count);
-    committee.members.push_back({weight, std::move(seat.member.outputs)});
-    if (IsRough(recipe.members[seat.plan])) committee.roughness += weight;
-  }
-}
-
 // Fills in a committee's coder and members.
 struct Convener {
   const Recipe& recipe;
@@ -100,7 +79,7 @@ struct Convener {
   Deadline deadline;
   Random random;
 
-  // Each member is stopped and weighed on its fold's rows to check. Uses up `data`, that of `set`.
+  // The trial is on random folds, and its fits stay. Uses up `data`, that of `set`.
   absl::Status OnFolds(const TrainingSet& set, Dataset& data, const Job& job,
                        Committee& committee) const {
     NSNT_ASSIGN_OR_RETURN(const std::vector<Fold> folds,
@@ -108,94 +87,111 @@ struct Convener {
     job.Report("fitting curves", 0);
     NSNT_ASSIGN_OR_RETURN(committee.coder, FeatureCoder::Fit(set, folds, recipe, job));
     const CodedRows coded = committee.coder.CodeTrainingRows(std::move(data), folds);
-    std::vector<Seat> seats;
-    for (size_t plan = 0; plan < recipe.members.size(); ++plan) {
-      const size_t count =
-          std::min(folds.size(), FoldsFor(recipe.members[plan], set.rows.size(), recipe));
-      for (size_t fold = 0; fold < count; ++fold) seats.push_back({plan, fold});
-    }
-    NSNT_RETURN_IF_ERROR(
-        FitSeats(recipe.members, coded, set.objective, folds, job.Part(0.1, 1), seats));
-    BlendSeats(std::move(seats), coded, folds, recipe, job, committee);
-    return absl::OkStatus();
+    const size_t count =
+        std::min(folds.size(), FitsWithin(recipe.trial_rows, set.rows.size(), recipe));
+    NSNT_ASSIGN_OR_RETURN(Trial trial, Try(coded, set, std::span(folds).first(count),
+                                           /*fits_stay=*/true, job.Part(0.2, 0.6)));
+    return SeatMembers(coded, set, std::move(trial), job.Part(0.6, 1), committee);
   }
 
   // Members that were stopped on the latest rows would never learn from them, so those only choose.
-  absl::Status AfterTrial(const TrainingSet& set, const Job& job, Committee& committee) const {
-    const Fold trial = set.CheckFold(recipe.trial_share, random.Fork(1));
-    if (trial.check.empty()) return NoRowsToCheck();
-    std::vector<MemberPlan> plans = recipe.members;
-    NSNT_ASSIGN_OR_RETURN(const Blend blend, Try(set, trial, job.Part(0, 0.5), plans));
-    committee.unseen_loss = blend.loss;
-
-    NSNT_ASSIGN_OR_RETURN(const CodedRows coded,
-                          Code(set.On(set.rows), trial, job, committee.coder));
-    std::vector<Seat> seats;
-    for (size_t plan = 0; plan < plans.size(); ++plan) {
-      if (blend.weights[plan] == 0) continue;
-      const bool curves = std::holds_alternative<CurvesMember>(plans[plan].kind);
-      seats.insert(seats.end(), curves ? 1 : FoldsFor(plans[plan], set.rows.size(), recipe),
-                   Seat{plan});
-      if (IsRough(plans[plan])) committee.roughness += blend.weights[plan];
-    }
-    const std::vector<Fold> all = {{.fit = {set.rows.begin(), set.rows.end()}}};
-    NSNT_RETURN_IF_ERROR(FitSeats(plans, coded, set.objective, all, job.Part(0.5, 1), seats));
-    for (Seat& seat : seats) {
-      const auto count = static_cast<double>(std::ranges::count(seats, seat.plan, &Seat::plan));
-      committee.members.push_back(
-          {blend.weights[seat.plan] / count, std::move(seat.member.outputs)});
-    }
-    return absl::OkStatus();
-  }
-
-  // Weighs `plans` on `trial`, and limits each booster to the trees that it kept there. A plan that
-  // the table is too large for is dropped.
-  absl::StatusOr<Blend> Try(const TrainingSet& set, const Fold& trial, const Job& job,
-                            std::vector<MemberPlan>& plans) const {
-    std::erase_if(plans, [&](const MemberPlan& plan) {
-      return FoldsFor(plan, set.rows.size(), recipe) == 0;
-    });
+  absl::Status AfterLatestRows(const TrainingSet& set, const Job& job, Committee& committee) const {
+    const Fold latest = set.CheckFold(recipe.latest_share, random.Fork(1));
+    if (latest.check.empty()) return NoRowsToCheck();
     job.Report("fitting curves", 0);
-    FeatureCoder coder;
-    NSNT_ASSIGN_OR_RETURN(const CodedRows coded, Code(set.On(trial.fit), trial, job, coder));
-    // Only a booster's stop can be repeated without rows to check, so the others run to their end.
-    const std::vector<Fold> folds = {trial, {.fit = trial.fit}};
-    std::vector<Seat> seats;
-    seats.reserve(plans.size());
-    for (size_t plan = 0; plan < plans.size(); ++plan) {
-      seats.push_back({plan, std::holds_alternative<BoosterMember>(plans[plan].kind) ? 0U : 1U});
-    }
-    NSNT_RETURN_IF_ERROR(FitSeats(plans, coded, set.objective, folds, job, seats));
-    std::vector<ScoreMatrix> unseen;
-    unseen.reserve(seats.size());
-    for (const Seat& seat : seats) {
-      unseen.push_back(seat.member.outputs(coded, trial.check));
-      if (auto* booster = std::get_if<BoosterMember>(&plans[seat.plan].kind))
-        booster->settings.most_trees = seat.member.trees;
-    }
-    return ChooseBlend({coded.data, set.objective, trial.check}, unseen);
+    NSNT_ASSIGN_OR_RETURN(CodedRows coded, Code(set.On(latest.fit), latest, job, committee.coder));
+    NSNT_ASSIGN_OR_RETURN(Trial trial,
+                          Try(coded, set, {&latest, 1}, /*fits_stay=*/false, job.Part(0.1, 0.5)));
+    coded = {};
+    NSNT_ASSIGN_OR_RETURN(coded, Code(set.On(set.rows), latest, job, committee.coder));
+    return SeatMembers(coded, set, std::move(trial), job.Part(0.5, 1), committee);
   }
 
-  // Fits `coder` on the rows of `set`, with its choices made on `trial`, and codes all of the data.
-  absl::StatusOr<CodedRows> Code(const TrainingSet& set, const Fold& trial, const Job& job,
+  // Fits `coder` on the rows of `set`, with its choices made on `latest`, and codes all of the
+  // data.
+  absl::StatusOr<CodedRows> Code(const TrainingSet& set, const Fold& latest, const Job& job,
                                  FeatureCoder& coder) const {
     NSNT_ASSIGN_OR_RETURN(const std::vector<Fold> folds,
                           CommitteeFolds(set, recipe.folds, random.Fork(1)));
-    NSNT_ASSIGN_OR_RETURN(coder, FeatureCoder::Fit(set, folds, recipe, job, &trial));
+    NSNT_ASSIGN_OR_RETURN(coder, FeatureCoder::Fit(set, folds, recipe, job, &latest));
     return coder.CodeTrainingRows(set.data, folds);
   }
 
-  absl::Status FitSeats(const std::vector<MemberPlan>& plans, const CodedRows& coded,
-                        const Objective& objective, const std::vector<Fold>& folds, const Job& job,
+  // Each booster's plan is then limited by the trees that it kept.
+  absl::StatusOr<Trial> Try(const CodedRows& coded, const TrainingSet& set,
+                            std::span<const Fold> folds, bool fits_stay, const Job& job) const {
+    Trial trial;
+    for (const MemberPlan& plan : recipe.members) {
+      if (set.rows.size() < plan.least_rows || set.rows.size() > plan.most_rows) continue;
+      // Only a booster's stop can be repeated without rows to check.
+      const bool stops = fits_stay || std::holds_alternative<BoosterMember>(plan.kind);
+      for (const Fold& fold : folds) {
+        trial.seats.push_back({trial.plans.size(), fold.fit, stops ? fold.check : RowSpan()});
+      }
+      trial.plans.push_back(plan);
+    }
+    NSNT_RETURN_IF_ERROR(FitSeats(coded, set.objective, trial.plans, 0, job, trial.seats));
+    RowList checked;
+    for (const Fold& fold : folds)
+      checked.insert(checked.end(), fold.check.begin(), fold.check.end());
+    std::vector unseen(trial.plans.size(), ScoreMatrix(0, set.objective.OutputCount()));
+    job.ParallelFor(trial.plans.size(), [&](size_t plan) {
+      double trees = 0;
+      for (size_t fold = 0; fold < folds.size(); ++fold) {
+        const FittedMember& member = trial.seats[plan * folds.size() + fold].member;
+        const std::vector<double> part = member.outputs(coded, folds[fold].check).values;
+        unseen[plan].values.insert(unseen[plan].values.end(), part.begin(), part.end());
+        trees += member.trees / static_cast<double>(folds.size());
+      }
+      if (auto* booster = std::get_if<BoosterMember>(&trial.plans[plan].kind)) {
+        booster->settings.most_trees =
+            static_cast<int>(fits_stay ? recipe.more_trees * trees : trees);
+      }
+    });
+    trial.blend = ChooseBlend({coded.data, set.objective, checked}, unseen);
+    if (!fits_stay) trial.seats.clear();
+    return trial;
+  }
+
+  // Gives each member the fits that it has earned. Those that the trial lacks are on all rows.
+  absl::Status SeatMembers(const CodedRows& coded, const TrainingSet& set, Trial trial,
+                           const Job& job, Committee& committee) const {
+    const size_t tried = trial.seats.size() / trial.plans.size();
+    std::vector<double> shares(trial.plans.size());  // The weight of one fit.
+    std::vector<Seat> more;
+    for (size_t plan = 0; plan < trial.plans.size(); ++plan) {
+      const double weight = trial.blend.weights[plan];
+      const size_t count = FitsEarned(trial.plans[plan], weight, set.rows.size(), tried, recipe);
+      if (IsRough(trial.plans[plan])) committee.roughness += weight;
+      for (size_t fit = 0; fit < count; ++fit) {
+        shares[plan] = weight / static_cast<double>(count);
+        if (fit >= tried) {
+          more.push_back({plan, set.rows});
+        } else {
+          committee.members.push_back(
+              {shares[plan], std::move(trial.seats[plan * tried + fit].member.outputs)});
+        }
+      }
+    }
+    NSNT_RETURN_IF_ERROR(
+        FitSeats(coded, set.objective, trial.plans, trial.seats.size(), job, more));
+    for (Seat& seat : more)
+      committee.members.push_back({shares[seat.plan], std::move(seat.member.outputs)});
+    committee.unseen_loss = trial.blend.loss;
+    committee.curves_loss = trial.blend.losses_alone.front();
+    return absl::OkStatus();
+  }
+
+  absl::Status FitSeats(const CodedRows& coded, const Objective& objective,
+                        const std::vector<MemberPlan>& plans, size_t seats_before, const Job& job,
                         std::vector<Seat>& seats) const {
     const MemberContext context{coded, recipe, options, deadline};
     std::atomic<size_t> done = 0;
     job.ParallelFor(seats.size(), [&](size_t task) {
       Seat& seat = seats[task];
-      const Fold& fold = folds[seat.fold];
       seat.member =
-          FitMember(plans[seat.plan], context, {coded.data, objective, fold.fit, fold.check},
-                    random.Fork(2 + task), job.Silent())
+          FitMember(plans[seat.plan], context, {coded.data, objective, seat.fit, seat.check},
+                    random.Fork(2 + seats_before + task), job.Silent())
               .value_or(FittedMember());
       job.Report("fitting the committee",
                  static_cast<double>(++done) / static_cast<double>(seats.size()));
@@ -264,7 +260,7 @@ absl::StatusOr<Committee> TrainCommittee(const TrainingSet& set, const Recipe& r
                            RowSpan(all).subspan(sample.size()), set.trends};
   const Convener convener{recipe, options, deadline, random};
   NSNT_RETURN_IF_ERROR(copy.times.empty() ? convener.OnFolds(copied, copy, job, committee)
-                                          : convener.AfterTrial(copied, job, committee));
+                                          : convener.AfterLatestRows(copied, job, committee));
   return committee;
 }
 

@@ -24,6 +24,7 @@ struct Committee {
   std::vector<Member> members;  // Their weights sum to 1.
   size_t seen_rows = 0;
   double unseen_loss = 0;  // See Blend::loss.
+  double curves_loss = 0;  // The same for the curves alone.
   double roughness = 0;    // The weight of the forests and boosted trees.
 
   // The blend's number, or probabilities, for `rows`. Incomplete if `job` is cancelled.
@@ -36,9 +37,10 @@ struct Committee {
 // Whether `set` has enough rows for a committee, and a target that varies.
 bool CanTrainCommittee(const TrainingSet& set, const Recipe& recipe);
 
-// `options` and `deadline` apply to its networks. Where the data has times, a trial on the latest
-// rows settles the members' rounds and weights, and they are then fitted on all rows. Fails when
-// cancelled, or where the times and groups leave no rows to check on.
+// A trial settles the members' weights and rounds, and those with weight are then fitted again on
+// all rows. Where the data has times, the trial is checked on the latest rows. `options` and
+// `deadline` apply to the networks. Fails when cancelled, or where the times and groups leave no
+// rows to check on.
 absl::StatusOr<Committee> TrainCommittee(const TrainingSet& set, const Recipe& recipe,
                                          const v1::NetworkOptions& options, Deadline deadline,
                                          Random random, const Job& job);

@@ -1,7 +1,6 @@
 #ifndef NSNT_CORE_DISTILL_RECIPE_H_
 #define NSNT_CORE_DISTILL_RECIPE_H_
 
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <variant>
@@ -43,13 +42,18 @@ struct ForestMember {
 
 struct MemberPlan {
   std::variant<CurvesMember, BoosterMember, NetworkMember, ForestMember> kind;
-  // It is fitted on as many folds as keep the table's rows times those folds near this.
+  // Its fits times the table's rows stay near this, however much weight it has.
   double row_budget = 0;
-  int least_folds = 1;
+  // It takes part where the table has from `least_rows` to `most_rows`.
+  size_t most_rows = SIZE_MAX;
+  size_t least_rows = 0;
 };
 
 // The tuned numbers of the default recipe. docs/models.md describes its steps.
 struct Recipe {
+  // A shorter table trains in a second or two, so it takes none of the short cuts.
+  static constexpr size_t kLongTableRows = 4000;
+
   // The committee.
 
   // With fewer rows the network learns from the rows alone, as no fold could be checked.
@@ -59,15 +63,23 @@ struct Recipe {
   size_t most_committee_rows = 250'000;
   size_t most_committee_scores = 5'000'000;
   int folds = 5;
+  // The members are tried on as many folds as keep the table's rows times those folds near this.
+  double trial_rows = 5000;
+  // Then they share this many fits by their weights, or as many as `seat_rows` rows pay for.
+  double least_seats = 8;
+  double seat_rows = 80'000;
+  double more_trees = 1.25;  // A booster's trees on all rows, over those that it kept on a fold.
   // With a time column, every choice is made on this share of the rows, the latest. More steadies
   // the choices, but makes them for a model that has seen less.
-  double trial_share = 0.2;
+  double latest_share = 0.2;
   std::vector<MemberPlan> members = {
-      {CurvesMember(), HUGE_VAL},
+      {CurvesMember()},  // It must be first.
       // Interactions on top of the curves: best where the target is noisy.
       {BoosterMember{{.from_curves = true, .leaves = 16, .column_share = 0.5}}, 150'000},
-      // Best where the target is rough.
-      {BoosterMember{{.leaves = 63, .rate = 0.06, .patience = 40}}, 150'000},
+      // Best where the target is rough. A long table loses nothing by a brisker one.
+      {BoosterMember{{.leaves = 63, .rate = 0.06, .patience = 40}}, 150'000, kLongTableRows - 1},
+      {BoosterMember{{.leaves = 63, .rate = 0.08, .column_share = 0.5, .patience = 25}}, 150'000,
+       SIZE_MAX, kLongTableRows},
       // A smooth network, and a sharp one with curves of its own.
       {NetworkMember{{.learn_curves = false, .rate = 0.01, .least_steps = 1000}, 32, 0.6}, 30'000},
       {NetworkMember{
@@ -75,23 +87,23 @@ struct Recipe {
            32,
            0.6},
        60'000},
-      // These two pay only on small tables: one nearly linear, and one tiny but almost without
-      // penalties, which finds faint directions.
+      // The rest pay only on small tables: a nearly linear network, a tiny one almost without
+      // penalties, which finds faint directions, and a forest.
       {NetworkMember{{.shape = {.leaf_lift = 1}, .learn_curves = false, .least_steps = 600}, 16},
-       5'000, 0},
+       5'000, 10'000},
       {NetworkMember{{.shape = {.leaf_lift = 0},
                       .learn_curves = false,
                       .rate = 0.1,
                       .penalty = 0.01,
                       .least_steps = 2000},
                      4},
-       5'000, 0},
-      {ForestMember{16, 0.6}, 25'000},
+       5'000, 10'000},
+      {ForestMember{16, 0.6}, 25'000, 10'000},
   };
   // A member network takes this many passes over its rows, but visits no more rows in all than
   // this.
   int member_epochs = 40;
-  size_t member_row_visits = 1'200'000;
+  size_t member_row_visits = 500'000;
 
   // Curves and categories.
 
@@ -111,6 +123,13 @@ struct Recipe {
 
   // The student: the network that is kept.
 
+  // Its effort is the root of the share by which the curves alone trail the committee, from this up
+  // to 1: it starts from those curves, and has only the rest to learn. The effort scales
+  // `most_extra_rows` and `student_row_visits`.
+  double least_effort = 0.5;
+  // A long table's student is first tried at a quarter of its size only at the least effort, and
+  // then for about this many rows in all.
+  size_t quarter_size_row_visits = 1'500'000;
   // Extra rows number this many, plus so many for each real row, within limits on rows and cells.
   size_t least_extra_rows = 7000;
   size_t extra_rows_per_row = 8;
@@ -127,7 +146,7 @@ struct Recipe {
   // It is scaled by the committee's R², as in a noisy table the difference is mostly noise.
   double truth_share = 0.15;
   SoftRecipe student = {.rate = 0.013, .penalty = 0.05, .epochs = 25, .connections = 8000};
-  size_t student_row_visits = 9'000'000;  // Fewer epochs keep to this, down to `least_epochs`.
+  size_t student_row_visits = 6'000'000;  // Fewer epochs keep to this, down to `least_epochs`.
   int least_epochs = 5;
   size_t category_width = 4;  // The numbers that it learns for each of many categories.
   double leaves_per_root_row = 2.5;

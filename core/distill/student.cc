@@ -78,11 +78,27 @@ void TeachExtraRows(const Dataset& sources, const Table& table, const Committee&
   examples.Append(table, rows, weights, committee.Outputs(table, rows, job));
 }
 
-size_t ExtraRowCount(const TrainingSet& set, const Recipe& recipe) {
+double EffortFor(const Committee* committee, const Recipe& recipe) {
+  if (committee == nullptr || committee->unseen_loss <= 0) return 1;
+  const double behind = std::max(0.0, committee->curves_loss / committee->unseen_loss - 1);
+  return std::clamp(std::sqrt(behind), recipe.least_effort, 1.0);
+}
+
+size_t ExtraRowCount(const TrainingSet& set, double effort, const Recipe& recipe) {
   const size_t width = set.data.schema.features.size() + set.objective.OutputCount();
   return std::min({recipe.least_extra_rows + recipe.extra_rows_per_row * set.rows.size(),
-                   recipe.most_extra_rows,
+                   static_cast<size_t>(effort * recipe.most_extra_rows),
                    std::max(recipe.least_extra_rows, recipe.most_extra_cells / width)});
+}
+
+// The rows that extra rows are made from: all of them, or else one for each, which spares
+// finding the others' neighbours. Those are shuffled, as the last extra rows are for checking.
+RowList SourceRows(size_t rows, size_t extra_rows, Random random) {
+  RowList sources = AllRows(rows);
+  if (rows <= extra_rows) return sources;
+  random.Shuffle(sources);
+  sources.resize(extra_rows);
+  return sources;
 }
 
 // The last extra rows are for checking. Where extra rows outnumber real ones, those count again.
@@ -112,7 +128,8 @@ absl::StatusOr<Student> PrepareStudent(const TrainingSet& set, const Committee* 
   const RowList real = EvenSample(set.rows, kMostAnswers / set.objective.OutputCount());
   const RowList guided = EvenSample(AllRows(real.size()), kMostGuideRows);
   Dataset guide = set.data.Select(Gather(real, guided));
-  const size_t extra_rows = ExtraRowCount(set, recipe);
+  const double effort = EffortFor(committee, recipe);
+  const size_t extra_rows = ExtraRowCount(set, effort, recipe);
   const double mean_weight =
       std::reduce(guide.weights.begin(), guide.weights.end()) / static_cast<double>(guided.size());
 
@@ -124,7 +141,8 @@ absl::StatusOr<Student> PrepareStudent(const TrainingSet& set, const Committee* 
   if (committee != nullptr) {
     job.Report("answering rows by the committee", 0);
     std::vector<double> scores;
-    Table extended = guide.table;
+    const Dataset sources = guide.Select(SourceRows(guide.RowCount(), extra_rows, random.Fork(0)));
+    Table extended = sources.table;
     job.ParallelFor(2, [&](size_t task) {
       if (task == 0) {
         AppendExtraRows(guide.schema, extra_rows, random, job, extended, recipe.reach);
@@ -132,7 +150,7 @@ absl::StatusOr<Student> PrepareStudent(const TrainingSet& set, const Committee* 
         scores = TeachRealRows(set, real, *committee, recipe, job, examples);
       }
     });
-    TeachExtraRows(guide, extended, *committee, job, examples);
+    TeachExtraRows(sources, extended, *committee, job, examples);
     NSNT_RETURN_IF_ERROR(job.Check());
     rows = StudentRows(real.size(), examples.RowCount(), recipe);
     if (set.objective.ScoreCount() == 1) {
@@ -143,7 +161,7 @@ absl::StatusOr<Student> PrepareStudent(const TrainingSet& set, const Committee* 
   for (int feature = 0; feature < guide.schema.FeatureCount(); ++feature) {
     if (set.trends[feature] != Trend::kFree) std::ranges::fill(guide.table.columns[feature], 0);
   }
-  run.epochs = std::clamp(static_cast<int>(recipe.student_row_visits / rows.fit.size()),
+  run.epochs = std::clamp(static_cast<int>(effort * recipe.student_row_visits / rows.fit.size()),
                           recipe.least_epochs, run.epochs);
   const int most_leaves =
       std::min(AffordableLeaves(run, set.data.schema, effects),
@@ -154,6 +172,7 @@ absl::StatusOr<Student> PrepareStudent(const TrainingSet& set, const Committee* 
                  .examples = std::move(examples),
                  .rows = std::move(rows),
                  .most_leaves = most_leaves,
+                 .effort = effort,
                  .teacher_loss = committee != nullptr ? committee->unseen_loss : 0,
                  .guide = std::move(guide)};
 }

@@ -15,6 +15,7 @@ struct Student {
   Examples examples;
   Fold rows;  // Of `examples`.
   int most_leaves = 1;
+  double effort = 1;  // See Recipe::least_effort.
   // The loss that the answers themselves have on unseen rows; 0 where they are the real ones.
   double teacher_loss = 0;
   // A sample of the real rows to grow the tree on. For a number or two classes, its target is the

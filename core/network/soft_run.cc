@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 
 namespace nsnt {
 
@@ -30,8 +29,7 @@ Encoding SoftEncoding(const SoftRecipe& recipe, const TrainingSet& set,
 
 Schedule SoftSchedule(const SoftRecipe& recipe, size_t rows) {
   // Larger batches spend less on Adam's steps, of which a long table has plenty.
-  const size_t batch_rows =
-      kBlockRows * std::clamp<size_t>(std::lround(std::sqrt(rows) / 90), 1, 4);
+  const size_t batch_rows = kBlockRows * (rows < 18'000 ? 1 : rows < 300'000 ? 2 : 4);
   const auto batches = static_cast<int>((rows + batch_rows - 1) / batch_rows);
   const double unit = recipe.penalty / static_cast<double>(rows);
   const LayerTraining curves{

@@ -97,11 +97,15 @@ absl::StatusOr<Fit> FitPaperRecipe(const Problem& problem, const Job& job) {
   return ToFit(problem, *chosen, WithLeavesFromZero(std::move(best.spec)));
 }
 
-// The sizes to try: a quarter of `tree`, unless the caller chose the size, and then all of it.
-std::vector<Tree> Ladder(const Problem& problem, const Tree& tree) {
+bool IsLong(const Problem& problem) { return problem.training.size() >= Recipe::kLongTableRows; }
+
+// The sizes to try: a quarter of `tree`, unless the caller chose the size or much is to be learned,
+// and then all of it.
+std::vector<Tree> Ladder(const Problem& problem, const Student& student, const Tree& tree) {
   const bool size_is_given =
       problem.start != nullptr || (problem.options.has_max_leaves() && !problem.options.exact());
-  if (size_is_given || tree.LeafCount() < 16) return {tree};
+  const bool needs_all = IsLong(problem) && student.effort > problem.recipe.least_effort;
+  if (size_is_given || needs_all || tree.LeafCount() < 16) return {tree};
   return {FirstLeaves(tree, tree.LeafCount() / 4), tree};
 }
 
@@ -109,10 +113,18 @@ std::vector<Tree> Ladder(const Problem& problem, const Tree& tree) {
 // check rows. Spare threads may work ahead, which changes the time and never the choice.
 absl::StatusOr<Fit> Climb(const Problem& problem, const Student& student, std::vector<Tree> ladder,
                           Deadline deadline, Random random, const Job& job) {
-  Schedule schedule = WithOptions(SoftSchedule(student.run, student.rows.fit.size()),
-                                  problem.options.network(), deadline);
-  schedule.checks = 5;
-  schedule.trends = problem.trends;
+  const auto schedule_of = [&](size_t rung) {
+    SoftRecipe run = student.run;
+    if (IsLong(problem) && rung + 1 < ladder.size()) {
+      const size_t epochs = problem.recipe.quarter_size_row_visits / student.rows.fit.size();
+      run.epochs = std::clamp(static_cast<int>(epochs), problem.recipe.least_epochs, run.epochs);
+    }
+    Schedule schedule = WithOptions(SoftSchedule(run, student.rows.fit.size()),
+                                    problem.options.network(), deadline);
+    schedule.checks = 5;
+    schedule.trends = problem.trends;
+    return schedule;
+  };
   std::vector<absl::StatusOr<Tuned>> tuned(ladder.size());
   std::vector<bool> ended(ladder.size());
   std::mutex mutex;
@@ -129,7 +141,7 @@ absl::StatusOr<Fit> Climb(const Problem& problem, const Student& student, std::v
       settled = chosen != judged || loss <= problem.recipe.close_enough * student.teacher_loss;
     }
   };
-  const Job rungs = schedule.replicas > 1 ? job.Subtask() : job;  // Replicas use the threads.
+  const Job rungs = schedule_of(0).replicas > 1 ? job.Subtask() : job;  // Replicas use the threads.
   rungs.ParallelFor(ladder.size(), [&](size_t rung) {
     if (settled) return;
     // Each rung is about four times the work of the last.
@@ -138,7 +150,8 @@ absl::StatusOr<Fit> Climb(const Problem& problem, const Student& student, std::v
     part.cancelled = [&] { return settled || job.Cancelled(); };
     tuned[rung] = FineTune(
         SoftStart(ladder[rung], problem.Set(), student.encoding, student.output, student.run.shape),
-        student.examples, student.rows.fit, student.rows.check, schedule, random.Fork(rung), part);
+        student.examples, student.rows.fit, student.rows.check, schedule_of(rung),
+        random.Fork(rung), part);
     judge(rung);
   });
   NSNT_RETURN_IF_ERROR(job.Check());
@@ -173,8 +186,8 @@ absl::StatusOr<Fit> FitSoftRecipe(const Problem& problem, const Job& job) {
   NSNT_ASSIGN_OR_RETURN(const Tree tree,
                         StartTree(problem, student.guide, AllRows(student.guide.RowCount()), limits,
                                   rest, [&] { return GrowGuideTree(student, limits, rest); }));
-  NSNT_ASSIGN_OR_RETURN(
-      Fit fit, Climb(problem, student, Ladder(problem, tree), deadline, random.Fork(2), rest));
+  NSNT_ASSIGN_OR_RETURN(Fit fit, Climb(problem, student, Ladder(problem, student, tree), deadline,
+                                       random.Fork(2), rest));
   fit.predictor.floor = FloorOf(problem);
   return fit;
 }

@@ -10,6 +10,7 @@
 #include "core/distill/blend.h"
 #include "core/distill/feature_coder.h"
 #include "core/distill/forest.h"
+#include "core/distill/student.h"
 #include "tests/support/random_data.h"
 #include "tests/support/simulation.h"
 
@@ -47,6 +48,23 @@ TEST(BoosterTest, LearnsTheInteractionThatCurvesCannotWhicheverSideGapsBelongTo)
         CommitteeError(data, truth, {.members = {{BoosterMember{{.from_curves = from_curves}}}}}),
         0.04);
   }
+}
+
+TEST(CommitteeTest, EffortFollowsWhatTheCurvesLeaveToLearn) {
+  const auto effort_on = [](double (*truth)(Table::RowView), double noise) {
+    Random random(12);
+    const Dataset data = UniformDataset(5000, 3, truth, noise, random);
+    const RowList rows = AllRows(data.RowCount());
+    const TrainingSet set = SetOf(data, rows);
+    const Committee committee = TrainCommittee(set, {}, {}, std::nullopt, random, {}).value();
+    double weight = 0;
+    for (const Committee::Member& member : committee.members) weight += member.weight;
+    EXPECT_NEAR(weight, 1, 1e-9);
+    return PrepareStudent(set, &committee, {}, {}, random, {})->effort;
+  };
+  EXPECT_EQ(effort_on([](Table::RowView row) { return row[0] + row[1]; }, 1),
+            Recipe().least_effort);
+  EXPECT_EQ(effort_on(Wave, 0.02), 1);
 }
 
 TEST(BoosterTest, BlocksOfRowsReachTheLeavesThatSingleStepsDo) {
