@@ -7,5 +7,5 @@ target_link_libraries(nsnt_core
   PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> hwy::hwy OpenSSL::Crypto nsnt_onnx utf8proc)
 nsnt_compile_by_folder(nsnt_core)
 # Highway includes each of these once for every instruction set.
-set_source_files_properties(curve/curve_batch.cc network/kernels.cc network/network.cc distill/boosted_tree.cc
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(curve/curve_batch.cc network/kernels.cc network/network.cc
+  network/walks.cc distill/boosted_tree.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -44,7 +44,7 @@ std::vector<double> CategoryEffects(const Model& model, int feature, int label) 
     std::ranges::transform(model.schema.features, typical.begin(), &Feature::typical);
     std::vector<Edit> edits(count);
     for (size_t i = 0; i < count; ++i) edits[i] = {feature, static_cast<double>(i)};
-    scores = ScoreVariants(WithoutFloor(predictor), typical, edits, Edits::kEachAlone);
+    scores = ScoreVariants(WithoutFloor(predictor), typical, edits);
   } else {
     const std::vector<Scorecard::Item>& items = predictor.shape->Curves().items;
     const auto item = std::ranges::find(items, feature, &Scorecard::Item::feature);
@@ -230,7 +230,7 @@ class Search {
     std::iota(features.begin(), features.end(), 0);
     const Predictor unfloored = WithoutFloor(model_.predictor);
     const Shortfalls shortfalls = [&](const Cells& row, std::span<const Edit> edits) {
-      const ScoreMatrix scores = ScoreVariants(unfloored, row, edits, Edits::kEachAlone);
+      const ScoreMatrix scores = ScoreVariants(unfloored, row, edits);
       std::vector<double> gaps(edits.size());
       for (size_t i = 0; i < gaps.size(); ++i) gaps[i] = Shortfall(scores.Row(i));
       return gaps;

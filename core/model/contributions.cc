@@ -67,6 +67,20 @@ double ClassScore(const Predictor& predictor, std::span<const double> scores, in
   return sign * (predictor.scale ? predictor.scale->Score(scores[score]) : scores[score]);
 }
 
+std::vector<double> ClassScores(const Predictor& predictor, ScoreMatrix scores, int label) {
+  std::vector<double>& values = scores.values;
+  if (scores.width == 1 && !predictor.scale) {
+    const double sign = StoredScoreOfClass(predictor, label).sign;
+    for (double& value : values) value *= sign;
+    return std::move(values);
+  }
+  const size_t rows = scores.RowCount();
+  for (size_t row = 0; row < rows; ++row)
+    values[row] = ClassScore(predictor, scores.Row(row), label);
+  values.resize(rows);
+  return std::move(values);
+}
+
 const char* ScaleName(const Predictor& predictor) {
   if (predictor.scale) return "points";
   return IsAgainstRest(predictor) ? "log_odds" : WordsOf(predictor.objective).scale;

@@ -27,6 +27,9 @@ SignedScore StoredScoreOfClass(const Predictor& predictor, int label);
 // points scale it is the sum of the points, negated for the positive class.
 double ClassScore(const Predictor& predictor, std::span<const double> scores, int label);
 
+// The same for each row of `scores`.
+std::vector<double> ClassScores(const Predictor& predictor, ScoreMatrix scores, int label);
+
 // What that number measures, as v1::Explanation::scale names it.
 const char* ScaleName(const Predictor& predictor);
 

@@ -1,11 +1,15 @@
 #include "core/model/network_contributions.h"
 
+#include <algorithm>
 #include <cmath>
+#include <mutex>
+#include <optional>
 #include <utility>
 
 #include "core/base/random.h"
 #include "core/model/condition.h"
 #include "core/model/domain.h"
+#include "core/network/walks.h"
 
 namespace nsnt {
 namespace {
@@ -44,62 +48,89 @@ Cells ReferenceRow(const Schema& schema, std::span<const Condition> conditions, 
 // though each score was computed in float32.
 class ShapleyAttributor : public Attributor {
  public:
-  ShapleyAttributor(const Model& model, std::span<const Path> paths) : predictor_(model.predictor) {
-    Random random(0);
-    for (Cells& row : ReferenceRows(model, paths)) {
-      RowList order = AllRows(row.size());
-      random.Shuffle(order);
-      ScoreMatrix scores = predictor_.Scores(OneRowTable(row));
-      references_.push_back({std::move(row), std::move(scores), std::move(order)});
-    }
+  ShapleyAttributor(const Model& model, const Network& network, std::span<const Path> paths)
+      : predictor_(model.predictor),
+        network_(network),
+        references_{.columns = std::vector<std::vector<double>>(model.schema.features.size())} {
+    for (const Cells& row : ReferenceRows(model, paths)) references_.AppendRow(row);
+    reference_scores_ = predictor_.Scores(references_);
   }
 
   Attribution Attribute(const Cells& row, int /*leaf*/, int label) const override {
-    // All the walks are one chain of edits, so that the network gets them in large batches.
-    std::vector<Edit> edits;
-    std::vector<double> shares;  // Of each edit's change in the score, for its feature.
-    Cells current = row;
-    const auto walk = [&](const Cells& goal, const RowList& order, double share) {
-      for (const int feature : order) {
-        if (SameCell(current[feature], goal[feature])) continue;
-        edits.push_back({feature, current[feature] = goal[feature]});
-        shares.push_back(share);
-      }
-    };
-    Attribution result{.values = std::vector<double>(row.size())};
-    const double count = static_cast<double>(references_.size());
-    for (const Reference& reference : references_) {
-      result.baseline += ClassScore(predictor_, reference.scores.Row(0), label) / count;
-      walk(reference.row, reference.order, -0.5 / count);
-      walk(row, reference.order, 0.5 / count);
-    }
-    if (edits.empty()) return result;
-    const ScoreMatrix scores = ScoreVariants(predictor_, row, edits, Edits::kPiledUp);
-    double before = ClassScore(predictor_, scores.Row(edits.size() - 1), label);  // The row itself.
-    for (size_t i = 0; i < edits.size(); ++i) {
-      const double after = ClassScore(predictor_, scores.Row(i), label);
-      result.values[edits[i].feature] += shares[i] * (after - before);
-      before = after;
-    }
+    const std::vector<double> scores = ReferenceScores(label);
+    Attribution result{.values = Values(OneRowTable(row), AllRows(1), {}, label, Job()).values};
+    for (const double score : scores) result.baseline += score / static_cast<double>(scores.size());
     return result;
   }
 
+  ScoreMatrix Values(const Table& table, RowSpan rows, std::span<const int> /*leaves*/, int label,
+                     const Job& job) const override {
+    const Recoding& recoding = network_.Spec().recoding;
+    std::call_once(walker_made_,
+                   [&] { walker_.emplace(network_, recoding.Apply(references_), Orders()); });
+    const Table recoded = recoding.Apply(table.Select(rows));
+    const ScoreMatrix scores = predictor_.Scores(table, rows);
+    const std::vector<double> reference_scores = ReferenceScores(label);
+    ScoreMatrix values(rows.size(), table.columns.size());
+    Walks walks;
+    for (RowIndex row = 0; row < rows.size() && !job.Cancelled(); ++row) {
+      walker_->Walk(recoded, row, walks);
+      Share(walks, ClassScore(predictor_, scores.Row(row), label), reference_scores, label,
+            values.Row(row));
+    }
+    return values;
+  }
+
  private:
-  struct Reference {
-    Cells row;
-    ScoreMatrix scores;
-    RowList order;  // Of the features.
-  };
+  std::vector<RowList> Orders() const {
+    Random random(0);
+    std::vector orders(references_.RowCount(), AllRows(references_.columns.size()));
+    for (RowList& order : orders) random.Shuffle(order);
+    return orders;
+  }
+
+  std::vector<double> ReferenceScores(int label) const {
+    std::vector<double> scores(references_.RowCount());
+    for (size_t i = 0; i < scores.size(); ++i)
+      scores[i] = ClassScore(predictor_, reference_scores_.Row(i), label);
+    return scores;
+  }
+
+  // A feature gets half of what its step adds to the lead of the way back over the way there.
+  void Share(Walks& walks, double score, std::span<const double> reference_scores, int label,
+             std::span<double> values) const {
+    for (double& one : walks.scores.values) one = std::max(one, predictor_.floor);
+    const std::vector<double> stops = ClassScores(predictor_, std::move(walks.scores), label);
+    const double share = 0.5 / static_cast<double>(reference_scores.size());
+    const double* stop = stops.data();
+    size_t step = 0;
+    for (size_t reference = 0; reference < walks.ends.size(); ++reference) {
+      const double whole = score - reference_scores[reference];
+      for (double before = -whole; step < walks.ends[reference]; ++step) {
+        double lead = whole;
+        if (step + 1 < walks.ends[reference]) {
+          lead = stop[1] - stop[0];
+          stop += 2;
+        }
+        values[walks.features[step]] += share * (lead - std::exchange(before, lead));
+      }
+    }
+  }
 
   const Predictor& predictor_;
-  std::vector<Reference> references_;
+  const Network& network_;
+  Table references_;
+  ScoreMatrix reference_scores_;
+  // It is several times the network's size, and many a model is never asked for reasons.
+  mutable std::optional<Walker> walker_;
+  mutable std::once_flag walker_made_;
 };
 
 }  // namespace
 
 size_t ReferenceRowCount(const Schema& schema) {
   constexpr int kWideTable = 64;
-  return schema.FeatureCount() > kWideTable ? 4 : 16;
+  return schema.FeatureCount() > kWideTable ? 4 : Walker::kMostReferences;
 }
 
 std::vector<Cells> ReferenceRows(const Model& model, std::span<const Path> paths) {
@@ -119,9 +150,9 @@ std::vector<Cells> ReferenceRows(const Model& model, std::span<const Path> paths
   return rows;
 }
 
-std::unique_ptr<const Attributor> MakeNetworkAttributor(const Model& model,
+std::unique_ptr<const Attributor> MakeNetworkAttributor(const Model& model, const Network& network,
                                                         std::span<const Path> paths) {
-  return std::make_unique<ShapleyAttributor>(model, paths);
+  return std::make_unique<ShapleyAttributor>(model, network, paths);
 }
 
 }  // namespace nsnt

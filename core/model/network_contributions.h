@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/model/contributions.h"
+#include "core/network/network.h"
 
 namespace nsnt {
 
@@ -15,7 +16,8 @@ namespace nsnt {
 std::vector<Cells> ReferenceRows(const Model& model, std::span<const Path> paths);
 size_t ReferenceRowCount(const Schema& schema);
 
-std::unique_ptr<const Attributor> MakeNetworkAttributor(const Model& model,
+// `network` is that of `model`.
+std::unique_ptr<const Attributor> MakeNetworkAttributor(const Model& model, const Network& network,
                                                         std::span<const Path> paths);
 
 }  // namespace nsnt

@@ -119,7 +119,7 @@ class TreeWithNetwork : public Shape {
 
   std::unique_ptr<const Attributor> MakeAttributor(const Model& model,
                                                    std::span<const Path> paths) const override {
-    return MakeNetworkAttributor(model, paths);
+    return MakeNetworkAttributor(model, network_, paths);
   }
 
   absl::Status Check(const Predictor& predictor, const Schema& schema) const override {

@@ -4,8 +4,8 @@
 
 namespace nsnt {
 
-ScoreMatrix ScoreVariants(const Predictor& predictor, Cells row, std::span<const Edit> edits,
-                          Edits mode) {
+ScoreMatrix ScoreVariants(const Predictor& predictor, const Cells& row,
+                          std::span<const Edit> edits) {
   constexpr size_t kBatchRows = 256;  // Bounds the memory that a wide table takes.
   ScoreMatrix all;
   Table table{.columns = std::vector<std::vector<double>>(row.size())};
@@ -14,12 +14,7 @@ ScoreMatrix ScoreVariants(const Predictor& predictor, Cells row, std::span<const
     for (size_t feature = 0; feature < row.size(); ++feature) {
       table.columns[feature].assign(batch.size(), row[feature]);
     }
-    for (size_t i = 0; i < batch.size(); ++i) {
-      const auto [feature, cell] = batch[i];
-      const size_t count = mode == Edits::kPiledUp ? batch.size() - i : 1;
-      std::fill_n(table.columns[feature].begin() + i, count, cell);
-      if (mode == Edits::kPiledUp) row[feature] = cell;
-    }
+    for (size_t i = 0; i < batch.size(); ++i) table.columns[batch[i].feature][i] = batch[i].cell;
     const ScoreMatrix scores = predictor.Scores(table);
     all.width = scores.width;
     all.values.insert(all.values.end(), scores.values.begin(), scores.values.end());

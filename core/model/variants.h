@@ -1,7 +1,6 @@
 #ifndef NSNT_CORE_MODEL_VARIANTS_H_
 #define NSNT_CORE_MODEL_VARIANTS_H_
 
-#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -18,15 +17,10 @@ struct Edit {
   double cell = 0;
 };
 
-enum class Edits : uint8_t {
-  kEachAlone,  // Variant i is the row with edit i.
-  kPiledUp,    // Variant i is the row with edits 0 to i.
-};
-
-// The scores of a variant of `row` for each edit. They are evaluated in batches, since a network is
+// The scores of `row` with each of `edits` alone. They are evaluated in batches, since a network is
 // vectorised across rows.
-ScoreMatrix ScoreVariants(const Predictor& predictor, Cells row, std::span<const Edit> edits,
-                          Edits mode);
+ScoreMatrix ScoreVariants(const Predictor& predictor, const Cells& row,
+                          std::span<const Edit> edits);
 
 // The table that holds just `row`.
 Table OneRowTable(const Cells& row);

@@ -20,30 +20,11 @@
 // These must follow foreach_target.h.
 #include <hwy/highway.h>
 
-#include "core/network/tanh-inl.h"
+#include "core/network/tile-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace nsnt::HWY_NAMESPACE {
 namespace {
-
-// Rows that are computed together: `kCount` vectors of them. Each signal has kRows floats.
-template <typename VectorTag, size_t kCount>
-struct Tile {
-  using Tag = VectorTag;
-  using Vector = hn::Vec<Tag>;
-  static constexpr Tag kTag{};
-  static constexpr size_t kVectors = kCount;
-  static constexpr size_t kLanes = hn::MaxLanes(kTag);
-  static constexpr size_t kRows = kVectors * kLanes;
-
-  static HWY_INLINE Vector All(float value) { return hn::Set(kTag, value); }
-  static HWY_INLINE Vector Get(const float* signal, size_t vector) {
-    return hn::Load(kTag, signal + vector * kLanes);
-  }
-  static HWY_INLINE void Put(Vector value, float* signal, size_t vector) {
-    hn::Store(value, kTag, signal + vector * kLanes);
-  }
-};
 
 // As many sums as the registers hold.
 using ManyRows = Tile<hn::CappedTag<float, 16>, HWY_MAX_BYTES >= 64 ? 4 : 3>;
@@ -128,33 +109,6 @@ HWY_INLINE void Follow(const ServingForm::Curve& curve, const ServingForm::Piece
   for (size_t v = 0; v < T::kVectors; ++v) T::Put(sums[v], signal, v);
 }
 
-template <typename Tag>
-HWY_INLINE hn::Vec<Tag> Activate(Tag tag, const ServingForm::Group& group, hn::Vec<Tag> sum) {
-  return group.tanh ? RationalTanh(tag, sum, group.offset) : sum;
-}
-
-template <typename T, size_t kUnits>
-HWY_INLINE void SumAcrossRows(const ServingForm::Group group, const uint32_t* sources,
-                              const float* weights, const float* signals, float* units) {
-  typename T::Vector sums[kUnits * T::kVectors];
-#pragma GCC unroll 16
-  for (size_t i = 0; i < kUnits * T::kVectors; ++i) {
-    sums[i] = T::All(weights[group.source_count * kUnits + i / T::kVectors]);
-  }
-  for (uint32_t link = 0; link < group.source_count; ++link, weights += kUnits) {
-    const float* source = signals + size_t{sources[link]} * T::kRows;
-#pragma GCC unroll 16
-    for (size_t i = 0; i < kUnits * T::kVectors; ++i) {
-      sums[i] =
-          hn::MulAdd(T::All(weights[i / T::kVectors]), T::Get(source, i % T::kVectors), sums[i]);
-    }
-  }
-#pragma GCC unroll 16
-  for (size_t i = 0; i < kUnits * T::kVectors; ++i) {
-    T::Put(Activate(T::kTag, group, sums[i]), units, i);
-  }
-}
-
 HWY_INLINE void SumAcrossUnits(const ServingForm::Group group, const uint32_t* sources,
                                const float* weights, const float* signals, float* units) {
   constexpr size_t kUnits = ServingForm::kGroupUnits;
@@ -169,10 +123,10 @@ HWY_INLINE void SumAcrossUnits(const ServingForm::Group group, const uint32_t* s
   }
 }
 
-// Kept apart, so that a call for one row runs no wide instruction: those slow some processors down.
+// Computes the signals that come before the groups, and returns their end.
 template <typename T>
-HWY_NOINLINE void ScoreTile(const ServingForm& form, const Table& table, RowSpan rows,
-                            float* signals, double* scores) {
+HWY_INLINE float* ReadFeatures(const ServingForm& form, const Table& table, RowSpan rows,
+                               float* signals) {
   LoadCells<T>(form, table, rows, signals);
   float* next = signals + form.cells.size() * T::kRows;
   for (const ServingForm::Reading& reading : form.readings) {
@@ -183,6 +137,14 @@ HWY_NOINLINE void ScoreTile(const ServingForm& form, const Table& table, RowSpan
     Follow<T>(curve, form.pieces.data(), signals + curve.cell * T::kRows, next);
     next += T::kRows;
   }
+  return next;
+}
+
+// Kept apart, so that a call for one row runs no wide instruction: those slow some processors down.
+template <typename T>
+HWY_NOINLINE void ScoreTile(const ServingForm& form, const Table& table, RowSpan rows,
+                            float* signals, double* scores) {
+  float* next = ReadFeatures<T>(form, table, rows, signals);
   const uint32_t* sources = form.sources.data();
   const float* weights = form.weights.data();
   for (const ServingForm::Group& group : form.groups) {
@@ -208,6 +170,10 @@ HWY_NOINLINE void ScoreTile(const ServingForm& form, const Table& table, RowSpan
 
 }  // namespace
 
+void ReadOneRow(const ServingForm& form, const Table& table, RowIndex row, float* signals) {
+  ReadFeatures<OneRow>(form, table, {&row, 1}, signals);
+}
+
 // `signals` has room for a block of each signal.
 void ScoreRows(const ServingForm& form, const Table& table, RowSpan rows, float* signals,
                double* scores) {
@@ -227,6 +193,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace nsnt {
 
+HWY_EXPORT(ReadOneRow);
 HWY_EXPORT(ScoreRows);
 
 Network::Network(NetworkSpec spec)
@@ -241,6 +208,12 @@ ScoreMatrix Network::Scores(const Table& table, RowSpan rows) const {
   HWY_DYNAMIC_DISPATCH(ScoreRows)
   (*form_, table, rows, reinterpret_cast<float*>(signals.data()), scores.values.data());
   return scores;
+}
+
+std::vector<float> Network::FeatureSignals(const Table& table, RowIndex row) const {
+  std::vector<float> signals(form_->FeatureSignalCount());
+  HWY_DYNAMIC_DISPATCH(ReadOneRow)(*form_, table, row, signals.data());
+  return signals;
 }
 
 }  // namespace nsnt

@@ -2,6 +2,7 @@
 #define NSNT_CORE_NETWORK_NETWORK_H_
 
 #include <memory>
+#include <vector>
 
 #include "core/data/table.h"
 #include "core/network/spec.h"
@@ -19,9 +20,13 @@ class Network {
   ~Network();
 
   const NetworkSpec& Spec() const { return spec_; }
+  const ServingForm& Form() const { return *form_; }
 
   // The scores of `rows`, in float32. A row's scores do not depend on the other rows.
   ScoreMatrix Scores(const Table& table, RowSpan rows) const;
+
+  // The first signals of Form(), each of which depends on one feature.
+  std::vector<float> FeatureSignals(const Table& table, RowIndex row) const;
 
  private:
   NetworkSpec spec_;

@@ -52,6 +52,8 @@ struct ServingForm {
 
   explicit ServingForm(const NetworkSpec& spec);
 
+  size_t FeatureSignalCount() const { return cells.size() + readings.size() + curves.size(); }
+
   std::vector<Cell> cells;
   std::vector<Reading> readings;
   std::vector<Curve> curves;

@@ -4,6 +4,7 @@
 #include <hwy/targets.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "core/network/reference.h"
 #include "core/network/start.h"
 #include "core/network/to_network.h"
+#include "core/network/walks.h"
 #include "tests/support/random_data.h"
 
 namespace nsnt {
@@ -97,6 +99,65 @@ class KernelTest : public testing::TestWithParam<int64_t> {
 
 INSTANTIATE_TEST_SUITE_P(, KernelTest, testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
                          [](const auto& target) { return hwy::TargetName(target.param); });
+
+// Takes the steps of `walks` one cell at a time, and scores each stop as a row of its own.
+void ExpectStopsOfPlainRows(const Network& network, const Table& table, RowIndex row,
+                            const Walks& walks) {
+  const auto scores_of = [&](const std::vector<double>& cells) {
+    Table one{.columns = std::vector<std::vector<double>>(cells.size())};
+    one.AppendRow(cells);
+    return network.Scores(network.Spec().recoding.Apply(one), AllRows(1)).values;
+  };
+  size_t stop = 0;
+  size_t step = 0;
+  for (size_t reference = 0; reference < walks.ends.size(); ++reference) {
+    std::array<std::vector<double>, 2> ways;
+    for (const std::vector<double>& column : table.columns) {
+      ways[0].push_back(column[row]);
+      ways[1].push_back(column[reference]);
+    }
+    const std::vector<double> goal = scores_of(ways[1]);
+    for (; step < walks.ends[reference]; ++step) {
+      std::swap(ways[0][walks.features[step]], ways[1][walks.features[step]]);
+      for (size_t way = 0; way < 2 && step + 1 < walks.ends[reference]; ++way, ++stop) {
+        for (size_t i = 0; const double score : scores_of(ways[way])) {
+          ASSERT_NEAR(walks.scores.Row(stop)[i++], score,
+                      1e-4 * (network.Spec().output.scale + std::abs(score)));
+        }
+      }
+    }
+    ASSERT_EQ(scores_of(ways[0]), goal);
+  }
+  EXPECT_EQ(stop, walks.scores.RowCount());
+}
+
+TEST_P(KernelTest, WalksScoreAsPlainRowsDoWithCodesAndOutliers) {
+  for (int seed = 0; seed < 6; ++seed) {
+    Random random(seed);
+    Dataset data =
+        RandomDataset({.rows = 24, .numeric = 2 + 4 * seed, .classes = seed % 2 * 3}, random);
+    data.schema.features[1].special_codes = {-9};
+    data.table.columns[1][2] = data.table.columns[1][20] = -9;
+    const Recoding recoding(data.schema);
+    Dataset recoded = data;
+    recoded.schema = recoding.Apply(data.schema);
+    recoded.table = recoding.Apply(data.table);
+    NetworkSpec spec = RandomNetwork(recoded, 1 + 7 * seed, random);
+    spec.recoding = recoding;
+    const Network network(spec);
+    data.table.columns[0][21] = 1e12;
+    const Table table = recoding.Apply(data.table);
+    std::vector orders(Walker::kMostReferences - seed, AllRows(data.table.columns.size()));
+    for (RowList& order : orders) random.Shuffle(order);
+    const Walker walker(network, table, orders);
+    Walks walks;
+    for (const RowIndex row : {3, 20, 21, 22}) {
+      walker.Walk(table, row, walks);
+      ASSERT_EQ(walks.ends.size(), orders.size());
+      ExpectStopsOfPlainRows(network, data.table, row, walks);
+    }
+  }
+}
 
 void ExpectScoresNearReference(const Network& network, const Table& table) {
   const ScoreMatrix scores = network.Scores(table, AllRows(table.RowCount()));
