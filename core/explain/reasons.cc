@@ -32,11 +32,11 @@ absl::StatusOr<ReasonPlan> BindReasons(const Model& model, int count,
   ReasonPlan plan{.count = count};
   const bool chooses = !PredictedClasses(model).empty();
   if (for_decision && chooses) return plan;
-  if (!named) {
+  if (!named && LacksPositiveClass(model)) {
     const Advice at_training(Option("options.positive_class"), " in training");
-    NSNT_RETURN_IF_ERROR(RequirePositiveClass(
+    return RequirePositiveClass(
         model, Option("reasons"),
-        chooses ? Advice(Option("explained_class"), ", or with ", at_training) : at_training));
+        chooses ? Advice(Option("explained_class"), ", or with ", at_training) : at_training);
   }
   NSNT_ASSIGN_OR_RETURN(plan.label, BindExplainedClass(model, explained_class, "explained_class"));
   return plan;

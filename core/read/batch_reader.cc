@@ -112,6 +112,8 @@ BatchReader::BatchReader(const Schema& schema, const v1::RowOptions& options,
 
 BatchReader::~BatchReader() = default;
 
+void BatchReader::Reuse(Table spare) { state_->binder.Reuse(std::move(spare)); }
+
 absl::StatusOr<Batch> BatchReader::Read(const v1::Table& piece, bool last) {
   if (state_->at) NSNT_RETURN_IF_ERROR(CheckTime(state_->schema, "row_options.at", *state_->at));
   NSNT_RETURN_IF_ERROR(state_->feed.Read(piece, last, state_->binder));

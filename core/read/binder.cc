@@ -51,15 +51,38 @@ absl::Status Binder::Bind(Header& header, const Origin& origin) {
   origin_ = origin;
   // Rows outside a file have no notation in common, and must not depend on their batch mates.
   if (!origin.IsCsv() && !notation_.decimal) notation_.decimal = kDecimalPoint;
-  bool in_order = header.size() == features_.size() && options_.keep.empty();
-  for (size_t i = 0; in_order && i < header.size(); ++i) in_order = header[i] == features_[i].name;
-  if (in_order) {
-    columns_.resize(header.size());
-    std::iota(columns_.begin(), columns_.end(), 0);
-  } else {
+  // A caller keeps its columns in one order, so most calls need no search.
+  thread_local std::vector<size_t> last_columns;
+  columns_.resize(header.size());
+  std::iota(columns_.begin(), columns_.end(), 0);
+  twins_.clear();
+  if (HasOnly(header, last_columns)) {
+    columns_ = last_columns;
+  } else if (!HasOnly(header, columns_)) {
     NSNT_RETURN_IF_ERROR(FindColumns(header));
+    std::vector<size_t> sorted = columns_;
+    std::ranges::sort(sorted);
+    if (std::ranges::equal(sorted, AllRows(header.size()))) last_columns = columns_;
   }
   return FindMissingCodes(header);
+}
+
+bool Binder::HasOnly(const Header& header, std::span<const size_t> columns) const {
+  const size_t features = features_.size();
+  bool same = columns.size() == header.size() && columns.size() == features + options_.keep.size();
+  for (size_t i = 0; same && i < features; ++i) same = header[columns[i]] == features_[i].name;
+  for (size_t i = features; same && i < columns.size(); ++i) {
+    const auto is_named = [&](size_t column) {
+      return header[column] == options_.keep[i - features];
+    };
+    same = is_named(columns[i]) && std::ranges::count_if(columns, is_named) == 1;
+  }
+  return same;
+}
+
+void Binder::Reuse(Table spare) {
+  for (std::vector<double>& column : spare.columns) column.clear();
+  bound_.table = std::move(spare);
 }
 
 absl::Status Binder::FindMissingCodes(Header& header) {

@@ -64,6 +64,9 @@ class Binder final : public TableSink {
   // 01/02/2024 waits for a later one to show how it is meant.
   absl::StatusOr<BoundRows> Take(bool last);
 
+  // Before any row, gives it a table's memory to put the next rows in.
+  void Reuse(Table spare);
+
   const BindOptions& options() const { return options_; }
   const Origin& origin() const { return origin_; }
 
@@ -79,6 +82,8 @@ class Binder final : public TableSink {
     Readings readings;
   };
 
+  // Whether `header` has the features and the kept columns, exactly so named, at `columns`.
+  bool HasOnly(const Header& header, std::span<const size_t> columns) const;
   absl::Status FindColumns(Header& header);
   absl::Status FindMissingCodes(Header& header);
   const MissingValues& MissingOf(size_t feature) const {

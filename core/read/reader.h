@@ -69,6 +69,9 @@ class BatchReader {
               const TableLimits& limits, const LabelIndexes* labels = nullptr);
   ~BatchReader();
 
+  // Before the first piece, gives it the memory of a table that is no longer needed.
+  void Reuse(Table spare);
+
   // The rows that `piece` completes, which may be none. `last` marks the end of the input; the last
   // piece of a stream may be empty.
   absl::StatusOr<Batch> Read(const v1::Table& piece, bool last);

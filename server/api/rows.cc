@@ -201,7 +201,9 @@ absl::StatusOr<Response> AnswerTable(Backend& backend, const Request& request,
   Lease memory(backend.memory);
   BatchReader reader(served->model->schema, request.row_options(), request.read(),
                      backend.ReaderLimits(memory), &served->labels);
-  NSNT_ASSIGN_OR_RETURN(const Batch batch, reader.Read(request.data(), /*last=*/true));
+  thread_local Table last_row;  // Spares the next call an allocation for each column.
+  reader.Reuse(std::exchange(last_row, {}));
+  NSNT_ASSIGN_OR_RETURN(Batch batch, reader.Read(request.data(), /*last=*/true));
   if (backend.decisions) {
     constexpr size_t kCellsBesideFeatures = 10;
     const size_t cells = batch.table.columns.size() + kCellsBesideFeatures;
@@ -216,6 +218,7 @@ absl::StatusOr<Response> AnswerTable(Backend& backend, const Request& request,
   NSNT_RETURN_IF_ERROR(CheckReplySize(answered->reply.ByteSizeLong(), limits));
   const RecordedCall call = {caller.name, request.request_id(), request.row_options().trial()};
   NSNT_RETURN_IF_ERROR(Record(backend, *served, batch, *answered, call));
+  if (batch.table.RowCount() == 1) last_row = std::move(batch.table);
   return std::move(answered->reply);
 }
 

@@ -37,6 +37,26 @@ TEST(BatchReader, ColumnsBindByNameAndTheSchemaDecidesTypes) {
   }
 }
 
+TEST(BatchReader, ARowFaresTheSameWhateverOrderTheLastOneHad) {
+  const Schema schema{.features = {{.name = "a", .max = 9}, {.name = "b", .max = 9}}};
+  const auto read = [&](std::string_view names, const char* options) {
+    v1::Table table;
+    for (const char name : names) {
+      v1::Column& column = *table.add_columns();
+      column.set_name(std::string(1, name));
+      column.add_numbers(name - 'a');
+    }
+    return ReadBatch(schema, table, {.rows = options});
+  };
+  for (const char* names : {"ba", "ba", "ab", "bac", "ba"})
+    EXPECT_EQ(Dump(read(names, "")->table), "0\n1\n") << names;
+  for (const char* names : {"cba", "cba", "bca", "abc"}) {
+    const Batch batch = *read(names, "keep: 'c'");
+    EXPECT_EQ(Dump(batch.table) + batch.kept[0].texts(0), "0\n1\n2") << names;
+  }
+  ExpectError(read("bba", "keep: 'b'").status(), {"appears twice"});
+}
+
 TEST(BatchReader, AnAbsentColumnIsNotAMissingValue) {
   ExpectError(ReadBatch(Loans(), "age,opened\n1,\n").status(), {"no column \"zip\""});
   ExpectError(ReadBatch(Loans(), "age,zip,opened\n", {.rows = "keep: 'id'"}).status(),
