@@ -13,6 +13,7 @@
 #include "absl/strings/str_replace.h"
 #include "core/base/advice.h"
 #include "core/base/decimal.h"
+#include "core/base/utf8.h"
 #include "core/data/text.h"
 
 namespace nsnt {
@@ -123,12 +124,8 @@ std::string NameKey(v1::SqlDialect dialect, const std::string& name) {
 
 std::string Numbered(v1::SqlDialect dialect, const std::string& name, int number) {
   const std::string suffix = absl::StrCat("_", number);
-  size_t size = name.size();
-  if (dialect == v1::SQL_DIALECT_POSTGRESQL) {
-    size = std::min(size, kLongestPostgresqlName - suffix.size());
-    while (size > 0 && (name[size] & 0xC0) == 0x80) --size;  // Within a character.
-  }
-  return name.substr(0, size) + suffix;
+  if (dialect != v1::SQL_DIALECT_POSTGRESQL) return name + suffix;
+  return std::string(FirstBytes(name, kLongestPostgresqlName - suffix.size())) + suffix;
 }
 
 std::string Quoted(std::string_view text, char quote) {

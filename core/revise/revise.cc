@@ -11,6 +11,7 @@
 #include "core/assess/drift.h"
 #include "core/base/advice.h"
 #include "core/base/status_macros.h"
+#include "core/base/utf8.h"
 #include "core/data/text.h"
 #include "core/model/check.h"
 #include "core/model/policy.h"
@@ -198,9 +199,8 @@ void RecordChanges(const std::vector<std::string>& changes, v1::Revision& revisi
       revision.add_changes(absl::StrCat("and ", changes.size() - kMostChanges, " more"));
       return;
     }
-    size_t end = std::min(change.size(), kLongestChange);
-    while (!IsUtf8(std::string_view(change).substr(0, end))) --end;
-    revision.add_changes(change.substr(0, end) + (end < change.size() ? "..." : ""));
+    const std::string kept(FirstBytes(change, kLongestChange));
+    revision.add_changes(kept.size() < change.size() ? kept + "..." : kept);
   }
 }
 
