@@ -32,7 +32,9 @@ CORE = [
     "core/include/nsnt",
     "core/local_model.cc",
 ]
+LINUX = "server/runtime/linux.h"  # The command may use its constants.
 SERVER = [
+    LINUX,
     "server/config.h",
     "server/runtime",
     "server/trainer",
@@ -45,7 +47,7 @@ SERVER = [
     "server/http",
     "server",
 ]
-CLIENT = ["client/include/nsnt", "client", "client/cli"]
+CLIENT = [LINUX, "client/include/nsnt", "client", "client/cli"]
 
 # The server and the client both build on core, and neither may include the other.
 ORDERS = {"core": CORE, "server": CORE + SERVER, "client": CORE + CLIENT}

@@ -22,6 +22,7 @@
 #include "client/cli/interrupt.h"
 #include "client/cli/io.h"
 #include "core/base/status_macros.h"
+#include "server/runtime/linux.h"
 
 namespace nsnt::cli {
 namespace {
@@ -45,7 +46,8 @@ absl::Status CheckFolder(const std::string& flag, const std::string& path, bool 
   if (arguments.decision_log) setenv("NSNT_DECISIONS", arguments.decision_log->c_str(), 1);
   if (use != StoreUse::kChange && use != StoreUse::kCreate) setenv("NSNT_READ_ONLY", "true", 1);
   std::error_code error;
-  auto beside = std::filesystem::canonical("/proc/self/exe", error).replace_filename("nsnt-server");
+  auto beside =
+      std::filesystem::canonical(server::kOwnProgram, error).replace_filename("nsnt-server");
   for (const char* program : {beside.c_str(), "nsnt-server"}) {
     execlp(program, program, "--private", "--store", arguments.store->c_str(), "--http",
            use == StoreUse::kShow ? arguments.http.c_str() : "off", "--listen=127.0.0.1:0",
