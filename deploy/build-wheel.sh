@@ -4,8 +4,12 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-rm -f dist/nsnt-*-linux_x86_64.whl
-deploy/conda-forge.sh python -m pip wheel --no-deps --no-build-isolation --wheel-dir dist \
+python() { deploy/conda-forge.sh python "$@"; }
+
+rm -rf dist/nsnt-*-linux_x86_64.whl build-wheel/unpacked
+python -m pip wheel --no-deps --no-build-isolation --wheel-dir dist \
   --config-settings build-dir=build-wheel .
-deploy/conda-forge.sh python -m wheel tags --remove --platform-tag manylinux_2_28_x86_64 \
-  dist/nsnt-*-linux_x86_64.whl
+python -m wheel unpack --dest build-wheel/unpacked dist/nsnt-*-linux_x86_64.whl
+python deploy/add-licences.py build-wheel/unpacked/nsnt-*
+python -m wheel pack --dest-dir dist build-wheel/unpacked/nsnt-*
+python -m wheel tags --remove --platform-tag manylinux_2_28_x86_64 dist/nsnt-*-linux_x86_64.whl

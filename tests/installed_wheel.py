@@ -57,6 +57,8 @@ def main(wheel, venv):
     output(python, "-m", "pip", "install", "--no-index", wheel)
 
     [programs] = venv.glob("lib/*/site-packages/nsnt_programs")
+    if "manylinux" in wheel.name:
+        assert list(programs.parent.glob("nsnt-*.dist-info/licenses/libgrpc-*/LICENSE"))
     for name in ["nsnt", "nsnt-server"]:
         found = re.findall(r"(\S+) => (\S+)", output("ldd", programs / "bin" / name))
         outside = [library for library, path in found if not path.startswith(str(programs))]
