@@ -18,12 +18,15 @@ def main(wheel: Path, prefix: Path) -> None:
     for record in prefix.glob("conda-meta/*.json"):
         package = json.loads(record.read_text())
         parts = unlicensed & {package["name"], *package["files"]}
-        texts = [prefix / file for file in package["files"] if file.startswith("share/licenses/")]
-        texts += Path(package["extracted_package_dir"], "info/licenses").rglob("*")
-        for text in filter(Path.is_file, texts if parts else []):
-            folder = info / "licenses" / f"{package['name']}-{package['version']}"
-            folder.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(text, folder / text.name)
+        cached = Path(package["extracted_package_dir"], "info/licenses")
+        texts = {path.relative_to(cached): path for path in cached.rglob("*") if path.is_file()}
+        for file in map(Path, package["files"]):
+            if file.is_relative_to("share/licenses"):
+                texts[file.relative_to("share/licenses")] = prefix / file
+        for name, text in texts.items() if parts else []:
+            copy = info / "licenses" / f"{package['name']}-{package['version']}" / name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(text, copy)
             unlicensed -= parts
     if unlicensed:
         sys.exit(f"micromamba's cache has no licence text for {', '.join(sorted(unlicensed))}")

@@ -71,6 +71,7 @@ Blend ChooseBlend(const TrainingSet& set, const std::vector<ScoreMatrix>& output
   votes /= votes.sum();
   return {.weights = {votes.begin(), votes.end()},
           .loss = loss_of(votes),
+          .noise = variance,
           .losses_alone = std::move(losses_alone)};
 }
 

@@ -9,8 +9,9 @@ namespace nsnt {
 
 struct Blend {
   std::vector<double> weights;  // They sum to 1.
-  double loss = 0;  // The mean squared error or deviance in standard units, or the log loss.
-  std::vector<double> losses_alone;  // The same for each candidate.
+  double loss = 0;   // The mean squared error or deviance in standard units, or the log loss.
+  double noise = 0;  // The variance that such a loss has by chance, over its square.
+  std::vector<double> losses_alone;  // The loss of each candidate.
 };
 
 // Weighs candidates by greedy selection with replacement. `outputs` holds each one's numbers or

@@ -38,6 +38,9 @@ size_t FitsEarned(const MemberPlan& plan, double weight, size_t rows, size_t tri
                   const Recipe& recipe) {
   if (weight == 0) return 0;
   if (std::holds_alternative<CurvesMember>(plan.kind)) return 1;  // They are their folds' mean.
+  // A table small enough to try every fold is too small to trust its weights so far.
+  if (std::cmp_equal(FitsWithin(recipe.trial_rows, rows, recipe), recipe.folds))
+    return tried > 0 ? tried : FitsWithin(plan.row_budget, rows, recipe);
   const double seats = std::max(recipe.least_seats, recipe.seat_rows / static_cast<double>(rows));
   return std::max(tried, std::min(static_cast<size_t>(std::ceil(weight * seats)),
                                   FitsWithin(plan.row_budget, rows, recipe)));
@@ -72,6 +75,19 @@ bool IsRough(const MemberPlan& plan) {
          std::holds_alternative<BoosterMember>(plan.kind);
 }
 
+// Where a few rows decide the loss, as with heavy tails, one fold would choose weights by chance.
+size_t TrialFolds(const CodedRows& coded, const TrainingSet& set, const Recipe& recipe) {
+  ScoreMatrix curves(set.rows.size(), set.objective.OutputCount());
+  for (size_t i = 0; i < set.rows.size(); ++i)
+    set.objective.ToOutputs(coded.curve_scores.Row(set.rows[i]), curves.Row(i));
+  const double noise = ChooseBlend({coded.data, set.objective, set.rows}, {curves}).noise;
+  const double steady = std::ceil(recipe.folds * noise / std::pow(recipe.steady_loss_error, 2));
+  const auto most =
+      static_cast<double>(FitsWithin(recipe.most_trial_rows, set.rows.size(), recipe));
+  return std::max(FitsWithin(recipe.trial_rows, set.rows.size(), recipe),
+                  static_cast<size_t>(std::fmin(steady, most)));
+}
+
 // Fills in a committee's coder and members.
 struct Convener {
   const Recipe& recipe;
@@ -87,8 +103,7 @@ struct Convener {
     job.Report("fitting curves", 0);
     NSNT_ASSIGN_OR_RETURN(committee.coder, FeatureCoder::Fit(set, folds, recipe, job));
     const CodedRows coded = committee.coder.CodeTrainingRows(std::move(data), folds);
-    const size_t count =
-        std::min(folds.size(), FitsWithin(recipe.trial_rows, set.rows.size(), recipe));
+    const size_t count = std::min(folds.size(), TrialFolds(coded, set, recipe));
     NSNT_ASSIGN_OR_RETURN(Trial trial, Try(coded, set, std::span(folds).first(count),
                                            /*fits_stay=*/true, job.Part(0.2, 0.6)));
     return SeatMembers(coded, set, std::move(trial), job.Part(0.6, 1), committee);
@@ -157,11 +172,14 @@ struct Convener {
   absl::Status SeatMembers(const CodedRows& coded, const TrainingSet& set, Trial trial,
                            const Job& job, Committee& committee) const {
     const size_t tried = trial.seats.size() / trial.plans.size();
-    std::vector<double> shares(trial.plans.size());  // The weight of one fit.
+    const bool late = deadline && Schedule::Clock::now() >= *deadline;  // To tune more networks.
+    std::vector<double> shares(trial.plans.size());                     // The weight of one fit.
     std::vector<Seat> more;
     for (size_t plan = 0; plan < trial.plans.size(); ++plan) {
       const double weight = trial.blend.weights[plan];
-      const size_t count = FitsEarned(trial.plans[plan], weight, set.rows.size(), tried, recipe);
+      size_t count = FitsEarned(trial.plans[plan], weight, set.rows.size(), tried, recipe);
+      if (late && tried > 0 && std::holds_alternative<NetworkMember>(trial.plans[plan].kind))
+        count = std::min(count, tried);
       if (IsRough(trial.plans[plan])) committee.roughness += weight;
       for (size_t fit = 0; fit < count; ++fit) {
         shares[plan] = weight / static_cast<double>(count);

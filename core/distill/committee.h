@@ -37,7 +37,7 @@ struct Committee {
 // Whether `set` has enough rows for a committee, and a target that varies.
 bool CanTrainCommittee(const TrainingSet& set, const Recipe& recipe);
 
-// A trial settles the members' weights and rounds, and those with weight are then fitted again on
+// A trial settles the members' weights and rounds, and a member's weight may earn it more fits, on
 // all rows. Where the data has times, the trial is checked on the latest rows. `options` and
 // `deadline` apply to the networks. Fails when cancelled, or where the times and groups leave no
 // rows to check on.

@@ -114,7 +114,7 @@ void AppendExtraRows(const Schema& schema, size_t count, Random random, const Jo
     table.columns[feature].reserve(neighbours.size() + count);
   }
   for (size_t i = 0; i < count && !job.Cancelled(); ++i) {
-    const size_t from = SourceOfExtraRow(i, count, neighbours.size());
+    const size_t from = i % neighbours.size();
     const size_t neighbour = neighbours[from][random.Below(neighbours[from].size())];
     for (size_t feature = 0; feature < table.columns.size(); ++feature) {
       std::vector<double>& column = table.columns[feature];

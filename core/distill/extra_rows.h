@@ -23,13 +23,7 @@ struct Reach {
   double unseen_share = 0;
 };
 
-// Which of `rows` rows the extra row `index` of `count` comes from. Fewer extra rows than rows are
-// spread over the table, which may be sorted.
-inline size_t SourceOfExtraRow(size_t index, size_t count, size_t rows) {
-  return count >= rows ? index % rows : index * rows / count;
-}
-
-// Appends `count` rows to `table`, which has some. Each is its source with each feature moved a
+// Appends `count` rows to `table`, which has n > 0. The i-th is row i % n with each feature moved a
 // random step toward or away from one of that row's nearest neighbours or, now and then, any row.
 // Numbers stay in their range and whole numbers whole; a category or a gap is taken from one of the
 // two rows. May append fewer once cancelled.

@@ -65,6 +65,9 @@ struct Recipe {
   int folds = 5;
   // The members are tried on as many folds as keep the table's rows times those folds near this.
   double trial_rows = 5000;
+  // More folds follow, up to these rows, until the standard error of the loss is this share of it.
+  double most_trial_rows = 50'000;
+  double steady_loss_error = 0.07;
   // Then they share this many fits by their weights, or as many as `seat_rows` rows pay for.
   double least_seats = 8;
   double seat_rows = 80'000;

@@ -115,11 +115,6 @@ void CenterEachRow(ScoreMatrix& scores) {
 
 }  // namespace
 
-RowIndex TaughtRows::Origin(RowIndex row) const {
-  const size_t real = sources.size();
-  return IsReal(row) ? row : SourceOfExtraRow(row - real, table.RowCount() - real, real);
-}
-
 std::vector<double> TaughtRows::WeightsOf(RowSpan rows) const { return Gather(weights, rows); }
 
 std::vector<double> TaughtRows::ScoresOf(RowSpan rows, size_t score) const {

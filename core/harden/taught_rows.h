@@ -30,7 +30,7 @@ struct TaughtRows {
 
   bool IsReal(RowIndex row) const { return row < sources.size(); }
   // The real row that `row` is, or was made from.
-  RowIndex Origin(RowIndex row) const;
+  RowIndex Origin(RowIndex row) const { return row % sources.size(); }
 
   std::vector<double> WeightsOf(RowSpan rows) const;
   std::vector<double> ScoresOf(RowSpan rows, size_t score) const;

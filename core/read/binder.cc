@@ -75,7 +75,8 @@ bool Binder::HasOnly(const Header& header, std::span<const size_t> columns) cons
     const auto is_named = [&](size_t column) {
       return header[column] == options_.keep[i - features];
     };
-    same = is_named(columns[i]) && std::ranges::count_if(columns, is_named) == 1;
+    same = is_named(columns[i]) && !header[columns[i]].empty() &&
+           std::ranges::count_if(columns, is_named) == 1;
   }
   return same;
 }

@@ -23,7 +23,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m tests.bench.speed", description=__doc__)
     add = parser.add_argument
     add("--parts", nargs="+", choices=PARTS, default=PARTS, help="default: all")
-    add("--tables", nargs="+", metavar="NAME", help="only these tables")
     add("--rounds", type=int, default=3, help="default: 3")
     add("--build", type=Path, default=CHECKOUT / "build", help="with the tests")
     add("--data", type=Path, default=data, help="holds manifest.csv; default: $NSNT_DATA/real-size")
@@ -32,11 +31,7 @@ def main() -> None:
     if not (arguments.data / "manifest.csv").exists():
         parser.error(f"{arguments.data} has no manifest.csv; name the tables' folder with --data")
 
-    tables = tuple(
-        table
-        for table in find_tables(arguments.data, REAL_SIZE_FOLDERS)
-        if not arguments.tables or table.name in arguments.tables
-    )
+    tables = tuple(find_tables(arguments.data, REAL_SIZE_FOLDERS))
     notes = [f"{peer.__name__} {peer.__version__}" for peer in (catboost, lightgbm)]
     print("| Ratio of | Unit | Numerator | Denominator | Median ratio | Range of the ratio |")
     print("| --- | --- | ---: | ---: | ---: | ---: |")

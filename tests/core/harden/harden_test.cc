@@ -333,17 +333,5 @@ TEST(ExtraRowsTest, StayValidAndMostlyNearTheRowsTheyCameFrom) {
   EXPECT_GT(near, 0.9 * 1500);
 }
 
-TEST(ExtraRowsTest, FewOfThemComeFromAllOverASortedTable) {
-  Random random(1);
-  Dataset data =
-      RandomDataset({.rows = 1000, .numeric = 1, .categorical = 0, .missing_share = 0}, random);
-  std::vector<double>& cells = data.table.columns[0];
-  std::ranges::sort(cells);
-  const double median = cells[500];
-  AppendExtraRows(data.schema, 200, random, {}, data.table);
-  const auto is_high = [&](double cell) { return cell > median; };
-  EXPECT_NEAR(std::count_if(cells.begin() + 1000, cells.end(), is_high), 100, 15);
-}
-
 }  // namespace
 }  // namespace nsnt

@@ -54,6 +54,7 @@ TEST(BatchReader, ARowFaresTheSameWhateverOrderTheLastOneHad) {
     const Batch batch = *read(names, "keep: 'c'");
     EXPECT_EQ(Dump(batch.table) + batch.kept[0].texts(0), "0\n1\n2") << names;
   }
+  ExpectError(read("ab ", "keep: ''").status(), {"no column"});
   ExpectError(read("bba", "keep: 'b'").status(), {"appears twice"});
 }
 
