@@ -65,16 +65,13 @@ class ShapleyAttributor : public Attributor {
 
   ScoreMatrix Values(const Table& table, RowSpan rows, std::span<const int> /*leaves*/, int label,
                      const Job& job) const override {
-    const Recoding& recoding = network_.Spec().recoding;
-    std::call_once(walker_made_,
-                   [&] { walker_.emplace(network_, recoding.Apply(references_), Orders()); });
-    const Table recoded = recoding.Apply(table.Select(rows));
+    std::call_once(walker_made_, [&] { walker_.emplace(network_, references_, Orders()); });
     const ScoreMatrix scores = predictor_.Scores(table, rows);
     const std::vector<double> reference_scores = ReferenceScores(label);
     ScoreMatrix values(rows.size(), table.columns.size());
     Walks walks;
     for (RowIndex row = 0; row < rows.size() && !job.Cancelled(); ++row) {
-      walker_->Walk(recoded, row, walks);
+      walker_->Walk(table, rows[row], walks);
       Share(walks, ClassScore(predictor_, scores.Row(row), label), reference_scores, label,
             values.Row(row));
     }

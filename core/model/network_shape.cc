@@ -112,9 +112,7 @@ class TreeWithNetwork : public Shape {
   }
 
   ScoreMatrix Scores(const Tree& /*tree*/, const Table& table, RowSpan rows) const override {
-    const Recoding& recoding = network_.Spec().recoding;
-    if (recoding.IsEmpty()) return network_.Scores(table, rows);
-    return network_.Scores(recoding.Apply(table.Select(rows)), AllRows(rows.size()));
+    return network_.Scores(table, rows);
   }
 
   std::unique_ptr<const Attributor> MakeAttributor(const Model& model,

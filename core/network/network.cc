@@ -40,6 +40,26 @@ HWY_INLINE void Standardize(Tag tag, const ServingForm::Cell& cell, const double
   hn::StoreU(hn::DemoteTo(floats, hn::IfThenElse(hn::Eq(z, z), bounded, z)), floats, to);
 }
 
+// What Recoding::Apply does to `count` cells.
+template <typename Tag>
+HWY_INLINE void Recode(Tag tag, const ServingForm::Cell& cell, const double* from, size_t count,
+                       double* to) {
+  if (cell.change && !cell.change->ranks.empty()) {
+    for (size_t i = 0; i < count; ++i) to[i] = cell.change->Recode(from[i]);
+    return;
+  }
+  for (size_t i = 0; i < count; i += hn::Lanes(tag)) {
+    auto value = hn::LoadU(tag, from + i);
+    const auto is = [&](double code) HWY_ATTR { return hn::Eq(value, hn::Set(tag, code)); };
+    if (cell.flagged_code) value = hn::IfThenElseZero(is(*cell.flagged_code), hn::Set(tag, 1));
+    if (cell.change) {
+      for (const double code : cell.change->codes)
+        value = hn::IfThenElse(is(code), hn::Set(tag, cell.change->stand_in), value);
+    }
+    hn::StoreU(value, tag, to + i);
+  }
+}
+
 template <typename T>
 HWY_INLINE void LoadCells(const ServingForm& form, const Table& table, RowSpan rows,
                           float* signals) {
@@ -47,12 +67,17 @@ HWY_INLINE void LoadCells(const ServingForm& form, const Table& table, RowSpan r
   bool consecutive = rows.size() == T::kRows;
   for (size_t i = 1; i < rows.size(); ++i) consecutive &= rows[i] == rows[0] + i;
   std::array<double, T::kRows> gathered = {};
+  std::array<double, T::kRows> recoded;
   for (const ServingForm::Cell& cell : form.cells) {
     const double* column = table.columns[cell.feature].data();
     if (!consecutive) {
       for (size_t i = 0; i < rows.size(); ++i) gathered[i] = column[rows[i]];
     }
     const double* from = consecutive ? column + rows[0] : gathered.data();
+    if (cell.flagged_code || cell.change) {
+      Recode(tag, cell, from, T::kRows, recoded.data());
+      from = recoded.data();
+    }
     for (size_t i = 0; i < T::kRows; i += hn::Lanes(tag)) {
       Standardize(tag, cell, from + i, signals + i);
     }

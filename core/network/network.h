@@ -12,7 +12,8 @@ namespace nsnt {
 
 struct ServingForm;
 
-// A smooth network ready to serve. Immutable and thread-safe.
+// A smooth network ready to serve. It applies the spec's recoding itself. Immutable and
+// thread-safe.
 class Network {
  public:
   // `spec` has no step layer, and every index in it is in range.

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <optional>
 #include <span>
+#include <utility>
 
 namespace nsnt {
 namespace {
@@ -96,7 +97,16 @@ class Builder {
   void AddCell(int feature) {
     if (cell_of_feature_[feature]) return;
     const Scale scale = spec_.scales[feature];
-    form_.cells.push_back({feature, scale.center, std::min(1 / scale.scale, DBL_MAX)});
+    ServingForm::Cell cell{feature, scale.center, std::min(1 / scale.scale, DBL_MAX)};
+    const std::vector<Recoding::Flag>& flags = spec_.recoding.Flags();
+    if (const auto flag = feature + std::ssize(flags) - std::ssize(spec_.scales); flag >= 0) {
+      cell.feature = flags[flag].feature;
+      cell.flagged_code = flags[flag].code;
+    }
+    for (const Recoding::Change& change : spec_.recoding.Changes()) {
+      if (change.feature == feature) cell.change = change;
+    }
+    form_.cells.push_back(std::move(cell));
     cell_of_feature_[feature] = form_.signal_count++;
   }
 

@@ -3,8 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
+#include "core/data/recoding.h"
 #include "core/network/spec.h"
 
 namespace nsnt {
@@ -15,11 +17,13 @@ struct ServingForm {
   // Units that share their loads: across rows they fill the registers, and for one row a vector.
   static constexpr size_t kGroupUnits = 4;
 
-  // A standardised feature. A missing one stays NaN.
+  // A feature, recoded and standardised. A missing one stays NaN.
   struct Cell {
     int feature;
     double center;
     double factor;
+    std::optional<double> flagged_code;  // Of a Recoding::Flag.
+    std::optional<Recoding::Change> change;
   };
   // An input other than a ramp.
   struct Reading {

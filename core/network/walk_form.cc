@@ -11,16 +11,10 @@ namespace {
 // The weights of a signal, by slot.
 using SlotWeights = std::vector<std::pair<size_t, float>>;
 
-// The feature of each feature signal, before recoding.
-std::vector<int> FeatureOfEachSignal(const Network& network, int features) {
-  const ServingForm& form = network.Form();
+std::vector<int> FeatureOfEachSignal(const ServingForm& form) {
   std::vector<int> owners;
   owners.reserve(form.FeatureSignalCount());
-  for (const ServingForm::Cell& cell : form.cells) {
-    owners.push_back(cell.feature < features
-                         ? cell.feature
-                         : network.Spec().recoding.Flags()[cell.feature - features].feature);
-  }
+  for (const ServingForm::Cell& cell : form.cells) owners.push_back(cell.feature);
   for (const ServingForm::Reading& reading : form.readings) owners.push_back(owners[reading.cell]);
   for (const ServingForm::Curve& curve : form.curves) owners.push_back(owners[curve.cell]);
   return owners;
@@ -71,7 +65,7 @@ WalkForm::WalkForm(const Network& network, size_t features)
   biases.resize((SlotCount() + kSlotMultiple - 1) / kSlotMultiple * kSlotMultiple);
   unit_of_slot.resize(SlotCount(), unit_count);
 
-  const std::vector<int> owners = FeatureOfEachSignal(network, static_cast<int>(features));
+  const std::vector<int> owners = FeatureOfEachSignal(serving);
   link_weights.resize(slot_weights.size() * SlotCount());
   for (const auto& [signal, by_slot] : slot_weights) {
     int& part = part_of_feature[owners[signal]];

@@ -26,8 +26,7 @@ class Walker {
  public:
   static constexpr size_t kMostReferences = 16;
 
-  // `orders` has an order of the features for each of `references`. Tables are recoded, and a flag
-  // moves with its feature. `network` must outlive the walker.
+  // `orders` has an order of the features for each of `references`. `network` must outlive it.
   Walker(const Network& network, const Table& references, const std::vector<RowList>& orders);
   ~Walker();
 

@@ -61,10 +61,21 @@ bool HasMoved(const Feature& feature, std::span<const double> cells) {
   return 2 * far > count;
 }
 
+// A special code is never outside.
+OddCells CountOdd(const Feature& feature, std::span<const double> cells, double least,
+                  double greatest) {
+  OddCells odd = CountOddCells(cells, least, greatest);
+  for (const double code : feature.special_codes) {
+    if (odd.outside == 0 || (code >= least && code <= greatest)) continue;
+    odd.outside -= cells.size() - odd.missing - CountOddCells(cells, code, code).outside;
+  }
+  return odd;
+}
+
 void SumUpColumn(const Feature& feature, std::span<const double> cells, const Batch& batch,
                  std::vector<v1::RowNote>& notes) {
   const auto [least, greatest] = UsualRange(feature);
-  const OddCells odd = CountOddCells(cells, least, greatest);
+  const OddCells odd = CountOdd(feature, cells, least, greatest);
   const bool moved = 2 * odd.outside <= cells.size() && HasMoved(feature, cells);
   if (odd.outside == 0 && (odd.missing == 0 || feature.missing_rows > 0) && !moved) return;
 
@@ -159,10 +170,7 @@ std::vector<v1::RowNote> SumUpOutOfRange(const Schema& schema, const Table& tabl
   for (int index = 0; index < schema.FeatureCount(); ++index) {
     const Feature& feature = schema.features[index];
     const double largest = LargestInRange(feature);
-    size_t rows = CountOddCells(table.columns[index], -largest, largest).outside;
-    for (const double code : feature.special_codes) {
-      if (std::abs(code) > largest) rows -= std::ranges::count(table.columns[index], code);
-    }
+    const size_t rows = CountOdd(feature, table.columns[index], -largest, largest).outside;
     if (rows == 0) continue;
     v1::RowNote& note = notes.emplace_back();
     note.set_column(feature.name);

@@ -106,7 +106,7 @@ void ExpectStopsOfPlainRows(const Network& network, const Table& table, RowIndex
   const auto scores_of = [&](const std::vector<double>& cells) {
     Table one{.columns = std::vector<std::vector<double>>(cells.size())};
     one.AppendRow(cells);
-    return network.Scores(network.Spec().recoding.Apply(one), AllRows(1)).values;
+    return network.Scores(one, AllRows(1)).values;
   };
   size_t stop = 0;
   size_t step = 0;
@@ -146,13 +146,12 @@ TEST_P(KernelTest, WalksScoreAsPlainRowsDoWithCodesAndOutliers) {
     spec.recoding = recoding;
     const Network network(spec);
     data.table.columns[0][21] = 1e12;
-    const Table table = recoding.Apply(data.table);
     std::vector orders(Walker::kMostReferences - seed, AllRows(data.table.columns.size()));
     for (RowList& order : orders) random.Shuffle(order);
-    const Walker walker(network, table, orders);
+    const Walker walker(network, data.table, orders);
     Walks walks;
     for (const RowIndex row : {3, 20, 21, 22}) {
-      walker.Walk(table, row, walks);
+      walker.Walk(data.table, row, walks);
       ASSERT_EQ(walks.ends.size(), orders.size());
       ExpectStopsOfPlainRows(network, data.table, row, walks);
     }
@@ -213,6 +212,34 @@ TEST_P(KernelTest, ARowsScoreIgnoresItsBatchMates) {
   const ScoreMatrix together = network.Scores(data.table, AllRows(data.RowCount()));
   for (RowIndex row = 0; row < data.RowCount(); ++row) {
     ASSERT_EQ(network.Scores(data.table, RowList{row}).values[0], together.values[row]);
+  }
+}
+
+TEST_P(KernelTest, CodesAndOrderedLabelsScoreAsTheirRecodedTableDoes) {
+  Random random(5);
+  Dataset data = RandomDataset({.rows = 150}, random);
+  data.schema.features[0].special_codes = {999};
+  data.schema.features[1].special_codes = {-9, 0};
+  data.schema.features[4].order = {2, 0, 1};
+  for (size_t row = 0; row < data.RowCount(); row += 5) {
+    data.table.columns[0][row] = 999;
+    data.table.columns[1][row + 1] = -9;
+    data.table.columns[1][row + 2] = 0;
+  }
+  data.table.columns[4][3] = kUnseenCategory;
+  const Recoding recoding(data.schema);
+  Dataset recoded = data;
+  recoded.schema = recoding.Apply(data.schema);
+  recoded.table = recoding.Apply(data.table);
+  NetworkSpec spec = RandomNetwork(recoded, 12, random);
+  const Network plain(spec);
+  spec.recoding = recoding;
+  const Network network(spec);
+
+  RowList shuffled = AllRows(data.RowCount());
+  random.Shuffle(shuffled);
+  for (const RowList& rows : {AllRows(data.RowCount()), shuffled, RowList{0, 1, 3}}) {
+    EXPECT_EQ(network.Scores(data.table, rows).values, plain.Scores(recoded.table, rows).values);
   }
 }
 
