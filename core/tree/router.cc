@@ -21,9 +21,10 @@ struct Traveller {
 using Travellers = std::span<const Traveller>;
 
 // Copies those who go left to the front of `to` and the others to its back, and counts the former.
-// Inlined, the loop would work out both addresses afresh for every row.
+// Inlined, the loop would work out both addresses afresh for every row. Unflattened, it would
+// call Split::GoesRight for each.
 template <typename Router>
-[[gnu::noinline]] size_t Divide(Travellers from, Traveller* to, Router goes_right) {
+[[gnu::noinline, gnu::flatten]] size_t Divide(Travellers from, Traveller* to, Router goes_right) {
   size_t left = 0;
   Traveller* back = to + from.size();
   // Writing to both sides avoids a branch that cannot be predicted.
