@@ -371,7 +371,6 @@ TEST(ModelFile, ChainTooLongToListItsRulesIsRefused) {
 }
 
 TEST(ModelFile, WhateverSurvivesMutationGivesFiniteAnswersAndExports) {
-  const google::protobuf::LogSilencer quiet;
   Random random(2);
   int survivors = 0;
   for (const SampleModel& sample : SampleModels()) {
