@@ -92,7 +92,6 @@ check_wheel() {
     python=3.11 pip grpcio numpy pandas protobuf scikit-learn pyarrow-core onnxruntime
   if (($#)); then in_root "$@"; return; fi
 
-  # The three builds with conda-forge are at one depth, so that ccache can share their objects.
   local source=$folder/conda-forge/nsnt wheels=$root$home/wheels
   copy_checkout "$source"
   rm -rf "$wheels" "$source/dist"

@@ -72,7 +72,8 @@ def test_every_option_of_the_service_has_a_documented_flag(api):
     }.items():
         offered = set(re.findall(r"^ {2,11}(--[a-z-]+)", nsnt(subcommand, "--help").stdout, re.M))
         assert {flag for message in messages for flag in flags(message.DESCRIPTOR)} <= offered
-        assert offered <= set(re.findall(r"--[a-z-]+", manual))
+        # Newer CLI11 repeats --version in each subcommand's help.
+        assert offered - {"--version"} <= set(re.findall(r"--[a-z-]+", manual))
 
 
 def test_flags_reach_the_server_with_names_taken_literally(server):

@@ -24,10 +24,10 @@ def client(server):
 
 @pytest.fixture(scope="module")
 def flags():
-    listing = run(BIN / "nsnt", "--help").stdout.split("Subcommands:")[1]
+    listing = run(BIN / "nsnt", "--help").stdout.lower().split("subcommands:")[1]
     commands = re.findall(r"^  (\w+)", listing, re.MULTILINE)
     helps = "".join(run(BIN / "nsnt", command, "--help").stdout for command in commands)
-    return set(re.findall(r"^  (--[a-z-]+)", helps, re.MULTILINE))
+    return set(re.findall(r"^ {2,11}(--[a-z-]+)", helps, re.MULTILINE))
 
 
 def spelled_flags(code, flags):

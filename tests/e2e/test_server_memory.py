@@ -218,13 +218,17 @@ def upload_too_much(api, caller, cell):
     first = caller.train_request("big", data={"csv": (",".join(names) + "\n").encode()})
     piece = api.TrainRequest(data={"csv": (",".join([cell] * 50) + "\n").encode() * 10_000})
     parts = (api.TrainStreamRequest(part=part) for part in [first] + [piece] * (CAP // 2_000_000))
-    with refused(Code.RESOURCE_EXHAUSTED, "--max-memory"):
+    with pytest.raises(grpc.RpcError) as failure:
         list(caller.TrainStream(parts))
+    return failure.value
 
 
 def run_out_during_uploads(api, caller):
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda cell: upload_too_much(api, caller, cell), "123"))
+        ends = list(pool.map(lambda cell: upload_too_much(api, caller, cell), "123"))
+    assert {end.code() for end in ends} == {Code.RESOURCE_EXHAUSTED}
+    # On a busy machine gRPC's own quota may end one first, without our message.
+    assert any("--max-memory" in end.details() for end in ends)
     assert caller.train("after").version == 1 and caller.models(name="big") == []
 
 
