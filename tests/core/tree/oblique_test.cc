@@ -86,13 +86,19 @@ TEST(Oblique, NoSplitBreaksTheFeatureCapOrTheLimits) {
   }
 }
 
+// Rounding decides whether any one greedy tree leaves room, so the gain is summed over several.
 TEST(Oblique, RefiningLowersTheErrorOfAGreedyTree) {
-  Random random(4);
   const auto bowl = [](Table::RowView row) { return std::hypot(row[0] - 0.5, row[1] - 0.5); };
-  const Dataset data = UniformDataset(1000, 2, bowl, 0.01, random);
-  const Tree greedy = GrowOblique(data, AllRows(1000), {.max_leaves = 8}, {}, {}).value();
-  EXPECT_LT(MeanSquaredError(GrowAndRefine(data, {.max_leaves = 8}), data),
-            0.98 * MeanSquaredError(greedy, data));
+  double greedy = 0;
+  double refined = 0;
+  for (int seed = 0; seed < 6; ++seed) {
+    Random random(seed);
+    const Dataset data = UniformDataset(1000, 2, bowl, 0.01, random);
+    greedy +=
+        MeanSquaredError(GrowOblique(data, AllRows(1000), {.max_leaves = 8}, {}, {}).value(), data);
+    refined += MeanSquaredError(GrowAndRefine(data, {.max_leaves = 8}), data);
+  }
+  EXPECT_LT(refined, 0.98 * greedy);
 }
 
 TEST(Oblique, ExtremeConstantAndDoubledColumnsGiveFiniteSplits) {
