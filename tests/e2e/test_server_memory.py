@@ -41,13 +41,17 @@ def connected(server):
 
 
 @contextlib.contextmanager
-def with_bystander(api, server):
+def with_bystander(api, server, may_retry=False):
     """Yields a caller on its own connection, while others call both ports and must not fail."""
     bystander = Caller(api, server.channel)
     bystander.train("m")
 
     def call_both_ports():
-        assert bystander.predict("m")[1] == 1
+        try:
+            assert bystander.predict("m")[1] == 1
+        except grpc.RpcError as error:
+            assert may_retry and error.code() == Code.UNAVAILABLE, error
+            assert bystander.predict("m")[1] == 1
         assert answer(server, PREDICT, {"rows": [ROW]})["predictions"] == [{"prediction": 1}]
         time.sleep(0.01)
 
@@ -198,8 +202,13 @@ def test_a_compressed_call_is_inflated_only_where_that_is_allowed(
     assert len(reply.predictions.prediction.numbers) == 50_000
 
 
-def test_a_plain_message_larger_than_the_budget_costs_only_its_call(server, caller):
-    with connected(server) as channel, refused(Code.RESOURCE_EXHAUSTED):
+def test_a_plain_message_larger_than_the_budget_costs_others_at_most_a_retry(api, server):
+    """When its buffers are full, gRPC may also close a connection that is between calls."""
+    with (
+        with_bystander(api, server, may_retry=True),
+        connected(server) as channel,
+        refused(Code.RESOURCE_EXHAUSTED),
+    ):
         channel.unary_unary("/grpc.health.v1.Health/Check")(bytes(CAP + 100_000_000))
 
 
