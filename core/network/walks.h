@@ -26,7 +26,8 @@ class Walker {
  public:
   static constexpr size_t kMostReferences = 16;
 
-  // `orders` has an order of the features for each of `references`. `network` must outlive it.
+  // `orders` has an order of the features for each of `references`. `network` must outlive the
+  // walker.
   Walker(const Network& network, const Table& references, const std::vector<RowList>& orders);
   ~Walker();
 

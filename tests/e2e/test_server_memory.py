@@ -1,4 +1,4 @@
-"""Under a cap of 1 GB no request ends the server, and a bystander's calls all succeed."""
+"""Under a cap of 1 GB no request ends the server, and a bystander is always answered."""
 
 import contextlib
 import gzip
@@ -42,7 +42,10 @@ def connected(server):
 
 @contextlib.contextmanager
 def with_bystander(api, server, may_retry=False):
-    """Yields a caller on its own connection, while others call both ports and must not fail."""
+    """Yields a caller on its own connection, while others call both ports and must not fail.
+
+    With `may_retry`, a gRPC call that ends as UNAVAILABLE gets one more try.
+    """
     bystander = Caller(api, server.channel)
     bystander.train("m")
 
